@@ -1,0 +1,2 @@
+add_subdirectory(ref)
+add_subdirectory(cpu)

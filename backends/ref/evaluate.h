@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "backends/ref/grid.h"
+#include "vm/core/minivm.h"
+
+namespace cnum::ref {
+
+// Where a MiniVM program runs.
+struct Domain {
+  Index height;
+  Index width;
+  Precision precision;
+  Boundary boundary;
+};
+
+// The program's results on one channel.
+std::vector<Grid> evaluate(const minivm::Program& program, const std::vector<const Grid*>& inputs,
+                           const Domain& domain);
+
+}  // namespace cnum::ref

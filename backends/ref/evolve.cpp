@@ -1,0 +1,147 @@
+#include "backends/ref/evolve.h"
+
+#include <cmath>
+#include <utility>
+
+#include "vm/core/error.h"
+
+namespace cnum::ref {
+namespace {
+
+// One channel of a run.
+class Network {
+ public:
+  Network(const Stepping& stepping, std::unique_ptr<Equation> equation, Index channel)
+      : stepping_(stepping),
+        equation_(std::move(equation)),
+        mask_(stepping.mask ? &channel_of(stepping.mask, channel) : nullptr),
+        state_(equation_->start()) {}
+
+  Layers& state() { return state_; }
+  std::optional<Grid> output() const { return equation_->output(state_); }
+
+  void step() {
+    const double h = stepping_.step;
+    const Layers k1 = equation_->rates(state_);
+    if (stepping_.method == Method::discrete) {
+      state_ = updated([&](std::size_t layer, Index row, Index col) { return k1[layer].at(row, col); });
+    } else if (stepping_.method == Method::euler) {
+      state_ = moved({{h, &k1}});
+    } else if (stepping_.method == Method::heun) {
+      const Layers k2 = equation_->rates(moved({{h, &k1}}));
+      state_ = moved({{h / 2, &k1}, {h / 2, &k2}});
+    } else {
+      const Layers k2 = equation_->rates(moved({{h / 2, &k1}}));
+      const Layers k3 = equation_->rates(moved({{h / 2, &k2}}));
+      const Layers k4 = equation_->rates(moved({{h, &k3}}));
+      state_ = moved({{h / 6, &k1}, {h / 3, &k2}, {h / 3, &k3}, {h / 6, &k4}});
+    }
+  }
+
+  void check_finite() const {
+    for (const Grid& layer : state_) {
+      for (const double cell : layer.cells()) {
+        if (!std::isfinite(round_to(stepping_.precision, cell))) throw Diverged();
+      }
+    }
+  }
+
+  bool settled(double tolerance) const {
+    const Layers rates = equation_->rates(state_);
+    for (std::size_t layer = 0; layer < state_.size(); ++layer) {
+      for (Index row = 0; row < stepping_.shape.height; ++row) {
+        for (Index col = 0; col < stepping_.shape.width; ++col) {
+          const double x = state_[layer].at(row, col);
+          double rate = rates[layer].at(row, col);
+          if (stepping_.method == Method::discrete) rate = (rate - x) / stepping_.step;
+          if (evolves(row, col) && !(std::abs(rate) < tolerance) && !equation_->held(x, rate)) return false;
+        }
+      }
+    }
+    return true;
+  }
+
+ private:
+  bool evolves(Index row, Index col) const { return mask_ == nullptr || mask_->at(row, col) > 0; }
+
+  // The state, with next(layer, row, col) in the cells that evolve.
+  template <class Next>
+  Layers updated(Next next) const {
+    Layers layers;
+    for (std::size_t layer = 0; layer < state_.size(); ++layer) {
+      layers.push_back(Grid::of(stepping_.shape.height, stepping_.shape.width, [&](Index row, Index col) {
+        return evolves(row, col) ? next(layer, row, col) : state_[layer].at(row, col);
+      }));
+    }
+    return layers;
+  }
+
+  // x + sum(time * rate).
+  Layers moved(std::initializer_list<std::pair<double, const Layers*>> terms) const {
+    return updated([&](std::size_t layer, Index row, Index col) {
+      double x = state_[layer].at(row, col);
+      for (const auto& [time, rates] : terms) x += time * (*rates)[layer].at(row, col);
+      return x;
+    });
+  }
+
+  const Stepping& stepping_;
+  std::unique_ptr<Equation> equation_;
+  const Grid* mask_;
+  Layers state_;
+};
+
+class Run final : public Evolution {
+ public:
+  Run(Stepping stepping, const std::function<std::unique_ptr<Equation>(Index)>& equation_of)
+      : stepping_(std::move(stepping)) {
+    for (Index channel = 0; channel < stepping_.shape.channels; ++channel) {
+      channels_.emplace_back(stepping_, equation_of(channel), channel);
+    }
+  }
+
+  void advance(std::int64_t steps) override {
+    for (Network& network : channels_) {
+      for (std::int64_t step = 0; step < steps; ++step) network.step();
+      network.check_finite();
+    }
+  }
+
+  bool settled(double tolerance) override {
+    return std::all_of(channels_.begin(), channels_.end(),
+                       [&](const Network& network) { return network.settled(tolerance); });
+  }
+
+  Probe probe(Index row, Index col) override {
+    const double x = channels_[0].state()[0].at(row, col);
+    const std::optional<Grid> y = channels_[0].output();
+    return {x, y ? y->at(row, col) : x};
+  }
+
+  Result finish(std::int64_t steps, bool /*with_state*/) override {
+    advance(steps);
+    Result result;
+    if (channels_[0].output()) {
+      result.output =
+          array_of(stepping_.shape, stepping_.precision, [&](Index channel) { return *channels_[channel].output(); });
+    }
+    for (std::size_t layer = 0; layer < channels_[0].state().size(); ++layer) {
+      result.layers.push_back(array_of(stepping_.shape, stepping_.precision,
+                                       [&](Index channel) { return std::move(channels_[channel].state()[layer]); }));
+    }
+    return result;
+  }
+
+ private:
+  Stepping stepping_;
+  std::vector<Network> channels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Evolution> evolve(const Stepping& stepping,
+                                  const std::function<std::unique_ptr<Equation>(Index)>& equation_of) {
+  return std::make_unique<Run>(stepping, equation_of);
+}
+
+}  // namespace cnum::ref

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "backends/ref/grid.h"
+#include "vm/core/backend.h"
+
+namespace cnum::ref {
+
+using Layers = std::vector<Grid>;
+
+// The network of one channel.
+class Equation {
+ public:
+  virtual ~Equation() = default;
+
+  virtual Layers start() const = 0;
+  // x' of every layer; under Method::discrete, the next state.
+  virtual Layers rates(const Layers& state) const = 0;
+  // A gene's y.
+  virtual std::optional<Grid> output(const Layers& /*state*/) const { return std::nullopt; }
+  // Whether a cell counts as settled though it still moves.
+  virtual bool held(double /*state*/, double /*rate*/) const { return false; }
+};
+
+// Steps equation_of(channel) for every channel. States are kept in doubles until they are given out.
+std::unique_ptr<Evolution> evolve(const Stepping& stepping,
+                                  const std::function<std::unique_ptr<Equation>(Index)>& equation_of);
+
+}  // namespace cnum::ref

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "vm/core/array.h"
+#include "vm/core/boundary.h"
+#include "vm/core/host_memory.h"
+
+namespace cnum::ref {
+
+// One channel of an image. Cells are doubles at either precision; in f32 they hold rounded values.
+class Grid {
+ public:
+  Grid(Index height, Index width, double fill = 0)
+      : height_(height),
+        width_(width),
+        claim_(height * width * sizeof(double), {height, width}),
+        cells_(height * width, fill) {}
+
+  // The grid whose cells are value(row, col).
+  template <class Value>
+  static Grid of(Index height, Index width, Value value) {
+    Grid grid(height, width);
+    for (Index row = 0; row < height; ++row) {
+      for (Index col = 0; col < width; ++col) grid.at(row, col) = value(row, col);
+    }
+    return grid;
+  }
+
+  Index height() const { return height_; }
+  Index width() const { return width_; }
+  const std::vector<double>& cells() const { return cells_; }
+  double& at(Index row, Index col) { return cells_[row * width_ + col]; }
+  double at(Index row, Index col) const { return cells_[row * width_ + col]; }
+
+  // The value anywhere on the plane.
+  double sample(Index row, Index col, const Boundary& boundary) const {
+    row = resolve(boundary.kind, row, height_);
+    col = resolve(boundary.kind, col, width_);
+    return row == kOutside || col == kOutside ? boundary.value : at(row, col);
+  }
+
+ private:
+  Index height_;
+  Index width_;
+  MemoryClaim claim_;
+  std::vector<double> cells_;
+};
+
+class GridArray final : public Array {
+ public:
+  GridArray(std::vector<Grid> channels, Precision precision)
+      : Array({channels[0].height(), channels[0].width(), static_cast<Index>(channels.size())}, precision),
+        channels_(std::move(channels)) {}
+
+  // A single channel stands for each of many.
+  const Grid& channel(Index index) const { return channels_[channels_.size() == 1 ? 0 : index]; }
+
+  void read(const Region& region, void* cells) const override {
+    with_cell_type(precision(), [&]<class Cell>(Cell) {
+      auto* next = static_cast<Cell*>(cells);
+      for (Index row = region.row; row < region.row + region.height; ++row) {
+        for (Index col = region.col; col < region.col + region.width; ++col) {
+          *next++ = static_cast<Cell>(channels_[region.channel].at(row, col));
+        }
+      }
+    });
+  }
+
+  void write(const Region& region, const void* cells) override {
+    with_cell_type(precision(), [&]<class Cell>(Cell) {
+      const auto* next = static_cast<const Cell*>(cells);
+      for (Index row = region.row; row < region.row + region.height; ++row) {
+        for (Index col = region.col; col < region.col + region.width; ++col) {
+          channels_[region.channel].at(row, col) = *next++;
+        }
+      }
+    });
+  }
+
+ private:
+  std::vector<Grid> channels_;
+};
+
+inline const Grid& channel_of(const ArrayPtr& array, Index channel) {
+  return dynamic_cast<const GridArray&>(*array).channel(channel);
+}
+
+// The array whose channel c is make(c), rounded to `precision`.
+template <class Make>
+std::shared_ptr<GridArray> array_of(const Shape& shape, Precision precision, Make make) {
+  MemoryClaim{shape.cells() * sizeof(double), shape};  // Refuses an array that cannot fit before any work on it.
+  std::vector<Grid> channels;
+  for (Index channel = 0; channel < shape.channels; ++channel) {
+    Grid& grid = channels.emplace_back(make(channel));
+    for (Index row = 0; row < shape.height; ++row) {
+      for (Index col = 0; col < shape.width; ++col) grid.at(row, col) = round_to(precision, grid.at(row, col));
+    }
+  }
+  return std::make_shared<GridArray>(std::move(channels), precision);
+}
+
+}  // namespace cnum::ref

@@ -1,0 +1,17 @@
+find_package(doctest REQUIRED)
+
+add_library(cnum_test_main STATIC support/main.cpp)
+target_link_libraries(cnum_test_main PUBLIC doctest::doctest)
+
+# cnum_test(NAME SOURCES file... LIBRARIES target...) builds the doctest program NAME and registers it with CTest.
+function(cnum_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE cnum_test_main ${arg_LIBRARIES})
+  target_compile_options(${name} PRIVATE -O1)
+  target_compile_definitions(${name} PRIVATE CNUM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+add_subdirectory(backends)
+add_subdirectory(io)

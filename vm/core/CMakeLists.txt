@@ -1,0 +1,3 @@
+add_library(cnum_core STATIC
+  array.cpp gene_lowering.cpp host_memory.cpp minivm.cpp minivm_builder.cpp operations.cpp shape.cpp taps.cpp)
+cnum_warnings(cnum_core)

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace cnum {
+
+// Something that the user can mend. The text names the cause; the VM adds the place in the script.
+class __attribute__((visibility("default"))) Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Thrown by a back end that finds an infinite or NaN state.
+class Diverged : public Error {
+ public:
+  Diverged() : Error("the state became infinite or NaN") {}
+};
+
+}  // namespace cnum

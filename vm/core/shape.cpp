@@ -1,0 +1,29 @@
+#include "vm/core/shape.h"
+
+#include <algorithm>
+
+#include "vm/core/error.h"
+
+namespace cnum {
+
+std::string to_string(const Shape& shape) {
+  std::string text = std::to_string(shape.height) + " x " + std::to_string(shape.width);
+  if (shape.channels != 1) text += " x " + std::to_string(shape.channels);
+  return text;
+}
+
+void check_limits(const Shape& shape) {
+  const auto [least, most] = std::minmax({shape.height, shape.width, shape.channels});
+  if (least < 1) throw Error("an image of " + to_string(shape) + " has no cells");
+  if (most > kMaxSide || shape.plane_cells() > kMaxCells / shape.channels) {
+    throw Error("an image of " + to_string(shape) + " is too large: the limits are 2^30 a side and 2^40 cells");
+  }
+}
+
+std::optional<Shape> common_shape(const Shape& a, const Shape& b) {
+  if (a.height != b.height || a.width != b.width) return std::nullopt;
+  if (a.channels != b.channels && a.channels != 1 && b.channels != 1) return std::nullopt;
+  return Shape{a.height, a.width, std::max(a.channels, b.channels)};
+}
+
+}  // namespace cnum

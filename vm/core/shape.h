@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace cnum {
+
+using Index = std::int64_t;
+
+inline constexpr Index kMaxSide = Index{1} << 30;
+inline constexpr Index kMaxCells = Index{1} << 40;
+
+struct Shape {
+  Index height = 1;
+  Index width = 1;
+  Index channels = 1;
+
+  Index plane_cells() const { return height * width; }
+  Index cells() const { return height * width * channels; }
+  bool operator==(const Shape&) const = default;
+};
+
+// "480 x 640", or "480 x 640 x 3".
+std::string to_string(const Shape& shape);
+
+// Throws Error unless every side is from 1 to kMaxSide and there are at most kMaxCells cells.
+void check_limits(const Shape& shape);
+
+// The shape of a result made from both, where one channel stands for each of many; nothing if they do not fit.
+std::optional<Shape> common_shape(const Shape& a, const Shape& b);
+
+}  // namespace cnum

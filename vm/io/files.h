@@ -1,0 +1,54 @@
+// Arrays to and from files, by the ending of the file's name in any case. Every failure is an Error that names the
+// file.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "vm/core/backend.h"
+
+namespace cnum::io {
+
+// The values that stand for black and white in a picture.
+struct Levels {
+  double black = 1;
+  double white = -1;
+};
+
+enum class Color : std::uint8_t {
+  automatic,  // One channel if the file is grey or its three are equal everywhere; else three.
+  gray,
+  rgb,
+};
+
+struct ReadOptions {
+  Precision precision = Precision::f32;
+  Levels levels;
+  Color color = Color::automatic;
+};
+
+struct WriteOptions {
+  Levels levels;
+  int depth = 8;                      // Bits a sample of a picture: 8 or 16.
+  std::optional<std::string> header;  // A table's column names, separated by spaces.
+};
+
+enum class FileKind : std::uint8_t { picture, npy, table };
+
+// Whatever is not `.npy` or a table is taken for a picture.
+FileKind kind_of(const std::filesystem::path& file);
+
+ArrayPtr read_array(const std::filesystem::path& file, const ReadOptions& options, Backend& backend);
+
+// Writes the file whole or not at all.
+void write_array(const std::filesystem::path& file, const Array& array, const WriteOptions& options);
+
+// Likewise.
+void write_text(const std::filesystem::path& file, std::string_view text);
+
+// The bytes of a file or pipe. More than `limit` of them is an error.
+std::string read_bytes(const std::filesystem::path& file, std::size_t limit);
+
+}  // namespace cnum::io
