@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "vm/io/descriptor.h"
+
+namespace cnum::io {
+
+// A file or pipe, read from start to end. Its errors give the cause alone; the caller adds the name.
+class InputFile {
+ public:
+  explicit InputFile(const std::filesystem::path& file);
+
+  // In bytes; unknown for a pipe or a device.
+  std::optional<std::size_t> size() const { return size_; }
+
+  // Returns less than `count` only at the end of the file.
+  std::size_t read_up_to(void* bytes, std::size_t count);
+
+  // Throws Error if the file ends first.
+  void read_exactly(void* bytes, std::size_t count);
+
+  // Throws Error if there are more than `limit` bytes.
+  std::string read_all(std::size_t limit);
+
+ private:
+  Descriptor descriptor_;
+  std::optional<std::size_t> size_;
+};
+
+}  // namespace cnum::io

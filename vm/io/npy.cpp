@@ -1,0 +1,160 @@
+#include "vm/io/npy.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "vm/io/bands.h"
+#include "vm/io/npy_header.h"
+
+namespace cnum::io {
+namespace {
+
+struct Boolean {
+  std::uint8_t byte;
+
+  explicit operator float() const { return byte != 0 ? 1 : 0; }
+};
+
+// IEEE 754 binary16.
+struct Half {
+  std::uint16_t bits;
+
+  explicit operator float() const {
+    const int exponent = (bits >> 10) & 31;
+    const int fraction = bits & 1023;
+    const float sign = (bits >> 15) != 0 ? -1 : 1;
+    if (exponent == 31) return fraction == 0 ? sign * HUGE_VALF : std::numeric_limits<float>::quiet_NaN();
+    const int significand = exponent == 0 ? fraction : 1024 + fraction;
+    return sign * static_cast<float>(significand) * static_cast<float>(1 << std::max(exponent - 1, 0)) * 0x1p-24F;
+  }
+};
+
+template <class Item, class Cell>
+void convert(const std::byte* items, std::span<Cell> cells) {
+  using Number = std::conditional_t<std::is_class_v<Item>, float, Item>;
+  for (Cell& cell : cells) {
+    Item item;
+    std::memcpy(&item, items, sizeof item);
+    items += sizeof item;
+    cell = static_cast<Cell>(static_cast<Number>(item));
+  }
+}
+
+// Gives the file's items as cells, in the file's order.
+template <class Cell>
+class CellStream {
+ public:
+  CellStream(InputFile& file, const NpyHeader& header) : file_(file), header_(header) {
+    choose_among<Boolean>('b');
+    choose_among<std::int8_t, std::int16_t, std::int32_t, std::int64_t>('i');
+    choose_among<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>('u');
+    choose_among<Half, float, double, long double>('f');
+    if (convert_ == nullptr) throw Error(fmt::format("its dtype {}{} is unknown", header.kind, header.item_bytes));
+  }
+
+  // Valid until the next call.
+  const Cell* next(Index count) {
+    cells_.resize(count);
+    const std::size_t width = header_.item_bytes;
+    if (header_.kind == 'f' && width == sizeof(Cell) && !header_.swapped) {
+      file_.read_exactly(cells_.data(), count * width);
+      return cells_.data();
+    }
+    items_.resize(count * width);
+    file_.read_exactly(items_.data(), items_.size());
+    if (header_.swapped) {
+      for (std::size_t at = 0; at < items_.size(); at += width) std::reverse(&items_[at], &items_[at] + width);
+    }
+    convert_(items_.data(), cells_);
+    return cells_.data();
+  }
+
+ private:
+  template <class... Item>
+  void choose_among(char kind) {
+    ((convert_ = kind == header_.kind && sizeof(Item) == header_.item_bytes ? &convert<Item, Cell> : convert_), ...);
+  }
+
+  InputFile& file_;
+  const NpyHeader& header_;
+  void (*convert_)(const std::byte*, std::span<Cell>) = nullptr;
+  std::vector<std::byte> items_;
+  std::vector<Cell> cells_;
+};
+
+// C order: the channels of a pixel lie together.
+template <class Cell>
+void fill_by_rows(Array& array, CellStream<Cell>& stream) {
+  const Index channels = array.shape().channels;
+  std::vector<Cell> plane;
+  for_each_band(array.shape(), [&](const Region& band) {
+    const Cell* cells = stream.next(band.cells() * channels);
+    if (channels == 1) return array.write(band, cells);
+    plane.resize(band.cells());
+    for (Index channel = 0; channel < channels; ++channel) {
+      for (Index i = 0; i < band.cells(); ++i) plane[i] = cells[i * channels + channel];
+      array.write(in_channel(band, channel), plane.data());
+    }
+  });
+}
+
+// Fortran order: one channel after another, each transposed.
+template <class Cell>
+void fill_by_columns(Array& array, CellStream<Cell>& stream) {
+  const Shape& shape = array.shape();
+  std::vector<Cell> upright;
+  for (Index channel = 0; channel < shape.channels; ++channel) {
+    for_each_band({shape.width, shape.height}, [&](const Region& band) {
+      const Cell* cells = stream.next(band.cells());
+      const Region region{channel, band.col, band.row, band.width, band.height};
+      upright.resize(region.cells());
+      for (Index row = 0; row < region.height; ++row) {
+        for (Index col = 0; col < region.width; ++col)
+          upright[row * region.width + col] = cells[col * band.width + row];
+      }
+      array.write(region, upright.data());
+    });
+  }
+}
+
+}  // namespace
+
+ArrayPtr read_npy(InputFile& file, Precision precision, Backend& backend) {
+  const NpyHeader header = read_npy_header(file);
+  return with_cell_type(precision, [&]<class Cell>(Cell) {
+    CellStream<Cell> stream(file, header);
+    std::shared_ptr<Array> array = backend.allocate(header.shape, precision);
+    header.fortran_order ? fill_by_columns(*array, stream) : fill_by_rows(*array, stream);
+    return array;
+  });
+}
+
+void write_npy(OutputFile& file, const Array& array) {
+  const Index channels = array.shape().channels;
+  file.write(npy_header_for(array.shape(), array.precision()));
+  with_cell_type(array.precision(), [&]<class Cell>(Cell) {
+    std::vector<Cell> cells;
+    std::vector<Cell> plane;
+    for_each_band(array.shape(), [&](const Region& band) {
+      cells.resize(band.cells() * channels);
+      if (channels == 1) {
+        array.read(band, cells.data());
+      } else {
+        plane.resize(band.cells());
+        for (Index channel = 0; channel < channels; ++channel) {
+          array.read(in_channel(band, channel), plane.data());
+          for (Index i = 0; i < band.cells(); ++i) cells[i * channels + channel] = plane[i];
+        }
+      }
+      file.write({reinterpret_cast<const char*>(cells.data()), cells.size() * sizeof(Cell)});
+    });
+  });
+}
+
+}  // namespace cnum::io

@@ -1,0 +1,25 @@
+// The start of a .npy file: a magic string, a version, a length, and a Python dict that describes the cells.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "vm/core/array.h"
+#include "vm/io/input_file.h"
+
+namespace cnum::io {
+
+struct NpyHeader {
+  Shape shape;
+  char kind = 'f';  // NumPy's letter: b for boolean, i, u or f.
+  std::size_t item_bytes = 0;
+  bool swapped = false;  // The byte order is not this machine's.
+  bool fortran_order = false;
+};
+
+// Leaves `file` at the first cell. The shape is within the limits and, if the file's size is known, all there.
+NpyHeader read_npy_header(InputFile& file);
+
+std::string npy_header_for(const Shape& shape, Precision precision);
+
+}  // namespace cnum::io
