@@ -1,3 +1,16 @@
-add_library(cnum_io STATIC files.cpp input_file.cpp npy.cpp npy_header.cpp output_file.cpp)
-target_link_libraries(cnum_io PUBLIC cnum_core PRIVATE fmt::fmt)
+add_subdirectory(codecs)
+
+add_library(cnum_io STATIC
+  files.cpp input_file.cpp module.cpp npy.cpp npy_header.cpp output_file.cpp picture_codecs.cpp picture_reader.cpp
+  picture_writer.cpp table_reader.cpp table_rows.cpp table_value.cpp table_writer.cpp)
+target_link_libraries(cnum_io PUBLIC cnum_core PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 cnum_warnings(cnum_io)
+
+# The module is loaded, never linked.
+add_dependencies(cnum_io cnum_codecs)
+set_source_files_properties(picture_codecs.cpp PROPERTIES
+  COMPILE_DEFINITIONS CNUM_CODECS_MODULE="$<TARGET_FILE_NAME:cnum_codecs>")
+
+# At -O2 GCC vectorises only loops whose length it knows.
+set_source_files_properties(npy.cpp picture_writer.cpp PROPERTIES
+  COMPILE_OPTIONS "$<$<NOT:$<BOOL:${CNUM_SANITIZE}>>:-O3;-fno-trapping-math>")

@@ -9,15 +9,25 @@
 #include "vm/io/input_file.h"
 #include "vm/io/npy.h"
 #include "vm/io/output_file.h"
+#include "vm/io/picture.h"
+#include "vm/io/picture_codecs.h"
+#include "vm/io/table.h"
 
 namespace cnum::io {
 namespace {
+
+constexpr std::size_t kMaxTableBytes = 2'000'000'000;
 
 // In lower case, with its dot.
 std::string ending_of(const std::filesystem::path& file) {
   std::string ending = file.extension();
   std::ranges::transform(ending, ending.begin(), [](unsigned char c) { return std::tolower(c); });
   return ending;
+}
+
+char separator_for(const std::filesystem::path& table) {
+  const std::string ending = ending_of(table);
+  return ending == ".csv" ? ',' : ending == ".tsv" ? '\t' : ' ';
 }
 
 // The formats throw causes; this is where an error gets the file's name.
@@ -44,16 +54,27 @@ FileKind kind_of(const std::filesystem::path& file) {
 ArrayPtr read_array(const std::filesystem::path& file, const ReadOptions& options, Backend& backend) {
   return naming_the_file("read", file, [&] {
     InputFile input(file);
-    if (kind_of(file) != FileKind::npy) throw Error("only .npy files can be read");
-    return read_npy(input, options.precision, backend);
+    const FileKind kind = kind_of(file);
+    if (kind == FileKind::npy) return read_npy(input, options.precision, backend);
+    if (kind == FileKind::picture) return array_from_picture(input.read_all(kMaxPictureBytes), options, backend);
+    return read_table(input.read_all(kMaxTableBytes), separator_for(file), options.precision, backend);
   });
 }
 
-void write_array(const std::filesystem::path& file, const Array& array, const WriteOptions&) {
+void write_array(const std::filesystem::path& file, const Array& array, const WriteOptions& options) {
   naming_the_file("write", file, [&] {
-    if (kind_of(file) != FileKind::npy) throw Error("only .npy files can be written");
+    const FileKind kind = kind_of(file);
+    if (options.header && kind != FileKind::table) throw Error("header= is only for .csv, .tsv and .txt files");
+    if (options.depth != WriteOptions().depth && kind != FileKind::picture) throw Error("depth= is only for pictures");
     OutputFile output(file);
-    write_npy(output, array);
+    if (kind == FileKind::npy) {
+      write_npy(output, array);
+    } else if (kind == FileKind::table) {
+      write_table(output, array, separator_for(file), options.header);
+    } else {
+      const std::vector<std::uint8_t> bytes = picture_from_array(array, ending_of(file), options);
+      output.write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    }
     output.commit();
   });
 }

@@ -1,0 +1,135 @@
+// The module's entry points.
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <opencv2/imgcodecs.hpp>
+
+#include "vm/io/codecs/decoders.h"
+#include "vm/io/descriptor.h"
+#include "vm/io/picture_codecs.h"
+
+namespace cnum::io {
+namespace {
+
+using namespace std::string_view_literals;
+
+// OpenCV and the libraries under it print to standard error, and have no switch for it.
+class QuietStandardError {
+ public:
+  QuietStandardError() : lock_(turns_), saved_(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)) {
+    const Descriptor null(open("/dev/null", O_WRONLY | O_CLOEXEC));
+    if (saved_.is_open()) dup2(null.get(), STDERR_FILENO);
+  }
+  ~QuietStandardError() {
+    if (saved_.is_open()) dup2(saved_.get(), STDERR_FILENO);
+  }
+
+ private:
+  static inline std::mutex turns_;
+  std::lock_guard<std::mutex> lock_;
+  Descriptor saved_;
+};
+
+struct Signature {
+  std::string_view start;
+  Decoded (*decode)(std::string& bytes);
+};
+
+constexpr std::array kSignatures{
+    Signature{"\x89PNG", decode_png},  Signature{"\xFF\xD8", decode_jpeg}, Signature{"GIF8", decode_gif},
+    Signature{"II*\0"sv, decode_tiff}, Signature{"MM\0*"sv, decode_tiff},  Signature{"II+\0"sv, decode_tiff},
+    Signature{"MM\0+"sv, decode_tiff}, Signature{"RIFF", decode_webp},     Signature{"BM", decode_bmp},
+    Signature{"P2", decode_netpbm},    Signature{"P3", decode_netpbm},     Signature{"P5", decode_netpbm},
+    Signature{"P6", decode_netpbm},    Signature{"P7", decode_netpbm},
+};
+
+Decoded decode_by_signature(std::string& bytes) {
+  for (const Signature& signature : kSignatures) {
+    if (bytes.starts_with(signature.start)) return signature.decode(bytes);
+  }
+  return decode_other(bytes);
+}
+
+// Orientations 5 to 8 are 1 to 4 after a transposition.
+cv::Mat upright(cv::Mat samples, int orientation) {
+  constexpr std::array kFlipCodes{1, -1, 0};  // For 2, 3 and 4: left to right, both ways, top to bottom.
+  if (orientation < 1 || orientation > 8) return samples;
+  if (orientation > 4) samples = samples.t();
+  if (const int flip = (orientation - 1) % 4; flip > 0) cv::flip(samples, samples, kFlipCodes[flip - 1]);
+  return samples;
+}
+
+template <class Work>
+auto quietly(const Work& work) {
+  const QuietStandardError quiet;
+  try {
+    return work();
+  } catch (const cv::Exception& error) {
+    if (error.code == cv::Error::StsNoMem) throw std::bad_alloc();
+    if (error.func == "validateInputImageSize")
+      throw Error("the picture is empty, or beyond 2^20 a side or 2^30 pixels");
+    throw Error("OpenCV refuses it: " + error.err);
+  }
+}
+
+Picture decode(std::string bytes) {
+  return quietly([&] {
+    const Decoded decoded = decode_by_signature(bytes);
+    std::string().swap(bytes);
+    const auto samples = std::make_shared<cv::Mat>(upright(decoded.samples, decoded.orientation));
+    const auto [type, full_scale] = sample_kind(*samples);
+    return Picture{.shape = {samples->rows, samples->cols, samples->channels()},
+                   .type = type,
+                   .full_scale = decoded.full_scale.value_or(full_scale),
+                   .premultiplied = decoded.premultiplied,
+                   .samples = {samples, samples->data}};
+  });
+}
+
+std::vector<std::uint8_t> encode(const Picture& picture, const std::string& ending) {
+  return quietly([&] {
+    const auto [height, width, channels] = picture.shape;
+    const int type = CV_MAKETYPE(picture.type == SampleType::u8 ? CV_8U : CV_16U, static_cast<int>(channels));
+    const cv::Mat samples(static_cast<int>(height), static_cast<int>(width), type, picture.samples.get());
+    // Room that stays untouched costs no memory, while a vector that grows holds its bytes twice.
+    std::vector<std::uint8_t> bytes;
+    bytes.reserve(samples.total() * samples.elemSize() * 3 / 2);
+    if (!cv::imencode(ending, samples, bytes)) throw Error("OpenCV cannot encode it");
+    return bytes;
+  });
+}
+
+}  // namespace
+
+SampleKind sample_kind(const cv::Mat& samples) {
+  switch (samples.depth()) {
+    case CV_8U:
+      return {SampleType::u8, 255};
+    case CV_16U:
+      return {SampleType::u16, 65535};
+    case CV_32F:
+      return {SampleType::f32, 1};
+    case CV_64F:
+      return {SampleType::f64, 1};
+    default:
+      throw Error("its samples are signed or 32-bit integers, which have no agreed black and white; save it as .npy");
+  }
+}
+
+void check_picture_size(Index height, Index width) {
+  if (std::min(height, width) < 1) throw Error("the picture is empty");
+  if (std::max(height, width) > kMaxPictureSide || height * width > kMaxPicturePixels) {
+    throw Error(fmt::format("a picture of {} x {} is beyond 2^20 a side or 2^30 pixels", height, width));
+  }
+}
+
+void throw_damaged(std::string_view format) { throw Error(fmt::format("the {} data is damaged or cut off", format)); }
+
+void throw_cut_off() { throw Error("the file is cut off"); }
+
+extern "C" __attribute__((visibility("default"))) const PictureCodecs cnum_picture_codecs{decode, encode};
+
+}  // namespace cnum::io

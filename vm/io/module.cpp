@@ -1,0 +1,33 @@
+#include "vm/io/module.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <link.h>
+
+#include <filesystem>
+
+#include "vm/core/error.h"
+
+namespace cnum::io {
+namespace {
+
+std::filesystem::path folder_of_this_code() {
+  Dl_info unused;
+  link_map* object = nullptr;
+  dladdr1(reinterpret_cast<void*>(&folder_of_this_code), &unused, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  // The main program has no name in the link map, and argv[0] need not be a path.
+  const bool in_library = object != nullptr && *object->l_name != '\0';
+  std::error_code ignored;
+  return std::filesystem::canonical(in_library ? object->l_name : "/proc/self/exe", ignored).parent_path();
+}
+
+}  // namespace
+
+void* symbol_in_module(std::string_view file_name, const char* symbol) {
+  void* module = dlopen((folder_of_this_code() / file_name).c_str(), RTLD_LAZY | RTLD_LOCAL);
+  void* address = module != nullptr ? dlsym(module, symbol) : nullptr;
+  if (address == nullptr) throw Error(fmt::format("the module {} does not load: {}", file_name, dlerror()));
+  return address;
+}
+
+}  // namespace cnum::io

@@ -1,0 +1,18 @@
+// Matrices as text, a row a line. Errors give the cause alone; the caller adds the file's name.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "vm/core/backend.h"
+#include "vm/io/output_file.h"
+
+namespace cnum::io {
+
+// `usual_separator` is the one that the file's ending stands for; the text may show another.
+ArrayPtr read_table(std::string_view text, char usual_separator, Precision precision, Backend& backend);
+
+void write_table(OutputFile& file, const Array& array, char separator, const std::optional<std::string>& header);
+
+}  // namespace cnum::io

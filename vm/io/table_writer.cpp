@@ -1,0 +1,61 @@
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <cmath>
+#include <iomanip>
+#include <sstream>
+#include <vector>
+
+#include "vm/io/bands.h"
+#include "vm/io/table.h"
+#include "vm/io/table_value.h"
+
+namespace cnum::io {
+namespace {
+
+// An apostrophe keeps a spreadsheet from running the name as a formula, and any reader from taking it for a value.
+std::string as_text_field(std::string name) {
+  if (name.find_first_of("=+-@#") == 0 || name.starts_with("sep=") || looks_like_value(name)) name.insert(0, "'");
+  if (name.find_first_of(",;\"") == std::string::npos) return name;
+  std::ostringstream field;
+  field << std::quoted(name, '"', '"');
+  return field.str();
+}
+
+std::string header_line(const std::string& header, Index columns, char separator) {
+  std::vector<std::string> fields;
+  std::istringstream names(header);
+  for (std::string name; names >> name;) fields.push_back(as_text_field(name));
+  if (std::ssize(fields) != columns) {
+    throw Error(fmt::format("header= has {} name(s), but the table has {} column(s)", fields.size(), columns));
+  }
+  return fmt::format("{}\n", fmt::join(fields, std::string(1, separator)));
+}
+
+}  // namespace
+
+void write_table(OutputFile& file, const Array& array, char separator, const std::optional<std::string>& header) {
+  const Shape& shape = array.shape();
+  if (shape.channels != 1) {
+    throw Error(fmt::format("a table has one channel, but the image is {}; use .npy", to_string(shape)));
+  }
+  if (header) file.write(header_line(*header, shape.width, separator));
+  with_cell_type(array.precision(), [&]<class Cell>(Cell) {
+    std::vector<Cell> cells;
+    fmt::memory_buffer text;
+    for_each_band(shape, [&](const Region& band) {
+      cells.resize(band.cells());
+      array.read(band, cells.data());
+      text.clear();
+      Index col = band.col;
+      for (const Cell cell : cells) {
+        // fmt gives the shortest text that reads back alike. The sign of a NaN means nothing.
+        fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), std::isnan(cell) ? std::abs(cell) : cell);
+        text.push_back(++col % shape.width == 0 ? '\n' : separator);
+      }
+      file.write({text.data(), text.size()});
+    });
+  });
+}
+
+}  // namespace cnum::io
