@@ -1,0 +1,16 @@
+find_package(hwy REQUIRED)
+find_package(TBB REQUIRED)
+
+add_library(cnum_cpu STATIC
+  buffer.cpp cell_kernels.cpp cpu.cpp evolve.cpp interpreter.cpp network.cpp reduce_kernels.cpp routine.cpp
+  routine_builder.cpp scheme.cpp sum_kernels.cpp sweep.cpp tile_stepper.cpp tiling.cpp workers.cpp)
+target_link_libraries(cnum_cpu PUBLIC cnum_core hwy::hwy PRIVATE TBB::tbb)
+cnum_warnings(cnum_cpu)
+
+# The kernels keep arrays of vectors, which SVE and RVV cannot: those processors get NEON or plain code. SSSE3 and
+# AVX3_DL would add compile time and no speed, and so would AVX3 and SSE4 under the sanitizers.
+set(unused_targets "HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV")
+if(CNUM_SANITIZE)
+  string(APPEND unused_targets "|HWY_AVX3|HWY_SSE4")
+endif()
+target_compile_definitions(cnum_cpu PUBLIC "HWY_DISABLED_TARGETS=(${unused_targets})")

@@ -1,0 +1,185 @@
+// MiniVM's cell functions on vectors. Each has the name of its opcode, so a missing one does not compile.
+#include <limits>
+
+#include "backends/cpu/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backends/cpu/cell_kernels.cpp"
+#include <hwy/foreach_target.h>
+// After foreach_target.h, which includes this file again for each target.
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace cnum::cpu::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+using minivm::Opcode;
+
+template <class Cell>
+struct CellFunctions {
+  using Tag = hn::CappedTag<Cell, kMaxVectorBytes / sizeof(Cell)>;
+  using V = hn::Vec<Tag>;
+  using Mask = hn::Mask<Tag>;
+  using Limits = std::numeric_limits<Cell>;
+
+  static constexpr Tag kTag{};
+  static constexpr Index kLanes = hn::MaxLanes(kTag);
+
+  static HWY_INLINE V all(Cell value) { return hn::Set(kTag, value); }
+  static HWY_INLINE Mask positive(V a) { return hn::Gt(a, all(0)); }
+  static HWY_INLINE V truth(Mask mask) { return hn::IfThenElseZero(mask, all(1)); }
+
+  template <Opcode kOpcode>
+  static HWY_NOINLINE void define_lanes(const Cell* valid, const Cell* a, const Cell* b, Cell* results) {
+    for (Index lane = 0; lane < kLanes; ++lane) {
+      if (valid[lane] == 0) results[lane] = static_cast<Cell>(minivm::apply<double>(kOpcode, a[lane], b[lane]));
+    }
+  }
+
+  // `fast` in the lanes where it is valid, and the function's definition in the others.
+  template <Opcode kOpcode>
+  static HWY_INLINE V where_valid(Mask valid, V fast, V a, V b) {
+    if (HWY_LIKELY(hn::AllTrue(kTag, valid))) return fast;
+    Cell lanes[4][kLanes];
+    hn::StoreU(truth(valid), kTag, lanes[0]);
+    hn::StoreU(a, kTag, lanes[1]);
+    hn::StoreU(b, kTag, lanes[2]);
+    hn::StoreU(fast, kTag, lanes[3]);
+    define_lanes<kOpcode>(lanes[0], lanes[1], lanes[2], lanes[3]);
+    return hn::LoadU(kTag, lanes[3]);
+  }
+
+  // Min and Max treat NaN differently on each processor, so these compare and select as their definitions do.
+  static HWY_INLINE V min(V a, V b) { return hn::IfThenElse(hn::Lt(a, b), a, b); }
+  static HWY_INLINE V max(V a, V b) { return hn::IfThenElse(hn::Gt(a, b), a, b); }
+  static HWY_INLINE V clamp(V a, V b, V c) { return hn::IfThenElse(hn::Lt(a, b), b, min(c, a)); }
+  static HWY_INLINE V sat(V a) { return min(all(1), max(all(-1), a)); }
+
+  static HWY_INLINE V negate(V a) { return hn::Neg(a); }
+  static HWY_INLINE V abs(V a) { return hn::Abs(a); }
+  static HWY_INLINE V sign(V a) { return hn::Sub(truth(positive(a)), truth(hn::Lt(a, all(0)))); }
+  static HWY_INLINE V sqrt(V a) { return hn::Sqrt(a); }
+  static HWY_INLINE V floor(V a) { return hn::Floor(a); }
+  static HWY_INLINE V bipolar(V a) { return select(a, all(1), all(-1)); }
+  static HWY_INLINE V add(V a, V b) { return hn::Add(a, b); }
+  static HWY_INLINE V subtract(V a, V b) { return hn::Sub(a, b); }
+  static HWY_INLINE V multiply(V a, V b) { return hn::Mul(a, b); }
+  static HWY_INLINE V divide(V a, V b) { return hn::Div(a, b); }
+  static HWY_INLINE V less(V a, V b) { return truth(hn::Lt(a, b)); }
+  static HWY_INLINE V less_equal(V a, V b) { return truth(hn::Le(a, b)); }
+  static HWY_INLINE V greater(V a, V b) { return truth(hn::Gt(a, b)); }
+  static HWY_INLINE V greater_equal(V a, V b) { return truth(hn::Ge(a, b)); }
+  static HWY_INLINE V equal(V a, V b) { return truth(hn::Eq(a, b)); }
+  static HWY_INLINE V not_equal(V a, V b) { return truth(hn::Not(hn::Eq(a, b))); }
+  static HWY_INLINE V logical_not(V a) { return truth(hn::Not(positive(a))); }
+  static HWY_INLINE V logical_and(V a, V b) { return truth(hn::And(positive(a), positive(b))); }
+  static HWY_INLINE V logical_or(V a, V b) { return truth(hn::Or(positive(a), positive(b))); }
+  static HWY_INLINE V select(V a, V b, V c) { return hn::IfThenElse(positive(a), b, c); }
+
+  // Ties go away from zero, where Highway's Round takes them to even.
+  static HWY_INLINE V round(V a) {
+    const V whole = floor(abs(a));
+    return hn::CopySign(add(whole, greater_equal(subtract(abs(a), whole), all(0.5))), a);
+  }
+
+  static HWY_INLINE V exp(V a) {
+    constexpr Cell kLargest = sizeof(Cell) == 4 ? 88 : 706;
+    constexpr Cell kSurelyOutOfRange = sizeof(Cell) == 4 ? 104 : 746;  // Beyond it are only zero and infinity.
+    const Mask ordinary = hn::Le(abs(a), all(kLargest));
+    const V extreme = hn::IfThenElseZero(positive(a), all(Limits::infinity()));
+    const V fast = hn::IfThenElse(ordinary, hn::Exp(kTag, hn::IfThenElseZero(ordinary, a)), extreme);
+    return where_valid<Opcode::exp>(hn::Or(ordinary, hn::Gt(abs(a), all(kSurelyOutOfRange))), fast, a, a);
+  }
+
+  static HWY_INLINE V sigmoid(V a) { return divide(all(1), add(all(1), exp(negate(a)))); }
+
+  static HWY_INLINE V log(V a) {
+    const Mask valid = hn::And(hn::Ge(a, all(Limits::min())), hn::Le(a, all(Limits::max())));
+    return where_valid<Opcode::log>(valid, hn::Log(kTag, hn::IfThenElse(valid, a, all(1))), a, a);
+  }
+
+  static HWY_INLINE V tanh(V a) {
+    const Mask number = hn::Eq(a, a);
+    return hn::IfThenElse(number, hn::Tanh(kTag, hn::IfThenElseZero(number, a)), a);
+  }
+
+  static HWY_INLINE Mask small_angle(V a) { return hn::Le(abs(a), all(10'000)); }
+
+  static HWY_INLINE V sin(V a) {
+    return where_valid<Opcode::sin>(small_angle(a), hn::Sin(kTag, hn::IfThenElseZero(small_angle(a), a)), a, a);
+  }
+
+  static HWY_INLINE V cos(V a) {
+    return where_valid<Opcode::cos>(small_angle(a), hn::Cos(kTag, hn::IfThenElseZero(small_angle(a), a)), a, a);
+  }
+
+  // a - floor(a / b) * b is right if the product is not rounded and the result lies between 0 and b.
+  static HWY_INLINE V modulo(V a, V b) {
+    const V quotient = floor(divide(a, b));
+    const V rest = hn::NegMulAdd(quotient, b, a);
+    const V small = all(Cell{0.25} / Limits::epsilon());
+    Mask valid = hn::And(hn::Lt(abs(rest), abs(b)), hn::Ge(multiply(rest, sign(b)), all(0)));
+    valid = hn::And(valid, hn::Lt(abs(quotient), small));
+    if constexpr (!HWY_NATIVE_FMA) {
+      valid = hn::And(valid, hn::And(hn::Eq(b, floor(b)), hn::Lt(add(abs(a), abs(b)), small)));
+    }
+    return where_valid<Opcode::modulo>(valid, hn::IfThenElse(hn::Eq(rest, all(0)), hn::CopySign(rest, a), rest), a, b);
+  }
+
+  // Small whole exponents by squaring.
+  static HWY_INLINE V power(V a, V b) {
+    const V square = multiply(a, a);
+    const V factors[] = {a, square, multiply(square, square)};
+    V result = all(1);
+    V rest = b;
+    for (int bit = 2; bit >= 0; --bit) {
+      const V exponent = all(static_cast<Cell>(1 << bit));
+      const Mask set = hn::Ge(rest, exponent);
+      result = hn::IfThenElse(set, multiply(result, factors[bit]), result);
+      rest = hn::IfThenElse(set, subtract(rest, exponent), rest);
+    }
+    return where_valid<Opcode::power>(hn::Eq(rest, all(0)), result, a, b);
+  }
+
+  template <auto kFunction, int kOperands>
+  static void run(const typename Kernels<Cell>::Operands& operands, View<Cell> out, Index height, Index width) {
+    const auto [first, second, third] = operands;
+    for (Index row = 0; row < height; ++row) {
+      const Cell* a = first.row(row);
+      const Cell* b = second.row(row);
+      const Cell* c = third.row(row);
+      Cell* result = out.row(row);
+#pragma GCC unroll 4
+      for (Index at = 0; at < width; at += kLanes) {
+        V value = hn::LoadU(kTag, a + at);
+        if constexpr (kOperands == 1) value = kFunction(value);
+        if constexpr (kOperands == 2) value = kFunction(value, hn::LoadU(kTag, b + at));
+        if constexpr (kOperands == 3) value = kFunction(value, hn::LoadU(kTag, b + at), hn::LoadU(kTag, c + at));
+        hn::StoreU(value, kTag, result + at);
+      }
+    }
+  }
+
+  static void install(Kernels<Cell>& kernels) {
+#define CNUM_KERNEL(opcode, spelling, operands, truth, formula) run<opcode, operands>,
+    kernels.cell_functions = {CNUM_CELL_FUNCTIONS(CNUM_KERNEL)};
+#undef CNUM_KERNEL
+  }
+};
+
+void install_cell_kernels(KernelTables& tables) {
+  CellFunctions<float>::install(std::get<Kernels<float>>(tables));
+  CellFunctions<double>::install(std::get<Kernels<double>>(tables));
+}
+
+}  // namespace cnum::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cnum::cpu {
+
+HWY_EXPORT(install_cell_kernels);
+void choose_cell_kernels(KernelTables& tables) { HWY_DYNAMIC_DISPATCH(install_cell_kernels)(tables); }
+
+}  // namespace cnum::cpu
+#endif

@@ -1,0 +1,114 @@
+#include "backends/cpu/cpu.h"
+
+#include <algorithm>
+
+#include "backends/cpu/evolve.h"
+#include "backends/cpu/sweep.h"
+#include "vm/core/gene_lowering.h"
+#include "vm/core/random.h"
+
+namespace cnum::cpu {
+namespace {
+
+using minivm::Opcode;
+
+bool uses(const minivm::Program& program, Opcode opcode) {
+  return std::ranges::find(program.nodes, opcode, &minivm::Node::opcode) != program.nodes.end();
+}
+
+// A Map, ready for a sweep.
+struct CompiledMap {
+  CompiledMap(Machine& machine, const Map& map) : inputs(map.inputs.begin(), map.inputs.end()) {
+    const bool knows_place = uses(map.program, Opcode::row) || uses(map.program, Opcode::col);
+    const bool by_cell = !knows_place && map.program.stencils.empty();
+    canvas = by_cell ? Canvas::flat(map.shape) : Canvas::of(map.shape, map.boundary);
+    const bool must_wrap = knows_place && map.boundary.kind == Boundary::Kind::periodic;
+    routine = must_wrap ? compile(with_bounded_stored(machine, map)) : compile(map.program);
+  }
+
+  Routine compile(const minivm::Program& program) const {
+    RoutineBuilder builder(canvas);
+    builder.output(builder.splice(program, builder.inputs(inputs.size())).front());
+    return builder.finish();
+  }
+
+  // `row` and `col` do not repeat with a periodic image, so a `bounded` value needs the far side of the image in
+  // earnest: it becomes an input.
+  minivm::Program with_bounded_stored(Machine& machine, const Map& map) {
+    minivm::Program program = map.program;
+    for (minivm::Node& node : program.nodes) {
+      if (node.opcode != Opcode::bounded) continue;
+      program.results = {node.operands[0]};
+      inputs.emplace_back(compute(machine, canvas, compile(program), inputs, map.shape, map.precision));
+      node = {.opcode = Opcode::input, .index = static_cast<std::int32_t>(inputs.size()) - 1};
+    }
+    program.results = map.program.results;
+    return program;
+  }
+
+  std::vector<Field> inputs;
+  Canvas canvas;
+  Routine routine;
+};
+
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend(std::string_view name, int threads) : name_(name), machine_(threads) {}
+
+  std::string_view name() const override { return name_; }
+
+  std::shared_ptr<Array> allocate(const Shape& shape, Precision precision) override {
+    return std::make_shared<HostArray>(shape, precision);
+  }
+
+  ArrayPtr map(const Map& operation) override {
+    const CompiledMap map(machine_, operation);
+    return compute(machine_, map.canvas, map.routine, map.inputs, operation.shape, operation.precision);
+  }
+
+  double reduce(const Map& cells, Reduction reduction) override {
+    const CompiledMap map(machine_, cells);
+    return with_cell_type(cells.precision, [&]<class Cell>(Cell) {
+      return Sweep<Cell>(machine_, map.canvas, map.routine, map.inputs).reduce(reduction);
+    });
+  }
+
+  ArrayPtr noise(const Noise& operation) override {
+    constexpr Index kChunkCells = Index{1} << 14;
+    constexpr double kOperationsPerDraw = 32;
+    auto array = std::make_shared<HostArray>(operation.shape, operation.precision);
+    const Index cells = operation.shape.cells();
+    const bool uniform = operation.distribution == Noise::Distribution::uniform;
+    const int threads = machine_.workers().count_for(kOperationsPerDraw * static_cast<double>(cells));
+    machine_.workers().for_each(divide_up(cells, kChunkCells), threads, [&](Index chunk, int) {
+      with_cell_type(operation.precision, [&]<class Cell>(Cell) {
+        Cell* out = array->channel<Cell>(0);  // An array's cells lie in the order of cell_index().
+        for (Index cell = chunk * kChunkCells; cell < std::min(cells, (chunk + 1) * kChunkCells); ++cell) {
+          const double draw = uniform ? uniform_at(operation.key, cell) : normal_at(operation.key, cell);
+          out[cell] = static_cast<Cell>(operation.offset + operation.scale * draw);
+        }
+      });
+    });
+    return array;
+  }
+
+  std::unique_ptr<Evolution> start(const Gene& operation) override {
+    if (operation.bits || operation.mismatch) return start_as_dynamics(*this, operation);
+    return evolve(machine_, Network(machine_, operation));
+  }
+
+  std::unique_ptr<Evolution> start(const Dynamics& operation) override { return evolve(machine_, Network(operation)); }
+
+ private:
+  std::string_view name_;
+  Machine machine_;
+};
+
+}  // namespace
+}  // namespace cnum::cpu
+
+std::unique_ptr<cnum::Backend> cnum::make_cpu_backend() { return std::make_unique<cpu::CpuBackend>("cpu", 1); }
+
+std::unique_ptr<cnum::Backend> cnum::make_mc_backend(int threads) {
+  return std::make_unique<cpu::CpuBackend>("mc", threads);
+}

@@ -1,0 +1,75 @@
+// Rectangles, and cells in memory, as the CPU back ends address them.
+#pragma once
+
+#include <algorithm>
+
+#include "vm/core/boundary.h"
+#include "vm/core/taps.h"
+
+namespace cnum::cpu {
+
+// No kernel uses a wider vector. It is also the size of a cache line.
+inline constexpr Index kMaxVectorBytes = 64;
+
+constexpr Index divide_up(Index count, Index unit) { return (count + unit - 1) / unit; }
+constexpr Index round_up(Index count, Index unit) { return divide_up(count, unit) * unit; }
+// Toward minus infinity; `unit` is a power of two.
+constexpr Index align_down(Index position, Index unit) { return position & -unit; }
+
+// Rows [top, bottom) and columns [left, right) of the endless plane.
+struct Rect {
+  Index top = 0;
+  Index bottom = 0;
+  Index left = 0;
+  Index right = 0;
+
+  Index height() const { return bottom - top; }
+  Index width() const { return right - left; }
+  bool empty() const { return bottom <= top || right <= left; }
+  bool operator==(const Rect&) const = default;
+
+  Rect moved(Index down, Index across) const { return {top + down, bottom + down, left + across, right + across}; }
+  Rect grown(const Margin& margin, Index times = 1) const {
+    return {top - times * margin.up, bottom + times * margin.down, left - times * margin.left,
+            right + times * margin.right};
+  }
+  Rect within(const Rect& other) const {
+    return {std::max(top, other.top), std::min(bottom, other.bottom), std::max(left, other.left),
+            std::min(right, other.right)};
+  }
+};
+
+// Rows of cells, `pitch` cells apart. A pitch of 0 repeats one row.
+template <class Cell>
+struct View {
+  Cell* origin = nullptr;
+  Index pitch = 0;
+
+  Cell* row(Index index) const { return origin + index * pitch; }
+  View moved(Index down, Index right) const { return {row(down) + right, pitch}; }
+};
+
+// The image as the kernels see it. Vectors lie along rows, so a narrow image is worked on transposed.
+struct Canvas {
+  Index height = 1;
+  Index width = 1;
+  Index channels = 1;
+  Boundary boundary;
+  bool transposed = false;
+
+  static Canvas of(const Shape& shape, const Boundary& boundary) {
+    constexpr Index kNarrow = 16;
+    if (shape.width >= std::min(kNarrow, shape.height)) return {shape.height, shape.width, shape.channels, boundary};
+    return {shape.width, shape.height, shape.channels, boundary, true};
+  }
+
+  // Each channel as one long row, for work in which no cell needs its neighbours or its place.
+  static Canvas flat(const Shape& shape) { return {1, shape.plane_cells(), shape.channels}; }
+
+  Rect area() const { return {0, height, 0, width}; }
+  // In cells of an array, from one row or column of the canvas to the next.
+  Index row_step() const { return transposed ? 1 : width; }
+  Index col_step() const { return transposed ? height : 1; }
+};
+
+}  // namespace cnum::cpu

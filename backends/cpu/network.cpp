@@ -1,0 +1,109 @@
+#include "backends/cpu/network.h"
+
+#include "backends/cpu/sweep.h"
+
+namespace cnum::cpu {
+
+using minivm::Opcode;
+
+Network::Network(Machine& machine, const Gene& gene)
+    : stepping_(gene.stepping),
+      canvas_(Canvas::of(stepping_.shape, stepping_.boundary)),
+      layers_(1),
+      equation_(Feedback{gene.feedback, gene.output}),
+      folded_(stepping_.method == Method::euler && (!gene.output || gene.output->stencils.empty())),
+      fields_{gene.start, drive(machine, gene)} {
+  if (stepping_.mask) fields_.emplace_back(stepping_.mask);
+}
+
+Network::Network(const Dynamics& dynamics)
+    : stepping_(dynamics.stepping),
+      canvas_(Canvas::of(stepping_.shape, stepping_.boundary)),
+      layers_(static_cast<int>(dynamics.rates.results.size())),
+      equation_(dynamics.rates),
+      fields_(dynamics.inputs.begin(), dynamics.inputs.end()) {
+  if (stepping_.mask) fields_.emplace_back(stepping_.mask);
+}
+
+Field Network::drive(Machine& machine, const Gene& gene) const {
+  const double scale = folded_ ? stepping_.step : 1;
+  const auto* bias = std::get_if<double>(&gene.bias);
+  if (bias != nullptr && gene.control.empty()) return scale * (gene.z + *bias);
+
+  RoutineBuilder builder(canvas_);
+  std::vector<RoutineBuilder::Term> terms{{builder.input(0), gene.control}};
+  if (bias == nullptr) terms.push_back(RoutineBuilder::times(1, builder.input(1)));
+  const Value sum = builder.sum(terms, gene.z + (bias != nullptr ? *bias : 0));
+  // Scaled last, so that terms which cancel give exactly 0: an unstable cell would blow any remainder up.
+  builder.output(scale == 1 ? sum : builder.apply(Opcode::multiply, sum, builder.constant(scale)));
+  return compute(machine, canvas_, builder.finish(), std::array{gene.input, gene.bias}, stepping_.shape,
+                 stepping_.precision);
+}
+
+Value Network::output_of(RoutineBuilder& builder, Value x) const {
+  const std::optional<minivm::Program>& function = feedback().output;
+  return function ? builder.splice(*function, {&x, 1}).front() : builder.apply(Opcode::sat, x);
+}
+
+std::vector<Value> Network::rates(RoutineBuilder& builder, std::span<const Value> fields) const {
+  if (!is_gene()) return builder.splice(std::get<minivm::Program>(equation_), fields);
+  const RoutineBuilder::Term decay = RoutineBuilder::times(-1, fields[kState]);
+  const RoutineBuilder::Term pull{builder.bounded(output_of(builder, fields[kState])), feedback().taps};
+  if (!folded_) return {builder.sum_onto(fields[kDrive], {decay, pull})};
+  return {builder.sum(std::array{RoutineBuilder::times(1 / stepping_.step, fields[kDrive]), decay, pull})};
+}
+
+Value Network::masked(RoutineBuilder& builder, Value value, Value otherwise) const {
+  return stepping_.mask ? builder.apply(Opcode::select, builder.input(fields_.size() - 1), value, otherwise) : value;
+}
+
+Routine Network::output() const {
+  RoutineBuilder builder(canvas_);
+  builder.output(output_of(builder, builder.input(kState)));
+  return builder.finish();
+}
+
+Routine Network::folded_step(int y_input) const {
+  RoutineBuilder builder(canvas_);
+  Taps taps = feedback().taps;
+  for (Tap& tap : taps) tap.weight *= stepping_.step;
+  const Value x = builder.input(kState);
+  // x stays in the sum even when h is 1, so that a state that is not finite stays so.
+  const Value moved = builder.sum_onto(builder.input(kDrive),
+                                       {RoutineBuilder::times(1 - stepping_.step, x), {builder.input(y_input), taps}});
+  const Value next = masked(builder, moved, x);
+  builder.output(next);
+  if (feedback().output) {
+    builder.output(output_of(builder, next));
+  } else {
+    builder.output_saturated(next);
+  }
+  return builder.finish();
+}
+
+Routine Network::unsettled(double tolerance) const {
+  RoutineBuilder builder(canvas_);
+  const std::vector<Value> fields = builder.inputs(fields_.size());
+  const std::vector<Value> all_rates = rates(builder, fields);
+  const bool may_be_held = is_gene() && !feedback().output && stepping_.step <= 1;
+  Value all_settled = kNone;
+  for (int layer = 0; layer < layers_; ++layer) {
+    const Value x = fields[layer];
+    Value rate = all_rates[layer];
+    if (stepping_.method == Method::discrete) {
+      rate = builder.apply(Opcode::divide, builder.apply(Opcode::subtract, rate, x), builder.constant(stepping_.step));
+    }
+    Value settled = builder.apply(Opcode::less, builder.apply(Opcode::abs, rate), builder.constant(tolerance));
+    if (may_be_held) {
+      const Value goal = builder.apply(Opcode::add, x, rate);
+      const Value high = builder.apply(Opcode::greater_equal, builder.apply(Opcode::min, x, goal), builder.constant(1));
+      const Value low = builder.apply(Opcode::less_equal, builder.apply(Opcode::max, x, goal), builder.constant(-1));
+      settled = builder.apply(Opcode::logical_or, settled, builder.apply(Opcode::logical_or, high, low));
+    }
+    all_settled = layer == 0 ? settled : builder.apply(Opcode::logical_and, all_settled, settled);
+  }
+  builder.output(masked(builder, builder.apply(Opcode::logical_not, all_settled), builder.constant(0)));
+  return builder.finish();
+}
+
+}  // namespace cnum::cpu

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "backends/cpu/machine.h"
+#include "backends/cpu/routine_builder.h"
+
+namespace cnum::cpu {
+
+// A gene or dynamics in one form: fields, of which the first few evolve, and the routines that speak of them. A
+// routine's input i is field i.
+class Network {
+ public:
+  // The fields of a gene. The drive is sum(B * u) + z + bias, times the step if the gene is folded.
+  static constexpr int kState = 0;
+  static constexpr int kDrive = 1;
+
+  // Computes the drive. The gene has neither `bits` nor `mismatch`.
+  Network(Machine& machine, const Gene& gene);
+  explicit Network(const Dynamics& dynamics);
+
+  const Stepping& stepping() const { return stepping_; }
+  const Canvas& canvas() const { return canvas_; }
+  int layers() const { return layers_; }
+  // The layers, the constants, and last the mask if there is one.
+  std::vector<Field>& fields() { return fields_; }
+  const std::vector<Field>& fields() const { return fields_; }
+
+  bool is_gene() const { return std::holds_alternative<Feedback>(equation_); }
+  // Whether a step is x <- (1 - h) x + (h A) * y + h w, with a y that depends on the cell's own x alone.
+  bool is_folded() const { return folded_; }
+
+  // x' of each layer, before any mask, given a value for each field. Under Method::discrete, the next state.
+  std::vector<Value> rates(RoutineBuilder& builder, std::span<const Value> fields) const;
+  // `value` in the cells that evolve, and `otherwise` in the others.
+  Value masked(RoutineBuilder& builder, Value value, Value otherwise) const;
+
+  // Of a gene: y from x.
+  Routine output() const;
+  // Of a folded gene: the next x and y, with y read from input `y_input`. It may write x where it reads it.
+  Routine folded_step(int y_input) const;
+  // Gives 1 where a cell has not settled, and 0 elsewhere.
+  Routine unsettled(double tolerance) const;
+
+ private:
+  struct Feedback {
+    Taps taps;
+    std::optional<minivm::Program> output;
+  };
+
+  const Feedback& feedback() const { return std::get<Feedback>(equation_); }
+  Value output_of(RoutineBuilder& builder, Value x) const;
+  Field drive(Machine& machine, const Gene& gene) const;
+
+  Stepping stepping_;
+  Canvas canvas_;
+  int layers_;
+  std::variant<Feedback, minivm::Program> equation_;
+  bool folded_ = false;
+  std::vector<Field> fields_;
+};
+
+}  // namespace cnum::cpu

@@ -1,0 +1,131 @@
+#include "backends/cpu/routine_builder.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace cnum::cpu {
+
+using minivm::Opcode;
+
+Value RoutineBuilder::add(const Instruction& instruction) {
+  routine_.instructions.push_back(instruction);
+  return static_cast<Value>(routine_.instructions.size()) - 1;
+}
+
+// Gives an earlier load instead, if there is one nearby.
+Value RoutineBuilder::load(const Load& load) {
+  constexpr Index kSquare = 32;
+  const auto square = [](Index offset) { return static_cast<int>(align_down(offset + kSquare / 2, kSquare)); };
+  const auto [known, is_new] = loads_.try_emplace({load.input, square(load.down), square(load.right)});
+  if (is_new) {
+    known->second = add({.action = Action::load, .index = static_cast<std::int32_t>(routine_.loads.size())});
+    routine_.loads.push_back(load);
+  }
+  return known->second;
+}
+
+Value RoutineBuilder::input(std::size_t index) { return load({.input = static_cast<int>(index)}); }
+
+std::vector<Value> RoutineBuilder::inputs(std::size_t count) {
+  std::vector<Value> values(count);
+  for (std::size_t index = 0; index < count; ++index) values[index] = input(index);
+  return values;
+}
+
+Value RoutineBuilder::constant(double number) { return add({.action = Action::constant, .number = number}); }
+
+Value RoutineBuilder::apply(Opcode function, Value a, Value b, Value c) {
+  const auto index = static_cast<std::int32_t>(&cell_function(function) - minivm::kCellFunctions.data());
+  return add({.action = Action::function, .operands = {a, b, c}, .index = index});
+}
+
+Value RoutineBuilder::bounded(Value value) {
+  if (canvas_.boundary.kind == Boundary::Kind::periodic) return value;
+  return add({.action = Action::bounded, .operands = {value, kNone, kNone}});
+}
+
+RoutineBuilder::Reading RoutineBuilder::locate(Value value, Tap tap) {
+  if (canvas_.transposed) std::swap(tap.down, tap.right);
+  const auto load_of = [&](Value id) { return routine_.loads[routine_.instructions[id].index]; };
+  if (routine_.instructions[value].action != Action::load) return {value, tap};
+  const Value nearest = load({load_of(value).input, tap.down, tap.right});
+  return {nearest, {tap.down - load_of(nearest).down, tap.right - load_of(nearest).right, tap.weight}};
+}
+
+Value RoutineBuilder::sum_onto(Value addend, std::span<const Term> terms) {
+  std::vector<TapColumn> columns;
+  for (const Term& term : terms) {
+    std::vector<Reading> readings;
+    readings.reserve(term.taps.size());
+    for (const Tap& tap : term.taps) readings.push_back(locate(term.value, tap));
+    std::ranges::sort(readings, {}, [](const Reading& r) { return std::tuple(r.value, r.tap.right, r.tap.down); });
+    for (const auto& [value, tap] : readings) {
+      const TapColumn last = columns.empty() ? TapColumn{} : columns.back();
+      const bool continues = last.value == value && last.right == tap.right && last.down + last.taps == tap.down;
+      if (!continues || last.taps == kMaxColumnTaps) columns.push_back({value, tap.down, tap.right});
+      columns.back().weights[columns.back().taps++] = tap.weight;
+    }
+  }
+  const auto index = static_cast<std::int32_t>(routine_.sums.size());
+  routine_.sums.push_back(std::move(columns));
+  return add({.action = Action::sum, .operands = {addend, kNone, kNone}, .index = index});
+}
+
+Value RoutineBuilder::sum(std::span<const Term> terms, double offset) {
+  const Value total = sum_onto(kNone, terms);
+  routine_.instructions[total].number = offset;
+  return total;
+}
+
+Value RoutineBuilder::stencil(Value value, const Taps& taps) {
+  if (taps.size() != 1 || taps[0].weight != 1) return sum(std::array{Term{value, taps}});
+  const auto [source, tap] = locate(value, taps[0]);
+  // A load with an offset stays behind a shift, so that locate() meets only those without.
+  return add({.action = Action::shift, .operands = {source, kNone, kNone}, .down = tap.down, .right = tap.right});
+}
+
+std::vector<Value> RoutineBuilder::splice(const minivm::Program& program, std::span<const Value> inputs) {
+  std::vector<Value> values;
+  values.reserve(program.nodes.size());
+  const auto translate = [&](const minivm::Node& node) {
+    const auto operand = [&](int i) { return i < operand_count(node.opcode) ? values[node.operands[i]] : kNone; };
+    switch (node.opcode) {
+      case Opcode::constant:
+        return constant(node.value);
+      case Opcode::input:
+        return inputs[node.index];
+      case Opcode::row:
+        return add({.action = canvas_.transposed ? Action::col : Action::row});
+      case Opcode::col:
+        return add({.action = canvas_.transposed ? Action::row : Action::col});
+      case Opcode::stencil:
+        return stencil(operand(0), program.stencils[node.index]);
+      case Opcode::bounded:
+        return bounded(operand(0));
+      default:
+        return apply(node.opcode, operand(0), operand(1), operand(2));
+    }
+  };
+  for (const minivm::Node& node : program.nodes) values.push_back(translate(node));
+
+  std::vector<Value> results;
+  results.reserve(program.results.size());
+  for (const minivm::NodeId result : program.results) results.push_back(values[result]);
+  return results;
+}
+
+void RoutineBuilder::output(Value value) {
+  add({.action = Action::copy, .operands = {value, kNone, kNone}, .output = outputs_++});
+}
+
+void RoutineBuilder::output_saturated(Value value) {
+  if (routine_.instructions[value].action != Action::sum) return output(apply(Opcode::sat, value));
+  routine_.instructions[value].saturated_output = outputs_++;
+}
+
+Routine RoutineBuilder::finish() {
+  schedule(routine_);
+  return std::move(routine_);
+}
+
+}  // namespace cnum::cpu

@@ -1,0 +1,190 @@
+#include "backends/cpu/sweep.h"
+
+#include <atomic>
+
+#include "backends/cpu/interpreter.h"
+#include "backends/cpu/transfer.h"
+
+namespace cnum::cpu {
+namespace {
+
+constexpr Index kPieceWidth = 512;  // Leaves room for margins within kFastPitch.
+constexpr Index kPieceCells = kSumRows * kPieceWidth;
+constexpr Index kChunkOperations = Index{1} << 18;
+constexpr std::size_t kManyLoads = 256;  // Past this, smaller pieces keep their copies from filling memory.
+
+Index piece_width(const Canvas& canvas, const Routine& routine, Index height) {
+  const Index cells = routine.loads.size() > kManyLoads ? kPieceCells / 16 : kPieceCells;
+  const Index wanted = align_down(cells / std::min(height, kSumRows), kMaxVectorBytes / Index{sizeof(float)});
+  return std::min(canvas.width, wanted);
+}
+
+}  // namespace
+
+// One thread's means of computing pieces: an interpreter, and room for a copy of each load and for the result.
+template <class Cell>
+class Sweep<Cell>::Worker {
+ public:
+  explicit Worker(const Sweep& sweep)
+      : sweep_(sweep),
+        lanes_(sweep.machine_.template kernels<Cell>().lanes),
+        interpreter_(sweep.routine_, sweep.machine_.template kernels<Cell>(), sweep.canvas_),
+        buffer_(total_cells() * sizeof(Cell), {sweep.canvas_.height, sweep.canvas_.width}),
+        loads_(sweep.routine_.loads.size()) {}
+
+  // Computes into `destination` if there is one, and gives where the result is.
+  View<Cell> compute(const Piece& piece, View<Cell> destination = {}) {
+    Cell* room = buffer_.cells<Cell>();
+    for (std::size_t i = 0; i < loads_.size(); ++i) {
+      const Load& load = sweep_.routine_.loads[i];
+      loads_[i] = fetch(load, piece, room);
+      room += cells(load.margin);
+    }
+    const View<Cell> result = destination.origin != nullptr ? destination : View<Cell>{room, pitch({})};
+    interpreter_.run(piece.area, loads_, {&result, 1});
+    return result;
+  }
+
+ private:
+  Index pitch(const Margin& margin) const {
+    const Index packed = round_up(margin.left, lanes_) + round_up(sweep_.piece_width_ + margin.right, lanes_);
+    const bool for_sums = !sweep_.routine_.sums.empty() && loads_are_few() && sweep_.piece_height_ >= kSumRows;
+    return for_sums && packed <= kFastPitch ? kFastPitch : packed;
+  }
+  bool loads_are_few() const { return sweep_.routine_.loads.size() <= kManyLoads; }
+  Index cells(const Margin& margin) const { return (margin.up + sweep_.piece_height_ + margin.down) * pitch(margin); }
+
+  Index total_cells() const {
+    Index total = cells({});
+    for (const Load& load : sweep_.routine_.loads) total += cells(load.margin);
+    return total;
+  }
+
+  // A stretch of one row is read where it lies; anything else is copied to `room`.
+  View<Cell> fetch(const Load& load, const Piece& piece, Cell* room) const {
+    const Canvas& canvas = sweep_.canvas_;
+    const Field& input = sweep_.inputs_[load.input];
+    const Rect area = piece.area.moved(load.down, load.right).grown(load.margin);
+    const auto* array = std::get_if<ArrayPtr>(&input);
+    if (canvas.height == 1 && area.within(canvas.area()) == area && array != nullptr &&
+        cell_bytes((*array)->precision()) == sizeof(Cell)) {
+      return {HostArray::of(*array).channel<Cell>(piece.channel) + area.left + load.margin.left, 0};
+    }
+    const View<Cell> copy =
+        View<Cell>{room, pitch(load.margin)}.moved(load.margin.up, round_up(load.margin.left, lanes_));
+    gather(input, piece.channel, canvas, area, copy.moved(-load.margin.up, -load.margin.left));
+    return copy;
+  }
+
+  const Sweep& sweep_;
+  Index lanes_;
+  Interpreter<Cell> interpreter_;
+  Buffer buffer_;
+  std::vector<View<Cell>> loads_;
+};
+
+template <class Cell>
+Sweep<Cell>::Sweep(Machine& machine, const Canvas& canvas, const Routine& routine, std::span<const Field> inputs)
+    : machine_(machine),
+      canvas_(canvas),
+      routine_(routine),
+      inputs_(inputs),
+      piece_height_(std::min(canvas.height, band_height(routine))),
+      piece_width_(piece_width(canvas, routine, piece_height_)),
+      pieces_(canvas.channels * divide_up(canvas.height, piece_height_) * divide_up(canvas.width, piece_width_)),
+      pieces_per_chunk_(divide_up(kChunkOperations, piece_height_ * piece_width_ * routine.operations)),
+      workers_(1) {}
+
+template <class Cell>
+Sweep<Cell>::~Sweep() = default;
+
+template <class Cell>
+auto Sweep<Cell>::piece(Index index) const -> Piece {
+  const Index across = divide_up(canvas_.width, piece_width_);
+  const Index down = divide_up(canvas_.height, piece_height_);
+  const Rect first{0, piece_height_, 0, piece_width_};
+  const Rect area = first.moved(index / across % down * piece_height_, index % across * piece_width_);
+  return {index / across / down, area.within(canvas_.area())};
+}
+
+template <class Cell>
+auto Sweep<Cell>::worker(int index) -> Worker& {
+  if (!workers_[index]) workers_[index] = std::make_unique<Worker>(*this);
+  return *workers_[index];
+}
+
+template <class Cell>
+template <class Visit>
+void Sweep<Cell>::for_each_piece(Visit visit) {
+  const auto cells = static_cast<double>(canvas_.channels * canvas_.height * canvas_.width);
+  const int threads = machine_.workers().count_for(cells * static_cast<double>(routine_.operations));
+  workers_.resize(threads);
+  machine_.workers().for_each(divide_up(pieces_, pieces_per_chunk_), threads, [&](Index chunk, int worker_index) {
+    const Index end = std::min(pieces_, (chunk + 1) * pieces_per_chunk_);
+    for (Index index = chunk * pieces_per_chunk_; index < end; ++index) visit(chunk, index, worker_index);
+  });
+}
+
+template <class Cell>
+void Sweep<Cell>::store(HostArray& result) {
+  const Index lanes = machine_.kernels<Cell>().lanes;
+  for_each_piece([&](Index, Index index, int worker_index) {
+    const Piece next = piece(index);
+    if (canvas_.height == 1 && next.area.width() % lanes == 0) {
+      worker(worker_index).compute(next, {result.channel<Cell>(next.channel) + next.area.left, 0});
+    } else {
+      scatter(worker(worker_index).compute(next), canvas_, next.area, result, next.channel);
+    }
+  });
+}
+
+template <class Cell>
+double Sweep<Cell>::reduce_piece(Index index, Reduction reduction, int worker_index) {
+  const Piece next = piece(index);
+  const View<Cell> cells = worker(worker_index).compute(next);
+  return machine_.kernels<Cell>().reduce(reduction, cells, next.area.height(), next.area.width());
+}
+
+template <class Cell>
+double Sweep<Cell>::reduce(Reduction reduction) {
+  std::vector<double> parts(divide_up(pieces_, pieces_per_chunk_));
+  for_each_piece([&](Index chunk, Index index, int worker_index) {
+    const double part = reduce_piece(index, reduction, worker_index);
+    parts[chunk] = index == chunk * pieces_per_chunk_ ? part : combine(reduction, parts[chunk], part);
+  });
+  double total = parts.front();
+  for (const double part : std::span(parts).subspan(1)) total = combine(reduction, total, part);
+  return total;
+}
+
+template <class Cell>
+bool Sweep<Cell>::any_positive(Index& hint) {
+  if (reduce_piece(hint, Reduction::max, 0) > 0) return true;
+  std::atomic<Index> found = kNone;
+  for_each_piece([&](Index, Index rank, int worker_index) {
+    if (rank == 0 || found != kNone) return;
+    // Outward from the hint, since a wave moves only a little between two looks.
+    const Index index = (hint + (rank % 2 == 1 ? (rank + 1) / 2 : pieces_ - rank / 2)) % pieces_;
+    if (reduce_piece(index, Reduction::max, worker_index) > 0) found = index;
+  });
+  if (found != kNone) hint = found;
+  return found != kNone;
+}
+
+template <class Cell>
+Cell Sweep<Cell>::at(Index row, Index col) {
+  if (canvas_.transposed) std::swap(row, col);
+  return *worker(0).compute({0, {row, row + 1, col, col + 1}}).origin;
+}
+
+template class Sweep<float>;
+template class Sweep<double>;
+
+ArrayPtr compute(Machine& machine, const Canvas& canvas, const Routine& routine, std::span<const Field> inputs,
+                 const Shape& shape, Precision precision) {
+  auto result = std::make_shared<HostArray>(shape, precision);
+  with_cell_type(precision, [&]<class Cell>(Cell) { Sweep<Cell>(machine, canvas, routine, inputs).store(*result); });
+  return result;
+}
+
+}  // namespace cnum::cpu

@@ -1,0 +1,104 @@
+#include "backends/cpu/tile_stepper.h"
+
+#include "backends/cpu/flush_denormals.h"
+#include "backends/cpu/transfer.h"
+#include "vm/core/error.h"
+
+namespace cnum::cpu {
+
+template <class Cell>
+TileStepper<Cell>::TileStepper(const Network& network, const Scheme& scheme, const Kernels<Cell>& kernels)
+    : network_(network), scheme_(scheme), kernels_(kernels) {
+  if (scheme.prologue) prologue_.emplace(scheme.prologue->routine, kernels, network.canvas());
+  stages_.reserve(scheme.stages.size());
+  for (const Stage& stage : scheme.stages) stages_.emplace_back(stage.routine, kernels, network.canvas());
+}
+
+template <class Cell>
+void TileStepper<Cell>::run(const Pass& pass, Index channel, const Rect& tile) {
+  const Margin& reach = scheme_.reach;
+  const Rect& domain = pass.tiling.domain;
+  const Index lag = std::max(reach.up, reach.down);
+  const Index levels = pass.steps * static_cast<Index>(stages_.size());
+  const Rect loaded = tile.grown(reach, levels).within(domain.grown(reach));
+  lay_out(pass.tiling, loaded);
+
+  const FlushDenormals flush;
+  for (Index top = loaded.top; top - lag * levels < tile.bottom; top += pass.tiling.band) {
+    Rect band{top, top + pass.tiling.band, loaded.left, loaded.right};
+    load(channel, band.within(loaded));
+    if (prologue_ && levels > 0) run_stage(*scheme_.prologue, *prologue_, 0, band.within(loaded), domain);
+    Index levels_left = levels;
+    for (Index step = 0; step < pass.steps; ++step) {
+      for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
+        band = band.moved(-lag, 0);
+        run_stage(scheme_.stages[stage], stages_[stage], step, band.within(tile.grown(reach, --levels_left)), domain);
+      }
+    }
+    store(pass, channel, band.within(tile));
+  }
+}
+
+template <class Cell>
+void TileStepper<Cell>::lay_out(const Tiling& tiling, const Rect& loaded) {
+  // Planes start a quarter of a page apart, or processors would take loads from one for loads after stores to another.
+  constexpr Index kPageCells = 4096 / sizeof(Cell);
+  plane_cells_ = round_up(tiling.plane_rows * tiling.pitch, kPageCells) + kPageCells / 4;
+  const std::size_t bytes = scheme_.planes() * plane_cells_ * sizeof(Cell);
+  if (!planes_ || planes_->bytes() < bytes) planes_.emplace(bytes, network_.stepping().shape);
+  first_plane_ = {planes_->cells<Cell>(), tiling.pitch};
+  held_ = loaded;
+  held_.left = align_down(loaded.left, kMaxVectorBytes / Index{sizeof(Cell)});
+}
+
+template <class Cell>
+View<Cell> TileStepper<Cell>::view(int plane, const Rect& area) const {
+  return first_plane_.moved(area.top - held_.top, plane * plane_cells_ + area.left - held_.left);
+}
+
+template <class Cell>
+void TileStepper<Cell>::load(Index channel, const Rect& area) {
+  if (area.empty()) return;
+  int plane = 0;
+  for (const Field& field : network_.fields()) gather(field, channel, network_.canvas(), area, view(plane++, area));
+}
+
+template <class Cell>
+void TileStepper<Cell>::run_stage(const Stage& stage, Interpreter<Cell>& interpreter, Index step, Rect area,
+                                  const Rect& domain) {
+  area = area.within(domain);
+  if (area.empty()) return;
+  area.left = align_down(area.left, kernels_.lanes);  // The cells that this adds are no longer needed.
+
+  loads_.clear();
+  for (const Load& load : stage.routine.loads) {
+    loads_.push_back(view(scheme_.plane_at(step, load.input), area.moved(load.down, load.right)));
+  }
+  outputs_.clear();
+  for (const Stage::Output& output : stage.outputs)
+    outputs_.push_back(view(scheme_.plane_at(step, output.plane), area));
+  interpreter.run(area, loads_, outputs_);
+
+  const Margin& reach = scheme_.reach;
+  const Margin rim{area.top == domain.top ? reach.up : 0, area.bottom == domain.bottom ? reach.down : 0,
+                   area.left == domain.left ? reach.left : 0, area.right == domain.right ? reach.right : 0};
+  if (rim == Margin{}) return;
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    if (stage.outputs[i].has_rim) fill_rim(outputs_[i], area, area.grown(rim).within(held_), network_.canvas());
+  }
+}
+
+template <class Cell>
+void TileStepper<Cell>::store(const Pass& pass, Index channel, const Rect& area) {
+  if (area.empty()) return;
+  for (int layer = 0; layer < network_.layers(); ++layer) {
+    const View<Cell> state = view(scheme_.plane_at(pass.steps, layer), area);
+    if (pass.checks_finite && !kernels_.all_finite(state, area.height(), area.width())) throw Diverged();
+    scatter(state, network_.canvas(), area, *pass.results[layer], channel);
+  }
+}
+
+template class TileStepper<float>;
+template class TileStepper<double>;
+
+}  // namespace cnum::cpu

@@ -1,0 +1,87 @@
+#include "backends/cpu/tiling.h"
+
+#include <algorithm>
+
+#include "backends/cpu/interpreter.h"
+
+namespace cnum::cpu {
+namespace {
+
+constexpr Index kEndless = Index{1} << 50;
+constexpr Index kCacheBytes = Index{384} << 10;  // What a tile may keep in a second-level cache of 512 KiB.
+constexpr Index kMaxHalo = 32;                   // Cells on each side, unless one step needs more.
+constexpr Index kMinHalo = 8;                    // Fewer steps a pass cost more than missing the cache does.
+constexpr Index kMaxTileHeight = 512;
+constexpr Index kMinTileHeight = 64;
+constexpr Index kRowsPerHaloRow = 8;  // Bounds the share of repeated work in a low tile.
+constexpr Index kTilesPerThread = 4;  // So that a slow thread holds up the others only briefly.
+
+// The most steps whose reach, `per_step` cells each, stays within `halo`.
+Index steps_within(Index halo, Index per_step) {
+  return per_step == 0 ? kEndless : std::max<Index>(1, halo / per_step);
+}
+
+// The size of the fewest equal parts, none above `most`, that cover `size`; a multiple of `unit`.
+Index even_part(Index size, Index most, Index unit) { return round_up(divide_up(size, divide_up(size, most)), unit); }
+
+Index tile_height(const Canvas& canvas, Index tiles_across, Index reach_per_step, int threads) {
+  const Index least = std::max(kMinTileHeight, kRowsPerHaloRow * reach_per_step);
+  const Index others = tiles_across * canvas.channels;
+  Index down = divide_up(canvas.height, std::max(kMaxTileHeight, least));
+  if (threads > 1) {
+    // Below full height a tile repeats more work, so small images get just one tile a thread.
+    const Index roomy = std::min(divide_up(kTilesPerThread * threads, others), canvas.height / (kMaxTileHeight / 2));
+    down = std::max({down, roomy, divide_up(threads, others)});
+    if (others * down % threads != 0 && others * down < kTilesPerThread * threads) down = round_up(down, threads);
+    down = std::clamp<Index>(canvas.height / least, 1, down);
+  }
+  return std::min(canvas.height, round_up(divide_up(canvas.height, down), kSumRows));
+}
+
+}  // namespace
+
+Tiling choose_tiling(const Canvas& canvas, const Scheme& scheme, Index cell_bytes, Index steps, int threads) {
+  const Margin& reach = scheme.reach;
+  const auto stages = static_cast<Index>(scheme.stages.size());
+  const Index row_reach = stages * std::max(reach.up, reach.down);  // Of a step.
+  const Index col_reach = stages * std::max(reach.left, reach.right);
+  const Index line = kMaxVectorBytes / cell_bytes;
+  Tiling tiling;
+
+  // Rows too few to form a group gain nothing from kFastPitch, and are better long.
+  const Index col_halo = round_up(std::max(kMaxHalo, col_reach), line);
+  const Index fast_width = kFastPitch - 2 * col_halo;
+  const Index long_width = canvas.height < kSumRows ? align_down(kSumRows / canvas.height * fast_width / 2, line) : 0;
+  const Index most_width = std::max({fast_width, long_width, 4 * col_halo});
+  tiling.width = std::min(canvas.width, even_part(canvas.width, most_width, line));
+  tiling.height = tile_height(canvas, divide_up(canvas.width, tiling.width), row_reach, threads);
+  tiling.pitch = std::max(kFastPitch, (round_up(tiling.width + 2 * col_halo, line) / line | 1) * line);
+  if (tiling.width + 2 * col_halo <= kFastPitch) tiling.pitch = kFastPitch;
+
+  const bool cuts_rows = tiling.height < canvas.height;
+  const bool cuts_cols = tiling.width < canvas.width;
+  const Index row_bytes = scheme.planes() * (tiling.width + (cuts_cols ? 2 * col_halo : line)) * cell_bytes;
+  const Index cached_rows = kCacheBytes / row_bytes;
+  const Index band = band_height(scheme.stages.front().routine);
+  const bool banded = cuts_rows || canvas.height > std::max(cached_rows, 2 * band);
+  const bool periodic = canvas.boundary.kind == Boundary::Kind::periodic;
+  const bool endless_rows = periodic && banded;  // The last rows come too late to fill the rim above the first.
+  const bool has_row_halo = cuts_rows || endless_rows;
+
+  Index most_steps = kEndless;
+  if (cuts_cols) most_steps = steps_within(kMaxHalo, col_reach);
+  if (banded) most_steps = std::min(most_steps, steps_within(std::max(kMinHalo, cached_rows - band), row_reach));
+  if (has_row_halo) {
+    most_steps = std::min(most_steps, steps_within(std::min(kMaxHalo, tiling.height / kRowsPerHaloRow), row_reach));
+  }
+  tiling.steps = steps == 0 ? 0 : even_part(steps, most_steps, 1);
+  tiling.band = banded ? band : kEndless;
+  tiling.plane_rows = tiling.height + 2 * row_reach * (has_row_halo ? std::max<Index>(1, tiling.steps) : 1);
+
+  tiling.domain = canvas.area();
+  if (endless_rows) tiling.domain = tiling.domain.grown({1, 1, 0, 0}, kEndless);
+  if (periodic && cuts_cols) tiling.domain = tiling.domain.grown({0, 0, 1, 1}, kEndless);
+  return tiling;
+}
+
+}  // namespace cnum::cpu
