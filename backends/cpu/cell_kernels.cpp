@@ -110,7 +110,8 @@ struct CellFunctions {
   }
 
   static HWY_INLINE V cos(V a) {
-    return where_valid<Opcode::cos>(small_angle(a), hn::Cos(kTag, hn::IfThenElseZero(small_angle(a), a)), a, a);
+    const V fast = hn::Cos(kTag, hn::IfThenElseZero(small_angle(a), a));  // Just misses 1 at 0.
+    return where_valid<Opcode::cos>(small_angle(a), hn::IfThenElse(hn::Eq(a, all(0)), all(1), fast), a, a);
   }
 
   // a - floor(a / b) * b is right if the product is not rounded and the result lies between 0 and b.

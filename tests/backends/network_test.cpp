@@ -1,0 +1,238 @@
+// Genes and dynamics on every back end, against `ref`. Weights and times are such that rounding errors do not grow.
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include <limits>
+
+#include "tests/backends/subjects.h"
+#include "vm/core/error.h"
+#include "vm/core/minivm_builder.h"
+
+namespace cnum::test {
+namespace {
+
+using minivm::NodeId;
+using minivm::Opcode;
+
+constexpr double kRoundingUnits = 200;
+
+Stepping random_stepping(Backend& backend, Dice& dice, const Shape& shape, Observations& seen) {
+  Stepping stepping{shape, dice.precision(), dice.boundary(),
+                    dice.pick({Method::euler, Method::euler, Method::euler, Method::heun, Method::rk4}),
+                    dice.pick({0.1, 0.3, 1.0})};
+  if (dice.one_in(4)) stepping.mask = dice.array(backend, shape, stepping.precision, 1);
+  seen.describe(fmt::format("{}, {} bytes, boundary {}, method {}, step {}, mask {}", to_string(shape),
+                            cell_bytes(stepping.precision), static_cast<int>(stepping.boundary.kind),
+                            static_cast<int>(stepping.method), stepping.step, stepping.mask != nullptr));
+  return stepping;
+}
+
+minivm::Program random_output(Dice& dice) {
+  minivm::Builder builder;
+  const NodeId x = builder.input(0);
+  const NodeId size = builder.apply(Opcode::add, builder.apply(Opcode::abs, x), builder.constant(1));
+  const NodeId beside = builder.stencil(x, {{dice.whole(-2, 2), dice.whole(-2, 2)}});
+  return builder.extract(dice.pick({builder.apply(Opcode::divide, x, size), builder.apply(Opcode::max, x, beside),
+                                    builder.apply(Opcode::abs, x), builder.constant(0.5), x, beside}));
+}
+
+Gene random_gene(Backend& backend, Dice& dice, const Shape& shape, int most_radius, Observations& seen) {
+  Gene gene{random_stepping(backend, dice, shape, seen), dice.real(-0.5, 0.5)};
+  gene.feedback = dice.taps(std::min(most_radius, dice.pick({0, 1, 1, 1, 1, 2, 3, 7})), 0.95);
+  if (!dice.one_in(4)) gene.control = dice.taps(dice.whole(0, 2), 2);
+  if (dice.one_in(3)) gene.output = random_output(dice);
+  const auto field = [&](int number_one_in, double amplitude) -> Field {
+    if (dice.one_in(number_one_in)) return dice.real(-amplitude, amplitude);
+    return dice.array(backend, shape, gene.stepping.precision, amplitude);
+  };
+  gene.input = field(4, 1);
+  gene.start = field(4, 2);
+  gene.bias = field(2, 0.5);
+  seen.describe(fmt::format("{} taps, own output {}", gene.feedback.size(), gene.output.has_value()));
+  return gene;
+}
+
+// Each layer decays, and is pulled by bounded functions of the inputs and of their neighbours.
+Dynamics random_dynamics(Backend& backend, Dice& dice, const Shape& shape, Observations& seen) {
+  Dynamics dynamics{random_stepping(backend, dice, shape, seen)};
+  const bool discrete = dice.one_in(5);
+  if (discrete) dynamics.stepping.method = Method::discrete;
+  const int layers = dice.whole(1, 3);
+  const int inputs = layers + dice.whole(0, 2);
+  for (int i = 0; i < inputs; ++i)
+    dynamics.inputs.push_back(dice.array(backend, shape, dynamics.stepping.precision, 2));
+
+  minivm::Builder builder;
+  std::vector<NodeId> rates;
+  for (int layer = 0; layer < layers; ++layer) {
+    NodeId pull = builder.input(dice.whole(0, inputs - 1));
+    for (int depth = dice.whole(0, 2); depth > 0; --depth) {
+      if (dice.one_in(2)) pull = builder.apply(dice.pick({Opcode::sat, Opcode::tanh, Opcode::abs}), pull);
+      if (dice.one_in(3)) pull = builder.apply(Opcode::bounded, pull);
+      pull = builder.stencil(pull, dice.one_in(8) ? Taps{{dice.whole(-20, 20), dice.whole(-40, 40)}} : dice.taps(1, 1));
+      if (dice.one_in(2)) pull = builder.apply(Opcode::min, pull, builder.input(dice.whole(0, inputs - 1)));
+    }
+    rates.push_back(discrete ? pull : builder.apply(Opcode::subtract, pull, builder.input(layer)));
+  }
+  dynamics.rates = builder.extract(rates);
+  seen.describe(fmt::format("{} layers, discrete {}, reach {}", layers, discrete, reach_of(dynamics.rates).widest()));
+  return dynamics;
+}
+
+void see_result(const Evolution::Result& result, bool with_state, Observations::Tolerance tolerance,
+                Observations& seen) {
+  if (result.output) seen.see("y", result.output, tolerance);
+  if (result.output && !with_state) return;
+  for (const ArrayPtr& layer : result.layers) seen.see("x", layer, tolerance);
+}
+
+// Takes up to `most_steps` in a few stretches, and looks at a cell between them.
+template <class Operation>
+void see_run(Backend& backend, const Operation& operation, Dice& dice, int most_steps, Observations& seen,
+             double rounding_units = kRoundingUnits) {
+  const Shape& shape = operation.stepping.shape;
+  const auto tolerance = rounding(operation.stepping.precision, rounding_units);
+  const std::unique_ptr<Evolution> run = backend.start(operation);
+  int steps = dice.whole(0, most_steps);
+  seen.describe(fmt::format("{} steps", steps));
+  while (dice.one_in(2)) {
+    const int row = dice.whole(0, static_cast<int>(shape.height) - 1);
+    const Evolution::Probe probe = run->probe(row, dice.whole(0, static_cast<int>(shape.width) - 1));
+    seen.see("the probed x", probe.state, tolerance);
+    seen.see("the probed y", probe.output, tolerance);
+    const int stretch = dice.whole(0, steps);
+    run->advance(stretch);
+    steps -= stretch;
+  }
+  const bool with_state = !dice.one_in(4);
+  see_result(run->finish(steps, with_state), with_state, tolerance, seen);
+}
+
+// In f64, where a rate is all but never within rounding of the tolerance.
+void see_settling(Evolution& run, Dice& dice, Observations& seen) {
+  for (int look = 0; look < 12; ++look) {
+    seen.see(fmt::format("settled at look {}", look), run.settled(dice.pick({0.3, 0.03, 0.003})) ? 1 : 0, kExact);
+    run.advance(dice.whole(1, 4));
+  }
+}
+
+template <class Draw>
+auto in_doubles(Draw draw) {
+  auto operation = draw();
+  while (operation.stepping.precision != Precision::f64) operation = draw();
+  return operation;
+}
+
+TEST_CASE("genes agree on small images") {
+  compare_with_ref(500, [](Backend& backend, Dice& dice, Observations& seen) {
+    see_run(backend, random_gene(backend, dice, dice.ragged_shape(), 7, seen), dice, 8, seen);
+  });
+}
+
+TEST_CASE("genes agree over several tiles and passes") {
+  compare_with_ref(36, [](Backend& backend, Dice& dice, Observations& seen) {
+    Gene gene = random_gene(backend, dice, dice.long_shape(), 2, seen);
+    gene.stepping.step = 0.1;  // Slow enough for an early mistake to last.
+    see_run(backend, gene, dice, gene.stepping.method == Method::euler ? 70 : 12, seen);
+  });
+}
+
+TEST_CASE("genes agree where four tiles meet") {
+  for (const auto kind : {Boundary::Kind::fixed, Boundary::Kind::zeroflux, Boundary::Kind::periodic}) {
+    compare_with_ref(1, [&](Backend& backend, Dice& dice, Observations& seen) {
+      const Shape shape{523, 541};
+      Gene gene{{shape, Precision::f32, {kind, 0.5}, Method::euler, 0.9}};
+      gene.feedback = {{-1, -1, 0.3}, {-1, 1, -0.2}, {1, -1, 0.2}, {1, 1, 0.3}};
+      gene.start = dice.array(backend, shape, Precision::f32, 2);
+      see_result(backend.start(gene)->finish(5, true), true, rounding(Precision::f32, 20), seen);
+    });
+  }
+}
+
+TEST_CASE("a value crosses tiles at full speed, in every direction") {
+  compare_with_ref(24, [](Backend& backend, Dice& dice, Observations& seen) {
+    const Shape shape = dice.pick<Shape>({{20, 700}, {600, 20}, {130, 140}});
+    Gene gene{{shape, dice.precision(), dice.boundary(), Method::euler, 1}};
+    const int speed = dice.pick({1, 1, 2, 45});
+    gene.feedback = {{speed * dice.whole(-1, 1), speed * dice.whole(-1, 1), -1}};
+    gene.start = array_from(backend, shape, gene.stepping.precision, [&] { return dice.whole(-8, 8) / 8.0; });
+    see_result(backend.start(gene)->finish(speed > 2 ? 3 : 65, true), true, kExact, seen);
+  });
+}
+
+TEST_CASE("fixed-point genes give the same bits") {
+  compare_with_ref(80, [](Backend& backend, Dice& dice, Observations& seen) {
+    Gene gene = random_gene(backend, dice, dice.ragged_shape(), 2, seen);
+    gene.stepping.method = Method::euler;
+    gene.bits = dice.pick({1, 4, 8, kMaxFractionBits});
+    see_run(backend, gene, dice, 12, seen, 0);
+  });
+}
+
+TEST_CASE("genes with mismatch agree") {
+  compare_with_ref(40, [](Backend& backend, Dice& dice, Observations& seen) {
+    Gene gene = random_gene(backend, dice, dice.ragged_shape(), 1, seen);
+    gene.mismatch = {0.05, static_cast<std::uint64_t>(dice.whole(1, 9))};
+    see_run(backend, gene, dice, 4, seen);
+  });
+}
+
+TEST_CASE("dynamics agree") {
+  compare_with_ref(300, [](Backend& backend, Dice& dice, Observations& seen) {
+    const bool large = dice.one_in(15);
+    const Shape shape = large ? dice.long_shape() : dice.ragged_shape();
+    see_run(backend, random_dynamics(backend, dice, shape, seen), dice, large ? 12 : 5, seen);
+  });
+}
+
+TEST_CASE("networks settle at the same step") {
+  compare_with_ref(100, [](Backend& backend, Dice& dice, Observations& seen) {
+    const Shape shape = dice.ragged_shape();
+    if (dice.one_in(3)) {
+      see_settling(*backend.start(in_doubles([&] { return random_dynamics(backend, dice, shape, seen); })), dice, seen);
+    } else {
+      Gene gene = in_doubles([&] { return random_gene(backend, dice, shape, 1, seen); });
+      gene.z *= dice.pick({1, 10});  // A strong drive holds cells that still move.
+      if (dice.one_in(5)) gene.mismatch = {0.05, 1};
+      see_settling(*backend.start(gene), dice, seen);
+    }
+  });
+}
+
+TEST_CASE("one moving cell keeps a large network from being settled") {
+  compare_with_ref(6, [](Backend& backend, Dice& dice, Observations& seen) {
+    const Shape shape{150, 600, 2};
+    Gene gene{{shape, Precision::f32, {Boundary::Kind::fixed, 0}, Method::euler, 1}};
+    gene.feedback = {{dice.pick({-40, 40}), 0, 1}};  // The cell jumps from row to row until it leaves.
+    int countdown = dice.whole(0, static_cast<int>(shape.cells()) - 1);
+    gene.start = array_from(backend, shape, Precision::f32, [&] { return countdown-- == 0 ? 0.5 : 0; });
+    const std::unique_ptr<Evolution> run = backend.start(gene);
+    for (int step = 0; step < 5; ++step, run->advance(1)) seen.see("settled", run->settled(1e-4) ? 1 : 0, kExact);
+  });
+}
+
+TEST_CASE("a state that is not finite is reported, wherever it is") {
+  compare_with_ref(60, [](Backend& backend, Dice& dice, Observations& seen) {
+    const Shape shape = dice.one_in(6) ? dice.long_shape() : dice.ragged_shape();
+    Gene gene = random_gene(backend, dice, shape, 1, seen);
+    int countdown = dice.whole(0, static_cast<int>(shape.cells()) - 1);
+    const double bad = dice.pick({std::numeric_limits<double>::infinity(), std::numeric_limits<double>::quiet_NaN()});
+    gene.start = array_from(backend, shape, gene.stepping.precision, [&] { return countdown-- == 0 ? bad : 0; });
+    const int steps = dice.whole(0, 9);
+    CHECK_THROWS_AS(backend.start(gene)->finish(steps, false), Diverged);
+  });
+}
+
+TEST_CASE("too long a step diverges, and leaves denormal numbers working") {
+  for (const Subject& subject : subjects()) {
+    INFO(subject.name);
+    Gene gene{{{70, 70}, Precision::f32, {}, Method::euler, 5}};
+    gene.start = 1.0;
+    CHECK_THROWS_AS(subject.backend->start(gene)->advance(100), Diverged);
+    const volatile float smallest = std::numeric_limits<float>::min();
+    CHECK(smallest / 2 > 0);
+  }
+}
+
+}  // namespace
+}  // namespace cnum::test

@@ -1,0 +1,103 @@
+#include "tests/backends/subjects.h"
+
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+#include <hwy/targets.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+#include <map>
+
+#include "backends/cpu/cpu.h"
+#include "backends/ref/ref.h"
+
+namespace cnum::test {
+namespace {
+
+std::vector<Subject> make_subjects() {
+  std::vector<Subject> all;
+  // A CPU back end keeps the kernels that were chosen when it was made.
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    all.push_back({fmt::format("cpu on {}", hwy::TargetName(target)), make_cpu_backend()});
+  }
+  hwy::SetSupportedTargetsForTest(0);
+  const std::string best_cpu = all.front().name;
+  for (const int threads : {2, 7}) all.push_back({fmt::format("mc x {}", threads), make_mc_backend(threads), best_cpu});
+  return all;
+}
+
+bool matches(double actual, double expected, Observations::Tolerance tolerance) {
+  if (std::isnan(expected)) return std::isnan(actual);
+  if (std::isinf(expected) || tolerance.relative == 0) return actual == expected;
+  return std::abs(actual - expected) <= tolerance.relative * (tolerance.floor + std::abs(expected));
+}
+
+Observations observe(Backend& backend, std::uint64_t seed, const Case& run) {
+  Dice dice(seed);
+  Observations seen;
+  run(backend, dice, seen);
+  return seen;
+}
+
+}  // namespace
+
+const std::vector<Subject>& subjects() {
+  static const std::vector<Subject> all = make_subjects();
+  return all;
+}
+
+void Observations::see(const std::string& name, const ArrayPtr& array, Tolerance tolerance) {
+  see(name + "'s bytes a cell", static_cast<double>(cell_bytes(array->precision())), kExact);
+  items_.push_back({name, array->shape(), cells_of(*array), tolerance});
+}
+
+void Observations::see(const std::string& name, double number, Tolerance tolerance) {
+  items_.push_back({name, {}, {number}, tolerance});
+}
+
+std::string Observations::difference_from(const Observations& expected, bool exactly) const {
+  for (std::size_t i = 0; i < std::min(items_.size(), expected.items_.size()); ++i) {
+    const Item& mine = items_[i];
+    const Item& theirs = expected.items_[i];
+    if (mine.name != theirs.name || mine.shape != theirs.shape) {
+      return fmt::format("got {} of {} for {} of {}", mine.name, to_string(mine.shape), theirs.name,
+                         to_string(theirs.shape));
+    }
+    for (Index cell = 0; cell < mine.shape.cells(); ++cell) {
+      if (matches(mine.cells[cell], theirs.cells[cell], exactly ? kExact : mine.tolerance)) continue;
+      return fmt::format("{} is {} and not {} in channel {}, row {}, column {}", mine.name, mine.cells[cell],
+                         theirs.cells[cell], cell / mine.shape.plane_cells(),
+                         cell / mine.shape.width % mine.shape.height, cell % mine.shape.width);
+    }
+  }
+  return items_.size() == expected.items_.size() ? "" : "the number of results differs";
+}
+
+Observations::Tolerance rounding(Precision precision, double units, double floor) {
+  const bool single = precision == Precision::f32;
+  return {units * (single ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon()), floor};
+}
+
+void compare_with_ref(int count, const Case& run) {
+  const char* chosen = std::getenv("CNUM_TEST_SEED");
+  const std::uint64_t first_seed = chosen != nullptr ? std::strtoull(chosen, nullptr, 10) : 1;
+  const std::unique_ptr<Backend> ref = make_ref_backend();
+  for (std::uint64_t seed = first_seed; seed < first_seed + count; ++seed) {
+    std::map<std::string, Observations> seen{{"ref", observe(*ref, seed, run)}};
+    const auto compare = [&](const std::string& name, const std::string& other, bool exactly) {
+      const std::string difference = seen[name].difference_from(seen[other], exactly);
+      const std::string report =
+          fmt::format("{} against {}, seed {}: {}{}", name, other, seed, seen[name].description(), difference);
+      REQUIRE_MESSAGE(difference.empty(), report);
+    };
+    for (const Subject& subject : subjects()) {
+      seen[subject.name] = observe(*subject.backend, seed, run);
+      compare(subject.name, "ref", false);
+      if (!subject.twin.empty()) compare(subject.name, subject.twin, true);
+    }
+  }
+}
+
+}  // namespace cnum::test
