@@ -10,22 +10,24 @@ import struct
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps
-from raw_formats import bmp_with_masks, png, png_chunk, tiff
+from raw_formats import bmp_16_bits, bmp_with_masks, png, png_chunk, tiff
 
 Case = tuple[str, bytes, np.ndarray]
 
 HEIGHT, WIDTH = 19, 21
-PHOTOMETRIC, ORIENTATION, EXTRA_SAMPLES = 262, 274, 338  # TIFF tags
+# TIFF tags
+BITS, COMPRESSION, PHOTOMETRIC, ORIENTATION, SAMPLES, EXTRA_SAMPLES, SAMPLE_FORMAT = 258, 259, 262, 274, 277, 338, 339
 RANDOM = np.random.default_rng(1)
 RGBA = RANDOM.integers(0, 256, (HEIGHT, WIDTH, 4), dtype="u1")
 RGBA16 = RANDOM.integers(0, 65536, (HEIGHT, WIDTH, 4), dtype="u2")
 PHOTO = Image.fromarray(RGBA)
 
 
-def encoded(image: Image.Image, kind: str, **options: object) -> bytes:
+def encoded(image: Image.Image, kind: str, **options: Any) -> bytes:
     file = io.BytesIO()
     image.save(file, kind, **options)
     return file.getvalue()
@@ -53,7 +55,7 @@ def npy_files() -> Iterator[Case]:
             dtype = np.dtype(order + code)
             array = RANDOM.uniform(-2, 2, (3, 5, 2))
             if dtype.kind in "iu":
-                array = RANDOM.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, array.shape, dtype=code)
+                array = np.frombuffer(RANDOM.bytes(array.size * dtype.itemsize), dtype).reshape(array.shape)
             array = (array > 0 if code == "b1" else array).astype(dtype)
             yield f"{code}-{ending}.npy", npy(array), array
             yield f"{code}-{ending}-fortran.npy", npy(np.asfortranarray(array)), array
@@ -129,14 +131,17 @@ def pictures_beyond_pil() -> Iterator[Case]:
         yield f"{dtype}.tif", tiff(floats, {}), floats
     yield "alpha.bmp", bmp_with_masks(RGBA, 0xFF000000), on_white(RGBA / 255)
     yield "spare-byte.bmp", bmp_with_masks(RGBA * np.array([1, 1, 1, 0], "u1"), 0), RGBA[..., :3] / 255
+    white_and_green = np.array([[[1, 1, 1], [0, 1, 0]]])
+    yield "555.bmp", bmp_16_bits([0x7FFF, 0x3E0]), white_and_green
+    yield "565.bmp", bmp_16_bits([0xFFFF, 0x7E0], (0xF800, 0x7E0, 0x1F)), white_and_green
     yield "text.pbm", b"P1 3 1 101", np.array([[0, 1, 0]])
     for top in 1, 15, 100, 255, 1023, 65535:
         for channels, text, binary in (1, 2, 5), (3, 3, 6):
-            samples = RANDOM.integers(0, top + 1, (4, 5, channels))
+            values = RANDOM.integers(0, top + 1, (4, 5, channels))
             header = f"\n# 7 by 9\n5 4\n{top}\n"
-            yield f"p{text}-{top}.pnm", (f"P{text}{header}" + " ".join(map(str, samples.flat))).encode(), samples / top
-            pixels = samples.astype(">u2" if top > 255 else "u1").tobytes()
-            yield f"p{binary}-{top}.pnm", f"P{binary}{header}".encode() + pixels, samples / top
+            yield f"p{text}-{top}.pnm", (f"P{text}{header}" + " ".join(map(str, values.flat))).encode(), values / top
+            pixels = values.astype(">u2" if top > 255 else "u1").tobytes()
+            yield f"p{binary}-{top}.pnm", f"P{binary}{header}".encode() + pixels, values / top
 
 
 def turned_pictures() -> Iterator[Case]:
@@ -200,6 +205,10 @@ def make(folder: Path) -> None:
         for name, data, expected in cases:
             (folder / kind / name).write_bytes(data)
             np.save(folder / "expected" / f"{name}.npy", np.ascontiguousarray(expected, "f8"))
+    # A grey of 1/4 in LogLuv: each of the four bytes of its code is a literal run of length 1.
+    runs = np.array([[[1, 0x3E, 1, 0, 1, 0x51, 1, 0xC0]]], "u1")
+    log_luv = {BITS: 16, COMPRESSION: 34676, PHOTOMETRIC: 32845, SAMPLES: 3}
+    (folder / "log-luv.tif").write_bytes(tiff(runs, log_luv | {SAMPLE_FORMAT: 2}))
     for name, data in refused_files():
         (folder / "refused" / name).write_bytes(data)
 

@@ -28,6 +28,11 @@ TEST_CASE("pictures read as PIL reads them, or as their samples were written") {
   }
 }
 
+TEST_CASE("a LogLuv TIFF gives linear brightness") {
+  const Cells cells = cells_of(read(fixtures() / "log-luv.tif", kBrightness));
+  for (const double cell : cells) CHECK(std::abs(cell - 0.25) < 0.02);
+}
+
 TEST_CASE("black is +1 and white is -1 unless told otherwise") {
   const char* greys = "P2 3 1 4  0 1 4";
   CHECK(cells_of(read_netpbm(greys, {})) == Cells{1, 0.5, -1});

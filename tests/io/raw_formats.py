@@ -43,6 +43,13 @@ def tiff(samples: np.ndarray, tags: dict[int, int], planar: bool = False, tiled:
     return b"MM\0*" + struct.pack(">I", 8 + len(body)) + body + struct.pack(">H", len(fields)) + entries + bytes(4)
 
 
+def bmp_16_bits(pixels: list[int], masks: tuple[int, ...] = ()) -> bytes:
+    """One row, of an even width."""
+    info = struct.pack(f"<IiiHHI20x{len(masks)}I", 40, len(pixels), 1, 1, 16, 3 if masks else 0, *masks)
+    start = 14 + len(info)
+    return b"BM" + struct.pack("<I4xI", start + 2 * len(pixels), start) + info + np.array(pixels, "<u2").tobytes()
+
+
 def bmp_with_masks(rgba: np.ndarray, alpha_mask: int) -> bytes:
     height, width, _ = rgba.shape
     info = struct.pack("<IiiHHI20x4I52x", 108, width, height, 1, 32, 3, 0xFF0000, 0xFF00, 0xFF, alpha_mask)

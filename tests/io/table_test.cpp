@@ -58,7 +58,8 @@ TEST_CASE("one row, one column and one cell keep their shapes") {
   CHECK(table("Sensor 1\n1\n2\n3\n\n")->shape() == Shape{3, 1});
   CHECK(table("7")->shape() == Shape{1, 1});
   CHECK(cells_of(table("1,5\n2,5\n", "a.csv")) == Cells{1, 5, 2, 5});
-  CHECK(cells_of(table("1,5\n2,5\n", "a.tsv")) == Cells{1.5, 2.5});
+  CHECK(cells_of(table("1.5,2\n", "a.tsv")) == Cells{1.5, 2});
+  CHECK_HOLDS(error_reading("1,5\n2,5\n", "a.tsv"), "line 2, column 1: \"2,5\" could be one number or two");
 }
 
 TEST_CASE("nan, infinities and the ends of the range are values") {

@@ -31,22 +31,23 @@ struct Field {
 };
 
 // The row to tell the separator from. The first may be names, which can hold anything, so the second is better.
-std::string_view sample_row(std::string_view text) {
+TableRow sample_row(std::string_view text) {
   TableRows rows(text, kBlanks);
-  std::string_view sample;
+  TableRow sample;
   int seen = 0;
   for (TableRow row; seen < 2 && rows.next(row);) {
     if (row.text.find_first_not_of(",; \t") == std::string_view::npos) continue;
-    sample = row.text;
+    sample = row;
     ++seen;
   }
   return sample;
 }
 
 char separator_of(std::string_view text, char usual) {
+  const TableRow row = sample_row(text);
   std::string sample;  // Less what is in quotes.
   bool in_quotes = false;
-  for (const char c : sample_row(text)) {
+  for (const char c : row.text) {
     if (c == '"') in_quotes = !in_quotes;
     if (c == '"' || !in_quotes) sample += c;
   }
@@ -54,8 +55,11 @@ char separator_of(std::string_view text, char usual) {
   const auto has = [&](std::string_view part) { return sample.find(part) != std::string::npos; };
   if (has(";")) return ';';
   if (has("\t") && !has(",\t") && !has("\t,")) return '\t';
-  if (has(",") && usual != '\t') return ',';
-  return has(" ") ? kBlanks : usual;
+  if (!has(",")) return has(" ") ? kBlanks : usual;
+  if (usual == '\t' && is_number(sample)) {
+    Field{row.line, 1, sample}.refuse("could be one number or two; use a decimal point, or a tab between cells");
+  }
+  return ',';
 }
 
 // Makes sure that a table has one decimal mark, and that it is not a mark of thousands.
@@ -131,9 +135,6 @@ class TableReader {
  private:
   // No field is a number, and at least one could not be a mistyped or missing number either.
   static bool holds_names(const TableRow& row) {
-    const auto is_number = [](std::string_view text) {
-      return parse_table_number(text, Precision::f64).status != TableNumber::Status::not_a_number;
-    };
     const auto is_name = [](std::string_view text) { return !text.empty() && !looks_like_value(text); };
     return std::ranges::none_of(row.fields, is_number) && std::ranges::any_of(row.fields, is_name);
   }
@@ -151,7 +152,7 @@ class TableReader {
     const std::size_t names = names_->fields.size();
     if (names == width_ || (separator_ == kBlanks && names > width_)) return;
     throw Error(
-        fmt::format("line {} has {} name(s), but line {} has {} value(s); name each column, start a title "
+        fmt::format("line {} has {} name(s), but line {} has {} value(s); name and fill each column, start a title "
                     "with #, and use a decimal point",
                     names_->line, names, row.line, width_));
   }
@@ -171,7 +172,7 @@ class TableReader {
     if (!in_first_row || looks_like_value(text)) {
       return "is not a number; write it as in -1234.5, with no unit or mark of thousands, or as nan if it is missing";
     }
-    return names_ ? "is not a number; only one line of names and no column of them is skipped, so start a title with #"
+    return names_ ? "is not a number; only one line of names is skipped, so start others with # and remove text cells"
                   : "is not a number, but others on its line are; start the line with # if it holds names";
   }
 

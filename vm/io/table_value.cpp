@@ -46,6 +46,10 @@ TableNumber parse_table_number(std::string_view text, Precision precision) {
   return number;
 }
 
+bool is_number(std::string_view text) {
+  return parse_table_number(text, Precision::f64).status != TableNumber::Status::not_a_number;
+}
+
 bool looks_like_value(std::string_view text) {
   constexpr std::array<std::string_view, 11> kMissing{"NA",   "N/A",  "n/a",   "null",  "NULL", "None",
                                                       "TRUE", "True", "FALSE", "False", "-"};
@@ -53,8 +57,7 @@ bool looks_like_value(std::string_view text) {
   constexpr std::string_view kBeforeDigits = "+-.,(<> $\u2212\u20AC\u00A3";
   const std::size_t first_digit = text.find_first_of(kDigits);
   return (first_digit != std::string_view::npos && first_digit == text.find_first_not_of(kBeforeDigits)) ||
-         parse_table_number(text, Precision::f64).status != TableNumber::Status::not_a_number ||
-         std::ranges::count(kMissing, text) > 0 || starts_with_spreadsheet_error(text);
+         is_number(text) || std::ranges::count(kMissing, text) > 0 || starts_with_spreadsheet_error(text);
 }
 
 bool starts_with_spreadsheet_error(std::string_view text) {

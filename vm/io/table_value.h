@@ -20,6 +20,9 @@ struct TableNumber {
 // Takes a point or a comma as the decimal mark, and nan and inf in any case.
 TableNumber parse_table_number(std::string_view text, Precision precision);
 
+// Of any size.
+bool is_number(std::string_view text);
+
 // Whether `text` is a number, starts like one (5%, $3, 12 kg), or stands for a missing one (NA, #DIV/0!).
 bool looks_like_value(std::string_view text);
 

@@ -100,6 +100,15 @@ Decoded decode_bmp(std::string& bytes) {
   cv::Mat samples = decode_as("BMP", bytes);
   // Many programs leave the fourth byte of a 32-bit pixel at zero, and do not mean it as alpha.
   if (samples.channels() == 4 && cv::sum(samples)[3] == 0) samples += cv::Scalar(0, 0, 0, 255);
+  // OpenCV widens the 5 or 6 bits of each colour in a 16-bit pixel with zeros, which leaves white at 248 or 252.
+  const auto field = [&](std::size_t at, std::size_t size) {
+    return little_endian(std::string_view(bytes).substr(std::min(at, bytes.size()), size));
+  };
+  constexpr std::size_t kHeaderSizeAt = 14, kBitsAt = 28, kCompressionAt = 30, kGreenMaskAt = 58;
+  if (field(kHeaderSizeAt, 4) >= 40 && field(kBitsAt, 2) == 16) {
+    const double top_green = field(kCompressionAt, 4) != 0 && field(kGreenMaskAt, 4) == 0x7E0 ? 252 : 248;
+    cv::multiply(samples, cv::Scalar(255.0 / 248, 255 / top_green, 255.0 / 248), samples);
+  }
   return {samples};
 }
 

@@ -127,6 +127,11 @@ Decoded decode_tiff(std::string& bytes) {
 
   std::uint16_t photometric = PHOTOMETRIC_MINISBLACK;
   TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &photometric);
+  // OpenCV writes floating-point colour so. libtiff would render it through a tone curve.
+  if (photometric == PHOTOMETRIC_LOGLUV) {
+    bytes = stream.str();
+    return decode_other(bytes);
+  }
   const bool plain = photometric <= PHOTOMETRIC_RGB && field(tiff, TIFFTAG_BITSPERSAMPLE) >= 8;
   Decoded decoded = plain ? decode_samples(tiff, size, photometric) : decode_rendered(tiff, size);
   decoded.orientation = field(tiff, TIFFTAG_ORIENTATION);
