@@ -87,7 +87,8 @@ TEST_CASE("each format takes its longest side and refuses one more") {
     const ArrayPtr longest = make_array({1, side}, Cells(side, 1));
     io::write_array(folder / name, *longest, {});
     CHECK(largest_difference(read(folder / name), longest) == 0);
-    CHECK_HOLDS(error_writing(name, make_array({1, side + 1}, Cells(side + 1))), "at most " + std::to_string(side));
+    const std::string limit = "at most " + std::to_string(side);
+    CHECK_HOLDS(error_writing(name, make_array({1, side + 1}, Cells(side + 1))), limit);
   }
 }
 
