@@ -9,8 +9,11 @@ include(cmake/options.cmake)
 
 find_package(fmt REQUIRED)
 
+add_subdirectory(grammar)
+add_subdirectory(stdlib)
 add_subdirectory(vm)
 add_subdirectory(backends)
+add_subdirectory(tools)
 
 if(CNUM_TESTS)
   enable_testing()

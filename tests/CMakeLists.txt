@@ -15,3 +15,4 @@ endfunction()
 
 add_subdirectory(backends)
 add_subdirectory(io)
+add_subdirectory(command)

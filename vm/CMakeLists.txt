@@ -1,2 +1,7 @@
 add_subdirectory(core)
 add_subdirectory(io)
+add_subdirectory(values)
+add_subdirectory(instructions)
+add_subdirectory(bytecode)
+add_subdirectory(compiler)
+add_subdirectory(runtime)

@@ -65,10 +65,13 @@ std::vector<NodeId> Builder::needed_by(std::span<const NodeId> roots) const {
   return needed;
 }
 
-NodeId Builder::substitute(NodeId root, const std::map<NodeId, NodeId>& replacements) {
-  std::map<NodeId, NodeId> copies = replacements;
+NodeId Builder::substitute(NodeId root, const std::function<std::optional<NodeId>(NodeId)>& replacement) {
+  std::map<NodeId, NodeId> copies;
   for (const NodeId id : needed_by({&root, 1})) {
-    if (copies.contains(id)) continue;
+    if (const std::optional<NodeId> other = replacement(id)) {
+      copies[id] = *other;
+      continue;
+    }
     Node node = nodes_[id];
     for (int i = 0; i < operand_count(node.opcode); ++i) node.operands[i] = copies.at(node.operands[i]);
     copies[id] = add(node);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -21,8 +23,10 @@ class Builder {
   // Copies in a program of one result, with `inputs` in place of its inputs.
   NodeId splice(const Program& program, std::span<const NodeId> inputs);
 
-  // `root` as it would be if each key of `replacements` were its value.
-  NodeId substitute(NodeId root, const std::map<NodeId, NodeId>& replacements);
+  // `root` as it would be with another node in place of each for which `replacement` gives one.
+  NodeId substitute(NodeId root, const std::function<std::optional<NodeId>(NodeId)>& replacement);
+
+  const Node& node(NodeId id) const { return nodes_[id]; }
 
   // What `results` need, and nothing else. Throws Error past kMaxMargin.
   Program extract(std::span<const NodeId> results) const;

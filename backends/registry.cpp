@@ -1,0 +1,25 @@
+#include "backends/registry.h"
+
+#include <array>
+
+#include "backends/cpu/cpu.h"
+#include "backends/ref/ref.h"
+
+namespace cnum {
+namespace {
+
+std::unique_ptr<Backend> make_mc(const BackendOptions& options) { return make_mc_backend(options.threads); }
+
+constexpr std::array kBackends{
+    BackendEntry{"mc", "SIMD on all cores", make_mc},
+    BackendEntry{"tbb", "the same as mc", make_mc},
+    BackendEntry{"cpu", "SIMD on one thread", [](const BackendOptions&) { return make_cpu_backend(); }},
+    BackendEntry{"ref", "plain loops that define every result",
+                 [](const BackendOptions&) { return make_ref_backend(); }},
+};
+
+}  // namespace
+
+std::span<const BackendEntry> backends() { return kBackends; }
+
+}  // namespace cnum

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "grammar/syntax.h"
+
+namespace cnum::syntax {
+
+// Of blocks, and of brackets and operators within one expression.
+inline constexpr int kMaxNesting = 200;
+
+// The words that open a statement of their own, in any case. Nothing of such a name could be called.
+inline constexpr std::array<std::string_view, 15> kKeywords{"break", "def",    "dynamics", "else",    "elsewhere",
+                                                            "end",   "frames", "if",       "include", "jump",
+                                                            "param", "proc",   "repeat",   "where",   "while"};
+
+// `text` has no byte-order mark. Throws Fault at the first error.
+Block parse(std::string_view text);
+
+// With ASCII letters in lower case, which is how keywords and built-in names are compared.
+std::string lower_case(std::string_view word);
+
+}  // namespace cnum::syntax

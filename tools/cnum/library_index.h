@@ -1,0 +1,26 @@
+// The standard library as its comments describe it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace cnum {
+
+struct LibraryEntry {
+  std::string name;
+  std::string usage;
+  std::vector<std::string> comment;  // The lines directly above it, without their `--`. The first is a summary.
+  std::vector<std::string> source;   // Its lines, up to the next empty one.
+};
+
+// One file; its first line is its title.
+struct LibraryFamily {
+  std::string file;
+  std::string title;
+  std::vector<LibraryEntry> entries;
+};
+
+// In the order that ip.cdo includes them.
+std::vector<LibraryFamily> library_index();
+
+}  // namespace cnum

@@ -1,0 +1,11 @@
+#include <csignal>
+#include <iostream>
+
+#include "tools/cnum/command.h"
+
+int main(int argc, char** argv) {
+  // A file that grows past its limit, or a pipe that closes, is then a failed write with a message.
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGPIPE, SIG_IGN);
+  return cnum::run_command({argv + 1, argv + argc}, std::cout, std::cerr);
+}

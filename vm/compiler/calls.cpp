@@ -1,0 +1,230 @@
+// Statements that call something: operands and options are matched with a declaration.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "vm/compiler/compilation.h"
+#include "vm/instructions/catalogue.h"
+#include "vm/values/names.h"
+
+namespace cnum::compiler {
+namespace {
+
+using syntax::Operand;
+using syntax::Statement;
+
+// For `name` and `(name)`.
+const std::string* register_named_by(const Operand& operand) {
+  const bool is_register = operand.terms.size() == 1 && operand.terms[0].kind == syntax::Term::Kind::name;
+  return is_register ? &operand.terms[0].text : nullptr;
+}
+
+void check_operand_count(const Scope& scope, const Statement& call, std::size_t least, std::size_t most,
+                         const std::string& expected) {
+  const std::size_t count = call.operands.size();
+  if (count >= least && count <= most) return;
+  scope.fail(count > most ? call.operands[most].position : call.position,
+             fmt::format("found {} operand{} but expected: {}", count, count == 1 ? "" : "s", expected));
+}
+
+// Emits the inputs of one instruction as they are added, then the instruction and the stores of its outputs.
+class SiteBuilder {
+ public:
+  SiteBuilder(Compilation& compilation, const Instruction& instruction, std::string_view name)
+      : compilation_(compilation), name_(name), site_{&instruction} {}
+
+  void add(const Scope& scope, const Operand& operand, const Parameter& parameter) {
+    given_.insert(parameter.name);
+    if (parameter.type != Type::destination) {
+      compile_operand(compilation_, scope, operand, parameter);
+      return pushed(scope, operand.position, parameter.name);
+    }
+    const std::string* name = register_named_by(operand);
+    if (name == nullptr) {
+      scope.fail(operand.position, fmt::format("expected the name of a register to write, for the {} of {}",
+                                               parameter.name == "result" ? "layer" : parameter.name, name_));
+    }
+    if (!written_.insert(*name).second)
+      scope.fail(operand.position, fmt::format("this statement writes '{}' twice", *name));
+    site_.outputs.push_back(&parameter);
+    destinations_.push_back({scope, {*name, operand.position}});
+  }
+
+  void add(const Scope& scope, const Operand& operand, std::string_view parameter) {
+    add(scope, operand, site_.instruction->parameter(parameter));
+  }
+
+  // Those that were not given already, by an operand or an earlier list.
+  void add_options(const Scope& scope, const std::vector<syntax::Option>& options) {
+    std::set<std::string_view> in_this_list;
+    for (const syntax::Option& option : options) {
+      const Parameter& parameter = option_named(scope, option.name);
+      if (!in_this_list.insert(parameter.name).second) {
+        scope.fail(option.name.position, fmt::format("{} is given twice", parameter.name));
+      }
+      if (!given_.contains(parameter.name)) add(scope, option.value, parameter);
+    }
+  }
+
+  void add_formula(const Scope& scope, const Definition& definition, std::string_view as,
+                   std::string_view captured_as) {
+    const CompiledFormula& formula = formula_of(compilation_, definition);
+    scope.emit(definition.statement->position, Op::constant, formula.constant);
+    pushed(scope, definition.statement->position, as);
+    for (const syntax::Word& name : formula.captured) {
+      scope.load(name.text, name.position);
+      pushed(scope, name.position, captured_as);
+    }
+  }
+
+  void finish(const Scope& scope, syntax::Position position, int statement_address) {
+    compilation_.program.sites.push_back(std::move(site_));
+    scope.emit(position, Op::execute, static_cast<int>(compilation_.program.sites.size()) - 1);
+    for (const auto& [place, name] : destinations_) place.store(name.text, name.position);
+    if (!destinations_.empty() && &destinations_[0].first.owner == &scope.out) {
+      scope.out.routine().code[statement_address].b = scope.out.named_register(destinations_[0].second.text);
+    }
+  }
+
+ private:
+  void pushed(const Scope& scope, syntax::Position position, std::string_view parameter) {
+    site_.inputs.push_back({&site_.instruction->parameter(parameter), scope.at(position)});
+  }
+
+  const Parameter& option_named(const Scope& scope, const syntax::Word& name) const {
+    std::vector<std::string_view> names;
+    for (const Parameter& option : site_.instruction->options) {
+      if (same_in_any_case(option.name, name.text)) return option;
+      names.push_back(option.name);
+    }
+    std::string hint = suggestion(name.text, names);
+    if (hint.empty() && !names.empty()) hint = fmt::format("; its options are {}", fmt::join(names, ", "));
+    scope.fail(name.position, fmt::format("{} has no option '{}'{}", name_, name.text, hint));
+  }
+
+  Compilation& compilation_;
+  std::string_view name_;
+  Site site_;
+  std::set<std::string_view> given_;
+  std::set<std::string_view> written_;
+  std::vector<std::pair<Scope, syntax::Word>> destinations_;
+};
+
+bool is_file(const Operand& operand) {
+  return operand.form == Operand::Form::text ||
+         (operand.form == Operand::Form::word && operand.terms[0].text.find_first_of("./") != std::string::npos);
+}
+
+void add_declared_operands(SiteBuilder& site, const Scope& scope, const Statement& call,
+                           const Instruction& instruction) {
+  const auto count = [&](Presence presence) {
+    return static_cast<std::size_t>(std::ranges::count(instruction.operands, presence, &Parameter::presence));
+  };
+  const std::size_t least = count(Presence::required);
+  check_operand_count(scope, call, least,
+                      count(Presence::repeated) > 0 ? call.operands.size() : least + count(Presence::optional),
+                      usage(instruction, call.name.text));
+
+  // The thesis's grammar puts the register before the file, and its examples the file first.
+  const bool takes_file = least == 2 && instruction.operands[0].type == Type::file;
+  const bool file_is_second = takes_file && is_file(call.operands[1]);
+  if (file_is_second && is_file(call.operands[0])) {
+    scope.fail(call.operands[1].position, "both operands look like files, and one must be a register");
+  }
+  for (std::size_t i = 0; i < call.operands.size(); ++i) {
+    site.add(scope, call.operands[file_is_second ? 1 - i : i],
+             instruction.operands[std::min(i, instruction.operands.size() - 1)]);
+  }
+}
+
+// The options and the formula that a `def` or `dynamics` brings to each of its calls.
+void add_definition(SiteBuilder& site, const Scope& scope, const Definition& definition) {
+  const Statement& statement = *definition.statement;
+  if (statement.kind == Statement::Kind::dynamics) {
+    site.add_formula(scope, definition, "equations", "constant");
+  } else if (!statement.expression.empty()) {
+    site.add_formula(scope, definition, "output", "captured");
+  }
+  site.add_options(scope, statement.options);
+}
+
+const Instruction& instruction_of(const Definition& definition) {
+  return definition.statement->kind == Statement::Kind::gene ? gene_instruction() : dynamics_instruction();
+}
+
+void add_dynamics_operands(SiteBuilder& site, const Scope& scope, const Statement& call, const Statement& dynamics,
+                           const CompiledFormula& formula) {
+  const std::size_t count = dynamics.operands.size();
+  check_operand_count(scope, call, count, count + 1, usage_of(dynamics));
+  for (const std::size_t layer : formula.layers) {
+    site.add(scope, call.operands[layer], "result");
+    site.add(scope, call.operands[layer], "layer");
+  }
+  for (const std::size_t constant : formula.constants) site.add(scope, call.operands[constant], "constant");
+  if (call.operands.size() > count) site.add(scope, call.operands.back(), "time");
+}
+
+void compile_proc_call(Compilation& compilation, const Scope& scope, const Statement& call, const Statement& proc) {
+  check_operand_count(scope, call, proc.operands.size(), proc.operands.size(), usage_of(proc));
+  if (!call.options.empty())
+    scope.fail(call.options[0].name.position, fmt::format("{} is a proc, and takes no options", call.name.text));
+  const auto routine = compilation.procs.find(&proc);
+  if (routine == compilation.procs.end()) scope.fail(call.position, "a proc must be defined outside every block");
+
+  static const Parameter kAnyOperand{"an operand", Type::anything};
+  ProcCall site{routine->second};
+  std::vector<int> temporaries;
+  for (const Operand& operand : call.operands) {
+    if (const std::string* name = register_named_by(operand)) {
+      site.registers.push_back(scope.out.named_register(*name));
+      continue;
+    }
+    compile_operand(compilation, scope, operand, kAnyOperand);
+    site.registers.push_back(temporaries.emplace_back(scope.out.hidden_register("operand")));
+    scope.emit(operand.position, Op::set_computed, temporaries.back());
+  }
+  compilation.program.proc_calls.push_back(std::move(site));
+  scope.emit(call.position, Op::call, static_cast<int>(compilation.program.proc_calls.size()) - 1);
+  for (const int temporary : temporaries) scope.emit(call.position, Op::clear, temporary);
+}
+
+}  // namespace
+
+int begin_statement(Compilation& compilation, const Scope& scope, syntax::Position position, std::string name,
+                    int destination) {
+  compilation.program.statements.push_back({scope.at(position), std::move(name)});
+  return scope.emit(position, Op::statement, static_cast<int>(compilation.program.statements.size()) - 1, destination);
+}
+
+void compile_call(Compilation& compilation, const Scope& scope, const Statement& call) {
+  const auto callee = compilation.definitions.resolve(call.name, scope.file);
+  const Definition* definition = callee.index() == 0 ? std::get<0>(callee) : nullptr;
+  const int start = begin_statement(compilation, scope, call.position,
+                                    definition != nullptr ? call.name.text : std::string(std::get<1>(callee)->name));
+  if (definition != nullptr && definition->statement->kind == Statement::Kind::procedure) {
+    return compile_proc_call(compilation, scope, call, *definition->statement);
+  }
+
+  const Instruction& instruction = definition != nullptr ? instruction_of(*definition) : *std::get<1>(callee);
+  SiteBuilder site(compilation, instruction, call.name.text);
+  if (&instruction == &dynamics_instruction()) {
+    add_dynamics_operands(site, scope, call, *definition->statement, formula_of(compilation, *definition));
+  } else {
+    add_declared_operands(site, scope, call, instruction);
+  }
+  site.add_options(scope, call.options);
+  if (definition != nullptr) {
+    const Scope definers{scope.out, definition->is_in_proc ? scope.out : compilation.script(), definition->file};
+    add_definition(site, definers, *definition);
+  }
+  site.finish(scope, call.position, start);
+}
+
+void check_definition(Compilation& compilation, const Definition& definition) {
+  Routine unused;
+  Emitter scratch(unused);
+  SiteBuilder site(compilation, instruction_of(definition), definition.statement->name.text);
+  add_definition(site, {scratch, scratch, definition.file}, definition);
+}
+
+}  // namespace cnum::compiler

@@ -1,0 +1,85 @@
+// What the compiler's passes share, and the passes, each in the file named above it.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "vm/compiler/definitions.h"
+#include "vm/compiler/emitter.h"
+
+namespace cnum::compiler {
+
+// An output function or the body of a `dynamics`, compiled.
+struct CompiledFormula {
+  int constant = 0;
+  std::vector<std::size_t> layers;     // The operands of a `dynamics` that have an equation,
+  std::vector<std::size_t> constants;  // and the others.
+  std::vector<syntax::Word> captured;  // Registers that each call passes after the operands.
+};
+
+struct Compilation {
+  Program& program;
+  const CompileOptions& options;
+  const std::deque<Unit>& units;
+  Definitions definitions{units};
+
+  std::deque<Emitter> emitters;  // One a routine; the script's is first.
+  std::set<std::string, std::less<>> parameters;
+  std::set<int> files_emitted;
+  std::map<const syntax::Statement*, int> procs;  // Their routines.
+  std::map<const syntax::Statement*, CompiledFormula> formulas;
+  std::map<const syntax::Expression*, int> literals;  // Their constants.
+
+  Emitter& script() { return emitters.front(); }
+
+  // Returns the routine's number.
+  int add_routine(std::string name) {
+    emitters.emplace_back(program.routines.emplace_back(Routine{std::move(name)}));
+    return static_cast<int>(emitters.size()) - 1;
+  }
+
+  template <class Constant>
+  int add_constant(Constant value) {
+    program.constants.emplace_back(std::move(value));
+    return static_cast<int>(program.constants.size()) - 1;
+  }
+};
+
+// expressions.cpp
+
+void compile_expression(Compilation& compilation, const Scope& scope, const syntax::Expression& expression);
+void check_literal(const Scope& scope, syntax::Position position, const Parameter& parameter, const Value& value);
+// Also checks against `parameter` whatever is known before the run.
+void compile_operand(Compilation& compilation, const Scope& scope, const syntax::Operand& operand,
+                     const Parameter& parameter);
+
+// formulas.cpp
+
+// Compiled on first use.
+const CompiledFormula& formula_of(Compilation& compilation, const Definition& definition);
+// Makes the operands of a `proc` or `dynamics` the first registers, in that order.
+void declare_operands(const Scope& scope, const std::vector<const syntax::Operand*>& operands);
+
+// calls.cpp
+
+void compile_call(Compilation& compilation, const Scope& scope, const syntax::Statement& call);
+// Finds the faults of a `def` or `dynamics` where it stands, whether it is called or not.
+void check_definition(Compilation& compilation, const Definition& definition);
+// Gives the statement a row in the report. `destination` is a register, or -1.
+int begin_statement(Compilation& compilation, const Scope& scope, syntax::Position position, std::string name,
+                    int destination = -1);
+
+// statements.cpp
+
+// Emits the file's statements into the script's routine, unless that has been done.
+void compile_file(Compilation& compilation, int file);
+
+// unwritten.cpp
+
+// Throws Fault at a read that is certain to find its register unwritten.
+void check_reads(const Compilation& compilation);
+
+}  // namespace cnum::compiler

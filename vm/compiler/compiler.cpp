@@ -1,0 +1,49 @@
+#include "vm/compiler/compiler.h"
+
+#include <fmt/format.h>
+
+#include "vm/compiler/compilation.h"
+#include "vm/values/names.h"
+
+namespace cnum {
+namespace {
+
+using Kind = syntax::Statement::Kind;
+
+// Any file may use these, before or after the line that declares them.
+void declare_procs_and_parameters(compiler::Compilation& compilation) {
+  for (const compiler::Unit& unit : compilation.units) {
+    for (const syntax::Statement& statement : unit.script.statements) {
+      if (statement.kind == Kind::parameter) compilation.parameters.insert(statement.name.text);
+      if (statement.kind == Kind::procedure)
+        compilation.procs[&statement] = compilation.add_routine(statement.name.text);
+    }
+  }
+  for (const auto& [name, value] : compilation.options.parameters) {
+    if (compilation.parameters.contains(name)) continue;
+    const std::vector<std::string_view> names(compilation.parameters.begin(), compilation.parameters.end());
+    std::string hint = suggestion(name, names);
+    if (hint.empty() && !names.empty()) hint = fmt::format("; it has {}", fmt::join(names, ", "));
+    throw Error(fmt::format("-D {}: the script has no param called '{}'{}", name, name, hint));
+  }
+}
+
+}  // namespace
+
+Program compile(Script script, const CompileOptions& options) {
+  Program program;
+  try {
+    const std::deque<compiler::Unit> units = compiler::load_sources(std::move(script), options, program.files);
+    compiler::Compilation compilation{program, options, units};
+    compilation.add_routine("script");
+    declare_procs_and_parameters(compilation);
+    compile_file(compilation, 0);
+    compilation.script().emit({}, Op::leave);
+    check_reads(compilation);
+  } catch (const compiler::Fault& fault) {
+    throw ScriptError(program.files, fault.location, fault.what());
+  }
+  return program;
+}
+
+}  // namespace cnum

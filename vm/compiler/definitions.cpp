@@ -1,0 +1,128 @@
+#include "vm/compiler/definitions.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "grammar/parse.h"
+#include "stdlib/library.h"
+#include "vm/compiler/fault.h"
+#include "vm/instructions/catalogue.h"
+#include "vm/instructions/functions.h"
+#include "vm/values/names.h"
+
+namespace cnum::compiler {
+namespace {
+
+using Kind = syntax::Statement::Kind;
+
+bool is_in_standard_library(std::string_view name) {
+  for (const LibraryFile& file : library_files()) {
+    for (const char* keyword : {"def", "proc", "dynamics"}) {
+      if (file.text.find(fmt::format("\n{} {} ", keyword, name)) != std::string_view::npos) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string usage_of(const syntax::Statement& definition) {
+  if (definition.kind == Kind::gene) return usage(gene_instruction(), definition.name.text);
+  std::string text = definition.name.text;
+  for (const syntax::Operand& operand : definition.operands) text += " " + operand.terms[0].text;
+  return definition.kind == Kind::dynamics ? usage(dynamics_instruction(), text) : text;
+}
+
+Definitions::Definitions(const std::deque<Unit>& units) : units_(units), tables_(units.size()) {
+  for (std::size_t file = 0; file < units.size(); ++file) {
+    collect(units[file].script, {.file = static_cast<int>(file), .scope = &units[file].script});
+  }
+}
+
+void Definitions::collect(const syntax::Block& block, Definition place) {
+  for (const syntax::Statement& statement : block.statements) {
+    if (statement.kind == Kind::gene || statement.kind == Kind::procedure || statement.kind == Kind::dynamics) {
+      place.statement = &statement;
+      tables_[place.file][statement.name.text].push_back(&(all_[&statement] = place));
+    }
+    for (const syntax::Block& inner : statement.blocks) {
+      Definition inner_place = place;
+      inner_place.is_in_proc |= statement.kind == Kind::procedure;
+      // Names are bound before the run, so a definition in one branch cannot stand for the other's too.
+      if (statement.kind == Kind::procedure || statement.kind == Kind::branch) inner_place.scope = &inner;
+      collect(inner, inner_place);
+    }
+  }
+}
+
+const Definition* Definitions::own(const syntax::Word& name, int file) const {
+  const auto entry = tables_[file].find(name.text);
+  if (entry == tables_[file].end()) return nullptr;
+  const int line = name.position.line;
+  const auto visible = [&](const Definition* definition) {
+    return definition->scope->position.line < line && line <= definition->scope->end_line;
+  };
+  const std::vector<const Definition*>& list = entry->second;
+  const auto later =
+      std::ranges::upper_bound(list, line, {}, [](const Definition* each) { return each->statement->position.line; });
+  if (const auto before = std::find_if(std::make_reverse_iterator(later), list.rend(), visible);
+      before != list.rend()) {
+    return *before;
+  }
+  const auto after = std::find_if(later, list.end(), visible);
+  return after != list.end() ? *after : nullptr;
+}
+
+const Definition* Definitions::exported(std::string_view name, int file) const {
+  const auto entry = tables_[file].find(name);
+  if (entry == tables_[file].end()) return nullptr;
+  const auto last = std::find_if(entry->second.rbegin(), entry->second.rend(), [&](const Definition* definition) {
+    return definition->scope == &units_[file].script;
+  });
+  return last != entry->second.rend() ? *last : nullptr;
+}
+
+const Definition* Definitions::included(std::string_view name, int file, std::vector<bool>& searched) const {
+  searched[file] = true;
+  const Definition* in_library = nullptr;
+  const std::map<int, int>& includes = units_[file].includes;
+  for (auto include = includes.rbegin(); include != includes.rend(); ++include) {
+    if (searched[include->second]) continue;
+    const Definition* found = exported(name, include->second);
+    if (found == nullptr) found = included(name, include->second, searched);
+    if (found != nullptr && !units_[found->file].is_standard) return found;
+    if (in_library == nullptr) in_library = found;
+  }
+  return in_library;
+}
+
+std::variant<const Definition*, const Instruction*> Definitions::resolve(const syntax::Word& name, int file) const {
+  if (const Definition* found = own(name, file)) return found;
+  std::vector<bool> searched(units_.size());
+  if (const Definition* found = included(name.text, file, searched)) return found;
+  if (const Instruction* found = find_instruction(name.text)) return found;
+  for (std::size_t other = 0; other < units_.size(); ++other) {
+    if (const Definition* found = exported(name.text, static_cast<int>(other))) return found;
+  }
+  throw Fault(locate(file, name.position),
+              fmt::format("there is no instruction, gene or proc called '{}'{}", name.text, advice(name.text, file)));
+}
+
+std::string Definitions::advice(std::string_view name, int file) const {
+  if (const auto entry = tables_[file].find(name); entry != tables_[file].end()) {
+    return fmt::format(" here; the one on line {} holds only inside its block",
+                       entry->second[0]->statement->position.line);
+  }
+  if (is_in_standard_library(name)) return "; it is in the standard library, so add: include ip.cdo";
+  if (find_function(name) != nullptr) return fmt::format("; it is a function, as in: out = {}(...)", name);
+  std::vector<std::string_view> names;
+  for (const Table& table : tables_) {
+    for (const auto& entry : table) names.push_back(entry.first);
+  }
+  for (const Instruction& instruction : instructions()) names.push_back(instruction.name);
+  names.insert(names.end(), syntax::kKeywords.begin(), syntax::kKeywords.end());
+  return suggestion(name, names);
+}
+
+}  // namespace cnum::compiler

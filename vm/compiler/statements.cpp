@@ -1,0 +1,220 @@
+// Assignments, declarations and control flow.
+#include <fmt/format.h>
+
+#include "vm/compiler/compilation.h"
+#include "vm/compiler/jumps.h"
+#include "vm/instructions/stepping.h"
+#include "vm/values/names.h"
+
+namespace cnum::compiler {
+namespace {
+
+using syntax::Block;
+using syntax::Statement;
+using Kind = Statement::Kind;
+
+class StatementCompiler {
+ public:
+  StatementCompiler(Compilation& compilation, Emitter& out, int file)
+      : compilation_(compilation), scope_{out, out, file}, jumps_(scope_) {}
+
+  // Returns the jumps of `break` if it is a loop's.
+  std::vector<int> compile(const Block& block, Jumps::Role role = Jumps::Role::plain) {
+    jumps_.open(block, role);
+    for (const Statement& statement : block.statements) {
+      jumps_.next_statement();
+      compile(statement);
+    }
+    return jumps_.close();
+  }
+
+ private:
+  void compile(const Statement& statement) {
+    switch (statement.kind) {
+      case Kind::call:
+        return compile_call(compilation_, scope_, statement);
+      case Kind::assignment:
+        return assignment(statement);
+      case Kind::equation:
+        scope_.fail(statement.position, "an equation belongs inside: dynamics NAME OPERANDS ... end");
+      case Kind::parameter:
+        return parameter(statement);
+      case Kind::label:
+        return;
+      case Kind::gene:
+      case Kind::dynamics:
+        return check_definition(compilation_, compilation_.definitions.of(statement));
+      case Kind::include:
+        require_top_level(statement, "an include");
+        return compile_file(compilation_, compilation_.units[scope_.file].includes.at(statement.position.line));
+      case Kind::jump:
+        return jump(statement);
+      case Kind::exit_loop:
+        return jumps_.exit_loop(statement.position);
+      case Kind::procedure:
+        return procedure(statement);
+      case Kind::frames:
+        scope_.fail(statement.position, "this version of cnum does not read video, so it has no 'frames'");
+      case Kind::repeat:
+        return repeat(statement);
+      case Kind::loop:
+        return loop(statement);
+      case Kind::branch:
+        return branch(statement);
+      case Kind::where:
+        return where(statement);
+    }
+  }
+
+  void require_top_level(const Statement& statement, std::string_view what) const {
+    if (jumps_.depth() > 1 || &scope_.out != &compilation_.script()) {
+      scope_.fail(statement.position, fmt::format("{} must stand outside every block", what));
+    }
+  }
+
+  void assignment(const Statement& statement) {
+    begin_statement(compilation_, scope_, statement.position, "=", scope_.out.named_register(statement.name.text));
+    for (const syntax::Option& option : statement.options) {
+      if (!same_in_any_case(option.name.text, boundary_option().name)) {
+        scope_.fail(option.name.position,
+                    fmt::format("an assignment has no option '{}', only boundary", option.name.text));
+      }
+      if (&option != statement.options.data()) scope_.fail(option.name.position, "boundary is given twice");
+      compile_operand(compilation_, scope_, option.value, boundary_option());
+      scope_.emit(option.value.position, Op::boundary);
+    }
+    compile_expression(compilation_, scope_, statement.expression);
+    scope_.store(statement.name.text, statement.position);
+  }
+
+  // What -D gives is a string where the default is one, and else must be a number.
+  Value replacement(const Statement& statement, const std::string& text) const {
+    using Default = syntax::Term::Kind;
+    const Default kind = statement.expression.back().kind;
+    if (kind == Default::text || kind == Default::join || kind == Default::format) return Text{text};
+    if (kind == Default::argument) return Text{text, true};
+    if (const std::optional<double> value = parse_number(text)) return Number{*value};
+    scope_.fail(statement.position,
+                fmt::format("-D {0}={1}: '{0}' is a number, and '{1}' is not", statement.name.text, text));
+  }
+
+  void parameter(const Statement& statement) {
+    require_top_level(statement, "a param");
+    begin_statement(compilation_, scope_, statement.position, "param");
+    const auto given = compilation_.options.parameters.find(statement.name.text);
+    if (given == compilation_.options.parameters.end()) {
+      compile_expression(compilation_, scope_, statement.expression);
+    } else {
+      scope_.emit(statement.position, Op::constant, compilation_.add_constant(replacement(statement, given->second)));
+    }
+    scope_.store(statement.name.text, statement.position);
+  }
+
+  void procedure(const Statement& statement) {
+    require_top_level(statement, "a proc");
+    if (!statement.options.empty()) scope_.fail(statement.options[0].name.position, "a proc takes no options");
+    Emitter& out = compilation_.emitters[compilation_.procs.at(&statement)];
+    const Scope inner{out, out, scope_.file};
+    std::vector<const syntax::Operand*> operands;
+    operands.reserve(statement.operands.size());
+    for (const syntax::Operand& operand : statement.operands) operands.push_back(&operand);
+    declare_operands(inner, operands);
+    StatementCompiler(compilation_, out, scope_.file).compile(statement.blocks.front());
+    inner.emit(statement.position, Op::leave);
+
+    // A local that has a param's name starts as a copy of it.
+    Routine& routine = out.routine();
+    for (int reg = routine.operands; reg < std::ssize(routine.registers); ++reg) {
+      if (!compilation_.parameters.contains(routine.registers[reg])) continue;
+      routine.inherited.push_back({reg, compilation_.script().named_register(routine.registers[reg])});
+    }
+  }
+
+  void jump(const Statement& statement) {
+    if (statement.operands.size() != 2 || !statement.options.empty()) {
+      scope_.fail(statement.position, "expected: jump TARGET COUNT, where TARGET is a label or a line's number");
+    }
+    begin_statement(compilation_, scope_, statement.position, "jump");
+    compile_operand(compilation_, scope_, statement.operands[1], count_parameter());
+    const int done =
+        scope_.emit(statement.operands[1].position, Op::count_jump, 0, scope_.out.hidden_register("jumps"));
+    jumps_.jump(statement.operands[0]);
+    scope_.out.land(done);
+  }
+
+  // Returns the address of the statement's first code.
+  int condition(const Block& block, std::string name) {
+    const int start = begin_statement(compilation_, scope_, block.position, std::move(name));
+    compile_expression(compilation_, scope_, block.condition);
+    return start;
+  }
+
+  void loop_body(const Block& block, int start, int exit) {
+    const std::vector<int> breaks = compile(block, Jumps::Role::loop);
+    scope_.emit(block.position, Op::jump, start);
+    scope_.out.land(exit);
+    for (const int address : breaks) scope_.out.land(address);
+  }
+
+  void repeat(const Statement& statement) {
+    const Block& block = statement.blocks.front();
+    condition(block, "repeat");
+    if (block.condition.back().kind == syntax::Term::Kind::number) {
+      check_literal(scope_, block.condition.back().position, count_parameter(), Number{block.condition.back().number});
+    }
+    const int round = scope_.out.hidden_register("round");
+    scope_.out.hidden_register("rounds");
+    scope_.emit(block.position, Op::begin_repeat, 0, round);
+    const int next = scope_.emit(block.position, Op::next_repeat, 0, round);
+    if (statement.name.text.empty()) {
+      scope_.emit(block.position, Op::drop);
+    } else {
+      scope_.emit(statement.name.position, Op::set, scope_.out.named_register(statement.name.text));
+    }
+    loop_body(block, next, next);
+  }
+
+  void loop(const Statement& statement) {
+    const Block& block = statement.blocks.front();
+    const int start = condition(block, "while");
+    loop_body(block, start, scope_.emit(block.position, Op::jump_unless));
+  }
+
+  void branch(const Statement& statement) {
+    std::vector<int> exits;
+    for (const Block& block : statement.blocks) {
+      if (block.condition.empty()) {
+        compile(block);
+        break;
+      }
+      condition(block, "if");
+      const int skip = scope_.emit(block.position, Op::jump_unless);
+      compile(block);
+      if (&block != &statement.blocks.back()) exits.push_back(scope_.emit(block.position, Op::jump));
+      scope_.out.land(skip);
+    }
+    for (const int address : exits) scope_.out.land(address);
+  }
+
+  void where(const Statement& statement) {
+    condition(statement.blocks.front(), "where");
+    for (const Block& block : statement.blocks) {
+      scope_.emit(block.position, block.condition.empty() ? Op::invert_where : Op::begin_where);
+      compile(block, Jumps::Role::where);
+    }
+    scope_.emit(statement.position, Op::end_where);
+  }
+
+  Compilation& compilation_;
+  Scope scope_;
+  Jumps jumps_;
+};
+
+}  // namespace
+
+void compile_file(Compilation& compilation, int file) {
+  if (!compilation.files_emitted.insert(file).second) return;
+  StatementCompiler(compilation, compilation.script(), file).compile(compilation.units[file].script);
+}
+
+}  // namespace cnum::compiler

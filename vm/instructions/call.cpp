@@ -1,0 +1,47 @@
+#include "vm/instructions/call.h"
+
+#include <algorithm>
+
+namespace cnum {
+
+const Value* Call::find(std::string_view name) const {
+  for (const Binding& input : inputs_) {
+    if (input.parameter->name == name) return &input.value;
+  }
+  return nullptr;
+}
+
+std::vector<Value> Call::all(std::string_view name) const {
+  std::vector<Value> values;
+  for (const Binding& input : inputs_) {
+    if (input.parameter->name == name) values.push_back(input.value);
+  }
+  return values;
+}
+
+std::optional<double> Call::optional_number(std::string_view name) const {
+  const Value* value = find(name);
+  return value != nullptr ? number_in(*value) : instruction_.parameter(name).fallback;
+}
+
+std::string_view Call::word(std::string_view name) const {
+  const Parameter& parameter = instruction_.parameter(name);
+  const Value* value = find(name);
+  if (value == nullptr) return parameter.type == Type::word ? parameter.words.front() : "";
+  const std::optional<double> number = number_in(*value);
+  if (number && parameter.type != Type::word) return "";
+  return word_for(parameter, number ? to_string(Number{*number}) : text(name)).value();
+}
+
+bool Call::wants(std::string_view name) const {
+  return std::ranges::any_of(outputs_, [&](const Binding& output) { return output.parameter->name == name; });
+}
+
+void Call::give(std::string_view name, Value value) {
+  const auto output = std::ranges::find_if(outputs_, [&](const Binding& candidate) {
+    return candidate.parameter->name == name && std::holds_alternative<std::monostate>(candidate.value);
+  });
+  if (output != outputs_.end()) output->value = std::move(value);
+}
+
+}  // namespace cnum

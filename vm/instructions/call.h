@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <ostream>
+#include <span>
+#include <vector>
+
+#include "vm/instructions/instruction.h"
+#include "vm/io/files.h"
+#include "vm/values/tracer.h"
+
+namespace cnum {
+
+// What holds for a whole run.
+struct Settings {
+  Precision precision = Precision::f32;
+  double dt = 0.1;
+  io::Levels levels;
+};
+
+// What the VM lends to an instruction.
+class Context {
+ public:
+  virtual ~Context() = default;
+
+  virtual const Settings& settings() const = 0;
+  virtual Backend& backend() = 0;
+  virtual Tracer& tracer() = 0;
+  virtual std::ostream& out() = 0;
+
+  // Runs a formula's bytecode on `operands`, and gives its results still pending.
+  virtual std::vector<Value> trace(Formula formula, std::vector<Value> operands) = 0;
+  // For the report.
+  virtual void count_steps(std::int64_t steps) = 0;
+  // 1, 2, 3, ...
+  virtual std::uint64_t next_seed() = 0;
+};
+
+struct Binding {
+  const Parameter* parameter = nullptr;
+  Value value;
+};
+
+// One execution of an instruction. Its inputs have passed check_value(), and are named as in the declaration.
+class Call {
+ public:
+  Call(const Instruction& instruction, Context& context, std::span<const Binding> inputs, std::span<Binding> outputs)
+      : instruction_(instruction), context_(context), inputs_(inputs), outputs_(outputs) {}
+
+  Context& context() const { return context_; }
+  Tracer& tracer() const { return context_.tracer(); }
+
+  // Null if it was not given.
+  const Value* find(std::string_view name) const;
+  const Value& operator[](std::string_view name) const { return *find(name); }
+  // Every value of a repeated parameter.
+  std::vector<Value> all(std::string_view name) const;
+
+  // Nothing if it is a word, or is absent and has no fallback.
+  std::optional<double> optional_number(std::string_view name) const;
+  double number(std::string_view name) const { return optional_number(name).value(); }
+  Index whole(std::string_view name) const { return static_cast<Index>(number(name)); }
+  // Empty if it is no word.
+  std::string_view word(std::string_view name) const;
+  const std::string& text(std::string_view name) const { return std::get<Text>((*this)[name]).text; }
+
+  // Whether the statement names a register for that destination.
+  bool wants(std::string_view name) const;
+  // Fills the destination, if it is wanted; a repeated one is filled in order.
+  void give(std::string_view name, Value value);
+
+ private:
+  const Instruction& instruction_;
+  Context& context_;
+  std::span<const Binding> inputs_;
+  std::span<Binding> outputs_;
+};
+
+}  // namespace cnum

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "vm/instructions/instruction.h"
+
+namespace cnum {
+
+// All that a script can call by a built-in name.
+const std::vector<Instruction>& instructions();
+
+// In any case; null if there is none.
+const Instruction* find_instruction(std::string_view name);
+
+// What a call of any `def` runs, and of any `dynamics`.
+const Instruction& gene_instruction();
+const Instruction& dynamics_instruction();
+
+// The families that instructions() is made of, each in the file of its name.
+std::vector<Instruction> file_instructions();
+std::vector<Instruction> creation_instructions();
+std::vector<Instruction> classic_instructions();
+std::vector<Instruction> message_instructions();
+
+}  // namespace cnum

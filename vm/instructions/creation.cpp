@@ -1,0 +1,64 @@
+// Images from nothing.
+#include "vm/core/random.h"
+#include "vm/instructions/call.h"
+#include "vm/instructions/catalogue.h"
+
+namespace cnum {
+namespace {
+
+constexpr Range kSide{1, kMaxSide};
+
+Shape requested_shape(const Call& call) {
+  const Shape shape{call.whole("height"), call.whole("width"), call.whole("channels")};
+  check_limits(shape);
+  return shape;
+}
+
+void make_constant(Call& call) {
+  call.give("out", call.tracer().sized(Number{call.number("fill")}, requested_shape(call)));
+}
+
+void make_random(Call& call) {
+  Context& context = call.context();
+  const std::uint64_t seed = call.find("seed") != nullptr ? call.whole("seed") : context.next_seed();
+  const Noise noise{.shape = requested_shape(call),
+                    .precision = context.settings().precision,
+                    .key = random_key(seed, 0),
+                    .offset = call.number("low"),
+                    .scale = call.number("high") - call.number("low")};
+  call.give("out", Image{context.backend().noise(noise)});
+}
+
+}  // namespace
+
+std::vector<Instruction> creation_instructions() {
+  const std::vector<Parameter> operands{
+      {"out", Type::destination, "The new image."},
+      {.name = "height", .type = Type::whole, .help = "Rows.", .range = kSide},
+      {.name = "width", .type = Type::whole, .help = "Columns.", .range = kSide},
+  };
+  const Parameter channels{
+      .name = "channels", .type = Type::whole, .help = "3 for colour.", .range = {1, 65536}, .fallback = 1};
+  return {
+      {.name = "NEW",
+       .summary = "Makes a constant image.",
+       .operands = operands,
+       .options = {{.name = "fill", .type = Type::number, .help = "Every cell's value.", .fallback = 0}, channels},
+       .example = "NEW canvas 480 640 fill=-1",
+       .run = make_constant},
+      {.name = "RANDOM",
+       .summary = "Makes an image of uniform noise, the same on every back end.",
+       .operands = operands,
+       .options = {{.name = "seed",
+                    .type = Type::whole,
+                    .help = "Picks the numbers. Calls that give none take 1, 2, 3, ... in turn.",
+                    .range = kCount},
+                   {.name = "low", .type = Type::number, .help = "One end of the range.", .fallback = -1},
+                   {.name = "high", .type = Type::number, .help = "The other end.", .fallback = 1},
+                   channels},
+       .example = "RANDOM noise 480 640 seed=7 low=0 high=0.1",
+       .run = make_random},
+  };
+}
+
+}  // namespace cnum

@@ -1,0 +1,34 @@
+// The functions of expressions, each declared once for the compiler, the VM and the help.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "vm/values/tracer.h"
+
+namespace cnum {
+
+struct Function {
+  std::string_view name;
+  std::string_view operands;  // As the help shows them.
+  std::string_view summary;
+  int least_operands = 1;
+  int most_operands = 1;
+  // Either a cell function, folded over any operands beyond its own count, or this.
+  minivm::Opcode opcode = minivm::Opcode::constant;
+  Value (*evaluate)(Tracer&, std::span<const Value>) = nullptr;
+};
+
+const std::vector<Function>& functions();
+
+// In any case; null if there is none.
+const Function* find_function(std::string_view name);
+
+// The taps of a stencil's matrix. Throws Error unless it has odd sides.
+Taps stencil_taps(const Value& matrix, Tracer& tracer);
+
+// Throws Error unless `value` is a whole number no further from 0 than kMaxSide.
+int offset_of(const Value& value);
+
+}  // namespace cnum

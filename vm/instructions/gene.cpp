@@ -1,0 +1,107 @@
+#include <cmath>
+
+#include "vm/core/error.h"
+#include "vm/instructions/catalogue.h"
+#include "vm/instructions/stepping.h"
+
+namespace cnum {
+namespace {
+
+Field field_of(const Value& value, const Shape& shape, Tracer& tracer) {
+  if (const std::optional<double> number = number_in(value)) return *number;
+  return tracer.image(tracer.sized(value, {shape.height, shape.width})).array;
+}
+
+Taps template_of(const Call& call, std::string_view name) {
+  const Value* given = call.find(name);
+  if (given == nullptr) return {};
+  Taps taps = taps_of(call.tracer().matrix(*given));
+  for (const Tap& tap : taps) {
+    if (!std::isfinite(tap.weight)) throw Error(std::string(name) + " has a weight that is infinite or NaN");
+  }
+  return taps;
+}
+
+minivm::Program output_function(const Call& call, const Stepping& stepping) {
+  Tracer& tracer = call.tracer();
+  tracer.set_boundary(stepping.boundary);
+  const Value x = tracer.layer(stepping.shape);
+  std::vector<Value> operands = call.all("captured");
+  operands.insert(operands.begin(), x);
+  const std::vector<Value> y = call.context().trace(std::get<Formula>(call["output"]), std::move(operands));
+  Tracer::Network network = tracer.network(y, {&x, 1}, stepping.shape);
+  if (network.inputs.size() > 1) {
+    throw Error("an output function can read x and numbers, but no other image; dynamics can read any");
+  }
+  return std::move(network.program);
+}
+
+void run_gene(Call& call) {
+  Tracer& tracer = call.tracer();
+  const Value* bias = call.find("bias");
+  const std::array<Value, 3> fields{tracer.signed_truth(call["U"]), tracer.signed_truth(call["X0"]),
+                                    bias != nullptr ? *bias : Number{0}};
+  const Shape shape = network_shape(call, fields);
+  Course course(call, shape);
+  Gene gene{.stepping = course.stepping(),
+            .z = call.number("z"),
+            .feedback = template_of(call, "A"),
+            .control = template_of(call, "B"),
+            .input = field_of(fields[0], shape, tracer),
+            .start = field_of(fields[1], shape, tracer),
+            .bias = field_of(fields[2], shape, tracer)};
+  if (call.find("output") != nullptr) {
+    gene.output = output_function(call, gene.stepping);
+    check_reach(reach_of(gene.feedback) + reach_of(*gene.output));
+  }
+  if (call.number("mismatch") > 0)
+    gene.mismatch = {call.number("mismatch"), static_cast<std::uint64_t>(call.whole("seed"))};
+  if (call.find("bits") != nullptr) {
+    if (gene.stepping.method != Method::euler) throw Error("bits= is fixed-point Euler, so it takes no other method");
+    gene.bits = static_cast<int>(call.whole("bits"));
+  }
+
+  const Evolution::Result result = course.follow(*call.context().backend().start(gene), call.wants("state"));
+  call.give("out", Image{result.output});
+  if (call.wants("state")) call.give("state", Image{result.layers.front()});
+}
+
+}  // namespace
+
+const Instruction& gene_instruction() {
+  static const Instruction instruction{
+      .name = "gene",
+      .summary = "Runs x' = -x + sum(A * y) + sum(B * u) + z. Options go on the def or on the call, which wins.",
+      .operands = {{"U", Type::image, "The input."},
+                   {"X0", Type::image, "The state at the start."},
+                   {"out", Type::destination, "The output y at the end."},
+                   time_operand(),
+                   {.name = "output", .presence = Presence::hidden},
+                   {.name = "captured", .presence = Presence::hidden}},
+      .options = with_stepping_options({
+          {.name = "z", .type = Type::number, .help = "The bias of every cell.", .fallback = 0},
+          {"A", Type::weights, "The feedback template; absent is 0."},
+          {"B", Type::weights, "The control template; absent is 0."},
+          {"bias", Type::image, "Added to z, cell by cell."},
+          {"state", Type::destination, "Gets x at the end."},
+          {.name = "bits",
+           .type = Type::whole,
+           .help = "Fixed-point Euler, in multiples of 2^-bits.",
+           .range = {0, kMaxFractionBits}},
+          {.name = "mismatch",
+           .type = Type::number,
+           .help = "The deviation of a normal relative error in each cell's own copy of each weight and of z.",
+           .range = kNotNegative,
+           .fallback = 0},
+          {.name = "seed",
+           .type = Type::whole,
+           .help = "Picks the errors of mismatch.",
+           .range = kCount,
+           .fallback = 1},
+      }),
+      .example = "def blur A=[0 .25 0; .25 0 .25; 0 .25 0] boundary=zeroflux\nblur 0 a out 4 state=x",
+      .run = run_gene};
+  return instruction;
+}
+
+}  // namespace cnum

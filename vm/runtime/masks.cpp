@@ -1,0 +1,32 @@
+#include "vm/runtime/masks.h"
+
+#include "vm/instructions/instruction.h"
+
+namespace cnum {
+namespace {
+
+// Writing 0 or 1 to some cells of a truth image leaves it one.
+bool fits_truth(const Value& value) { return is_truth(value) || number_in(value) == 0.0 || number_in(value) == 1.0; }
+
+}  // namespace
+
+void Masks::add(const Value& condition, Tracer& tracer) {
+  check_value({"the mask", Type::image}, condition);
+  const Value mask = tracer.computed(condition);
+  masks_.push_back({mask, joint_shape(shape(), shape_of(mask))});
+}
+
+Value Masks::written(Value fresh, const Value& old, Tracer& tracer) const {
+  const bool fills_image = number_in(fresh) && is_image(old);
+  if (empty() || !(is_image(fresh) || fills_image)) return tracer.computed(std::move(fresh));
+
+  const Value kept = is_image(old) || number_in(old) ? old : Number{0};
+  const bool truth = (is_truth(fresh) || is_truth(kept)) && fits_truth(fresh) && fits_truth(kept);
+  for (const Mask& mask : masks_) {
+    fresh = tracer.apply(minivm::Opcode::select,
+                         {mask.condition, mask.inverted ? kept : fresh, mask.inverted ? fresh : kept});
+  }
+  return Image{tracer.image(fresh).array, truth};
+}
+
+}  // namespace cnum

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "vm/bytecode/program.h"
+
+namespace cnum {
+
+// Where a run's time went. Each moment counts for one statement, so a `proc`'s time is in its own lines.
+class Report {
+ public:
+  explicit Report(const Program& program) : program_(program), costs_(program.statements.size()) {}
+
+  // The statement before it has done all its work.
+  void begin_statement(int statement);
+  void count_steps(std::int64_t steps);
+  void end_run();
+
+  // Lists the script's own statements, then those of included files that ran.
+  std::string json(std::string_view backend) const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Cost {
+    std::int64_t calls = 0;
+    Clock::duration time{};
+    std::optional<std::int64_t> steps;
+  };
+
+  const Program& program_;
+  std::vector<Cost> costs_;
+  Cost* current_ = nullptr;
+  Clock::time_point since_;
+};
+
+}  // namespace cnum

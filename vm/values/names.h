@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cnum {
+
+// How keywords and built-in names are compared. Only ASCII letters have a case here.
+bool same_in_any_case(std::string_view a, std::string_view b);
+
+// "; did you mean 'NAME'?" for the candidate that `typed` is a slip away from, or nothing.
+std::string suggestion(std::string_view typed, const std::vector<std::string_view>& candidates);
+
+}  // namespace cnum

@@ -1,0 +1,219 @@
+#include "vm/values/tracer.h"
+
+#include <algorithm>
+
+#include "vm/core/error.h"
+
+namespace cnum {
+namespace {
+
+using minivm::NodeId;
+using minivm::Opcode;
+
+// Texts can be compared and chosen between; they have no other arithmetic.
+std::optional<Value> apply_to_text(Opcode opcode, std::span<const Value> operands) {
+  const auto text = [&](std::size_t i) { return std::get_if<Text>(&operands[i]); };
+  if ((opcode == Opcode::equal || opcode == Opcode::not_equal) && text(0) != nullptr && text(1) != nullptr) {
+    const bool holds = (text(0)->text == text(1)->text) == (opcode == Opcode::equal);
+    return Number{holds ? 1.0 : 0.0, true};
+  }
+  if (opcode == Opcode::select && number_in(operands[0]) && (text(1) != nullptr || text(2) != nullptr)) {
+    return operands[condition_of(operands[0]) ? 1 : 2];
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void Tracer::begin_statement(const std::optional<Shape>& size) {
+  builder_.clear();
+  inputs_.clear();
+  marks_.clear();
+  boundary_ = {};
+  default_size_ = size;
+}
+
+NodeId Tracer::new_input(ArrayPtr array) {
+  inputs_.push_back(std::move(array));
+  return builder_.input(static_cast<int>(inputs_.size()) - 1);
+}
+
+ArrayPtr Tracer::upload(const Matrix& matrix) {
+  const std::shared_ptr<Array> array = backend_.allocate({matrix.height, matrix.width}, precision_);
+  write_cells(*array, whole_channel(array->shape(), 0), matrix.entries);
+  return array;
+}
+
+Pending Tracer::pending(const Value& value) {
+  if (const auto* already = std::get_if<Pending>(&value)) return *already;
+  if (const std::optional<double> number = number_in(value)) return {builder_.constant(*number), {}, is_truth(value)};
+  if (!is_image(value)) throw Error("expected a number or an image, but found " + describe(value));
+  const auto [array, truth] = image(value);
+  const auto known = std::ranges::find(inputs_, array);
+  const NodeId node =
+      known != inputs_.end() ? builder_.input(static_cast<int>(known - inputs_.begin())) : new_input(array);
+  return {node, array->shape(), truth};
+}
+
+Value Tracer::apply(Opcode opcode, std::span<const Value> operands) {
+  const bool truth = opcode == Opcode::select ? is_truth(operands[1]) && is_truth(operands[2])
+                                              : minivm::cell_function(opcode).gives_truth;
+  std::array<double, 3> numbers{};
+  std::size_t count = 0;
+  for (; count < operands.size(); ++count) {
+    const std::optional<double> number = number_in(operands[count]);
+    if (!number) break;
+    numbers[count] = *number;
+  }
+  if (count == operands.size()) return Number{minivm::apply(opcode, numbers[0], numbers[1], numbers[2]), truth};
+  if (std::optional<Value> result = apply_to_text(opcode, operands)) return *std::move(result);
+
+  Pending result{.truth = truth};
+  std::array<NodeId, 3> nodes{};
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const Pending operand = pending(operands[i]);
+    nodes[i] = operand.node;
+    result.shape = joint_shape(result.shape, operand.shape);
+    result.evolving |= operand.evolving;
+  }
+  result.node = builder_.apply(opcode, nodes[0], nodes[1], nodes[2]);
+  return result;
+}
+
+Value Tracer::coordinate(Opcode row_or_col) { return Pending{builder_.apply(row_or_col)}; }
+
+Value Tracer::neighbour(const Value& value, int down, int right) {
+  if (number_in(value)) return value;
+  Pending result = pending(value);
+  result.node = builder_.neighbour(result.node, down, right);
+  // A truth stays one, so what comes in from outside must be 1 or 0 too.
+  if (result.truth && boundary_.value != 0 && boundary_.value != 1) return apply(Opcode::greater, {result, Number{0}});
+  return result;
+}
+
+Value Tracer::stencil(const Taps& taps, const Value& value) {
+  if (const std::optional<double> number = number_in(value)) {
+    double sum = 0;
+    for (const Tap& tap : taps) sum += tap.weight * *number;
+    return Number{sum};
+  }
+  Pending result = pending(value);
+  result.node = builder_.stencil(result.node, taps);
+  result.truth = false;
+  return result;
+}
+
+Value Tracer::mark(const Value& value) {
+  if (number_in(value)) return value;
+  Pending result = pending(value);
+  const NodeId stand_in = new_input(nullptr);
+  marks_.emplace_back(stand_in, std::exchange(result.node, stand_in));
+  return result;
+}
+
+Value Tracer::stencil_of_marks(const Taps& taps, const Value& value) {
+  if (number_in(value)) return stencil(taps, value);
+  Pending result = pending(value);
+  std::optional<NodeId> sum;
+  for (const Tap& tap : taps) {
+    NodeId term = builder_.substitute(result.node, [&](NodeId node) -> std::optional<NodeId> {
+      const auto mark = std::ranges::lower_bound(marks_, std::pair(node, 0));
+      if (mark == marks_.end() || mark->first != node) return std::nullopt;
+      return builder_.neighbour(mark->second, tap.down, tap.right);
+    });
+    if (tap.weight != 1) term = builder_.apply(Opcode::multiply, builder_.constant(tap.weight), term);
+    sum = sum ? builder_.apply(Opcode::add, *sum, term) : term;
+  }
+  result.node = sum ? *sum : builder_.constant(0);
+  result.truth = false;
+  return result;
+}
+
+Value Tracer::sized(const Value& value, const Shape& shape) {
+  if (shape_of(value) == shape) return value;
+  Pending result = pending(value);
+  result.shape = joint_shape(result.shape, shape);
+  return result;
+}
+
+Value Tracer::signed_truth(const Value& value) { return is_truth(value) ? apply(Opcode::bipolar, {value}) : value; }
+
+Shape Tracer::shape(const Value& value) const {
+  if (!is_image(value)) throw Error("expected an image, but found " + describe(value));
+  if (const std::optional<Shape> own = shape_of(value)) return *own;
+  if (!default_size_) {
+    throw Error("nothing here gives row() and col() a size; first make the destination with NEW, or add 0 * an image");
+  }
+  return *default_size_;
+}
+
+std::vector<ArrayPtr> Tracer::gather_inputs(minivm::Program& program, std::vector<int> leading) const {
+  for (minivm::Node& node : program.nodes) {
+    if (node.opcode != Opcode::input) continue;
+    const auto place = static_cast<std::size_t>(std::ranges::find(leading, node.index) - leading.begin());
+    if (place == leading.size()) leading.push_back(node.index);
+    node.index = static_cast<int>(place);
+  }
+  std::vector<ArrayPtr> arrays;
+  arrays.reserve(leading.size());
+  for (const int index : leading) arrays.push_back(inputs_[index]);
+  return arrays;
+}
+
+Map Tracer::map_of(const Value& value) {
+  const Pending cells = pending(value);
+  if (cells.evolving) throw Error("a state that evolves can be read only cell by cell, not as a whole image");
+  Map map{shape(value), precision_, builder_.extract(cells.node), {}, boundary_};
+  map.inputs = gather_inputs(map.program);
+  return map;
+}
+
+Value Tracer::computed(Value value) {
+  if (std::holds_alternative<Pending>(value)) return image(value);
+  return value;
+}
+
+Image Tracer::image(const Value& value) {
+  if (const auto* already = std::get_if<Image>(&value)) return *already;
+  if (const auto* matrix = std::get_if<MatrixPtr>(&value)) return {upload(**matrix)};
+  return {backend_.map(map_of(value)), is_truth(value)};
+}
+
+Number Tracer::reduce(const Value& value, Reduction reduction) {
+  if (const std::optional<double> number = number_in(value)) return {*number};
+  return {.value = backend_.reduce(map_of(value), reduction),
+          .single = reduction != Reduction::sum && precision_ == Precision::f32};
+}
+
+Matrix Tracer::matrix(const Value& value) {
+  if (const auto* literal = std::get_if<MatrixPtr>(&value)) return **literal;
+  if (const std::optional<double> number = number_in(value)) return {1, 1, {*number}};
+  const Shape size = shape(value);
+  if (size.channels != 1) throw Error("a matrix has one channel, but this is " + describe(value));
+  return {size.height, size.width, read_cells(*image(value).array, whole_channel(size, 0))};
+}
+
+Value Tracer::layer(const std::optional<Shape>& shape) { return Pending{new_input(nullptr), shape, false, true}; }
+
+Tracer::Network Tracer::network(std::span<const Value> results, std::span<const Value> layers, const Shape& shape) {
+  // In a network row() and col() are images like any other, with its boundary around them.
+  std::vector<NodeId> roots;
+  std::map<NodeId, NodeId> coordinates;
+  for (const Value& result : results) {
+    roots.push_back(builder_.substitute(pending(result).node, [&](NodeId node) -> std::optional<NodeId> {
+      const Opcode opcode = builder_.node(node).opcode;
+      if (opcode != Opcode::row && opcode != Opcode::col) return std::nullopt;
+      if (!coordinates.contains(node)) {
+        coordinates[node] = new_input(image(Pending{node, Shape{shape.height, shape.width}}).array);
+      }
+      return coordinates[node];
+    }));
+  }
+  std::vector<int> leading;
+  for (const Value& state : layers) leading.push_back(builder_.node(pending(state).node).index);
+  Network network{builder_.extract(roots)};
+  network.inputs = gather_inputs(network.program, std::move(leading));
+  return network;
+}
+
+}  // namespace cnum

@@ -1,0 +1,75 @@
+// Arithmetic on values. Numbers are computed at once. Work on images is only noted, as MiniVM nodes, until a result
+// is stored or summed, so an expression of any length reaches the back end as one pass. Registers have no declared
+// types, and this is also how one piece of bytecode serves numbers, images and the equations of a network.
+#pragma once
+
+#include <initializer_list>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "vm/core/backend.h"
+#include "vm/core/minivm_builder.h"
+#include "vm/values/value.h"
+
+namespace cnum {
+
+class Tracer {
+ public:
+  Tracer(Backend& backend, Precision precision) : backend_(backend), precision_(precision) {}
+
+  // Forgets all that is pending. `size` serves an expression that has none of its own, such as row() + col().
+  void begin_statement(const std::optional<Shape>& size);
+  // Holds for whatever is computed from now until the next statement.
+  void set_boundary(const Boundary& boundary) { boundary_ = boundary; }
+
+  Value apply(minivm::Opcode opcode, std::span<const Value> operands);
+  Value apply(minivm::Opcode opcode, std::initializer_list<Value> operands) {
+    return apply(opcode, {operands.begin(), operands.size()});
+  }
+  Value coordinate(minivm::Opcode row_or_col);
+  Value neighbour(const Value& value, int down, int right);
+  Value stencil(const Taps& taps, const Value& value);
+  // `a[]`: a stand-in for the neighbour, which stencil_of_marks() replaces with each tap's in turn.
+  Value mark(const Value& value);
+  Value stencil_of_marks(const Taps& taps, const Value& value);
+  // An image of that size, from a number or an image that fits it.
+  Value sized(const Value& value, const Shape& shape);
+  // A truth becomes +1 or -1; anything else stays.
+  Value signed_truth(const Value& value);
+
+  // These run the back end.
+  Value computed(Value value);
+  Image image(const Value& value);
+  Number reduce(const Value& value, Reduction reduction);
+  Matrix matrix(const Value& value);
+
+  Shape shape(const Value& value) const;
+
+  // The state of a network, for its equations to be traced with.
+  Value layer(const std::optional<Shape>& shape);
+
+  struct Network {
+    minivm::Program program;
+    std::vector<ArrayPtr> inputs;  // The first ones are the layers, and are left for the caller to fill.
+  };
+  Network network(std::span<const Value> results, std::span<const Value> layers, const Shape& shape);
+
+ private:
+  Pending pending(const Value& value);
+  minivm::NodeId new_input(ArrayPtr array);
+  ArrayPtr upload(const Matrix& matrix);
+  Map map_of(const Value& value);
+  // Numbers the program's inputs from 0: first `leading`, then the others that it reads.
+  std::vector<ArrayPtr> gather_inputs(minivm::Program& program, std::vector<int> leading = {}) const;
+
+  Backend& backend_;
+  Precision precision_;
+  minivm::Builder builder_;
+  std::vector<ArrayPtr> inputs_;                                  // Null for layers and marks.
+  std::vector<std::pair<minivm::NodeId, minivm::NodeId>> marks_;  // The stand-in, and whose neighbour it is.
+  Boundary boundary_;
+  std::optional<Shape> default_size_;
+};
+
+}  // namespace cnum

@@ -1,0 +1,71 @@
+// What registers and the VM's stack hold.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "vm/core/array.h"
+#include "vm/core/minivm.h"
+#include "vm/core/taps.h"
+
+namespace cnum {
+
+struct Number {
+  double value = 0;
+  bool truth = false;   // 1 or 0 from a comparison: +1 or -1 where a gene or a picture takes it.
+  bool single = false;  // Straight from an f32 cell, so it prints as 0.1 and not as 0.10000000149011612.
+};
+
+struct Text {
+  std::string text;
+  bool from_command_line = false;  // Then it also serves as the number that it spells.
+};
+
+// A matrix literal stays on the host, in doubles, until it is used as an image.
+using MatrixPtr = std::shared_ptr<const Matrix>;
+
+struct Image {
+  ArrayPtr array;
+  bool truth = false;
+};
+
+// An image that is not computed yet: a node of the Tracer. It lasts no longer than its statement.
+struct Pending {
+  minivm::NodeId node = 0;
+  std::optional<Shape> shape;  // None while it is made of row(), col() and numbers alone.
+  bool truth = false;
+  bool evolving = false;  // It depends on the state of a network, so it cannot be computed ahead of the run.
+};
+
+// The bytecode of an output function or of `dynamics`.
+struct Formula {
+  int routine = 0;
+};
+
+// std::monostate is a register that was never written.
+using Value = std::variant<std::monostate, Number, Text, MatrixPtr, Image, Pending, Formula>;
+
+std::optional<double> number_in(const Value& value);
+bool is_image(const Value& value);
+bool is_truth(const Value& value);
+std::optional<Shape> shape_of(const Value& value);
+
+// Like common_shape(), where either may be unknown. Throws Error, with both, if they do not fit.
+std::optional<Shape> joint_shape(const std::optional<Shape>& a, const std::optional<Shape>& b);
+
+// For messages: `3`, `the text "a"`, `an image of 2 x 3`.
+std::string describe(const Value& value);
+
+// Whether a number is true. Throws Error for anything else.
+bool condition_of(const Value& value);
+
+// A finite decimal number with an optional sign, and nothing else.
+std::optional<double> parse_number(std::string_view text);
+
+// The shortest text that reads back to the number; whole ones have no point.
+std::string to_string(const Number& number);
+
+}  // namespace cnum
