@@ -1,6 +1,7 @@
 #include "backends/cpu/interpreter.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "backends/cpu/transfer.h"
 
@@ -55,12 +56,14 @@ Interpreter<Cell>::Interpreter(const Routine& routine, const Kernels<Cell>& kern
 }
 
 template <class Cell>
-void Interpreter<Cell>::run(const Rect& area, std::span<const View<Cell>> loads, std::span<const View<Cell>> outputs) {
+void Interpreter<Cell>::run(const Rect& area, std::span<const View<Cell>> loads, std::span<const View<Cell>> outputs,
+                            const Cell* upcoming) {
   for (Index down = 0; down < area.height(); down += layout_.block_height) {
     for (Index right = 0; right < area.width(); right += layout_.block_width) {
       const Rect whole_block{0, layout_.block_height, 0, layout_.block_width};
       const Rect block = whole_block.moved(area.top + down, area.left + right).within(area);
       const auto output = [&](int index) { return index == kNone ? View<Cell>{} : outputs[index].moved(down, right); };
+      upcoming_ = upcoming != nullptr ? upcoming + right : nullptr;
       View<Cell>* value = values_.data();
       for (const Instruction& instruction : routine_.instructions) {
         if (instruction.action == Action::load) {
@@ -118,7 +121,9 @@ View<Cell> Interpreter<Cell>::execute(const Instruction& instruction, const Rect
         column++->top = values_[taps.value].moved(up + taps.down, left + taps.right);
       }
       const auto offset = static_cast<Cell>(instruction.number);
-      kernels_.sum({operand(0), offset, sums_[instruction.index], start(out), saturated}, height, width);
+      kernels_.sum(
+          {operand(0), offset, sums_[instruction.index], start(out), saturated, std::exchange(upcoming_, nullptr)},
+          height, width);
       break;
     }
     case Action::function:

@@ -23,7 +23,9 @@ class Interpreter {
 
   // All views start at the corner of `area`, which is inside the image unless that is periodic. `loads` hold their
   // margins, and a vector more may be read on either side. Rows of `outputs` are written in whole vectors.
-  void run(const Rect& area, std::span<const View<Cell>> loads, std::span<const View<Cell>> outputs);
+  // `upcoming` is as for a WeightedSum.
+  void run(const Rect& area, std::span<const View<Cell>> loads, std::span<const View<Cell>> outputs,
+           const Cell* upcoming = nullptr);
 
  private:
   struct Layout {
@@ -46,6 +48,7 @@ class Interpreter {
   Layout layout_;
   Buffer slots_;
   std::vector<View<Cell>> values_;
+  const Cell* upcoming_ = nullptr;  // For the block's first sum.
   std::vector<std::vector<typename WeightedSum<Cell>::Column>> sums_;
 };
 

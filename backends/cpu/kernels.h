@@ -33,6 +33,8 @@ struct WeightedSum {
   std::span<const Column> columns;
   View<Cell> out;        // May be the addend, or a column of one tap.
   View<Cell> saturated;  // If it has an origin, gets the sum clamped to [-1, 1]; a NaN gives any value.
+  // Null, or a row that will soon be needed. It is fetched between the multiplications, where waiting costs nothing.
+  const Cell* upcoming = nullptr;
 };
 
 template <class Cell>

@@ -87,6 +87,7 @@ struct Sums {
   static HWY_NOINLINE void sum_groups(const Sum sum, Index height, Index width) {
     std::array<Column, sizeof...(kTaps)> known;  // A copy, which no store can be thought to change.
     std::copy_n(sum.columns.begin(), known.size(), known.begin());
+    const Cell* upcoming = sum.upcoming != nullptr ? sum.upcoming : sum.out.origin;
     for (Index first = 0; first < height * kFastPitch; first += kSumRows * kFastPitch) {
       for (Index at = first; at < first + width; at += kLanes) {
         Totals<kSumRows, kFastPitch> totals(sum.addend.origin, at, sum.offset);
@@ -99,6 +100,7 @@ struct Sums {
           }
         }
         totals.store(sum.out.origin, sum.saturated.origin, at);
+        __builtin_prefetch(upcoming + (at - first), 0, 2);  // For reading, into the second-level cache.
       }
     }
   }
@@ -134,10 +136,10 @@ struct Sums {
   static void run(const Sum& sum, Index height, Index width) {
     const Index grouped = has_fast_pitch(sum) ? align_down(height, kSumRows) : 0;
     // In a short sum the loop over columns shows, so it is unrolled for the full 3 x 3 and the cross, each with and
-    // without a gene's own state before it.
+    // without a gene's own state before it, and for the single tap of x + h x'.
     const bool done = grouped == 0 || try_groups<1, 3, 3, 3>(sum, grouped, width) ||
                       try_groups<1, 1, 3, 1>(sum, grouped, width) || try_groups<3, 3, 3>(sum, grouped, width) ||
-                      try_groups<1, 3, 1>(sum, grouped, width);
+                      try_groups<1, 3, 1>(sum, grouped, width) || try_groups<1>(sum, grouped, width);
     if (!done) sum_groups<>(sum, grouped, width);
     for (Index row = grouped; row < height; ++row) sum_row<kSumRows>(sum, row, 0, width);
   }

@@ -28,6 +28,7 @@ void TileStepper<Cell>::run(const Pass& pass, Index channel, const Rect& tile) {
     Rect band{top, top + pass.tiling.band, loaded.left, loaded.right};
     load(channel, band.within(loaded));
     if (prologue_ && levels > 0) run_stage(*scheme_.prologue, *prologue_, 0, band.within(loaded), domain);
+    expect(pass, channel, band.moved(pass.tiling.band, 0).within(loaded), band.moved(-lag * levels, 0).within(tile));
     Index levels_left = levels;
     for (Index step = 0; step < pass.steps; ++step) {
       for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
@@ -64,6 +65,23 @@ void TileStepper<Cell>::load(Index channel, const Rect& area) {
 }
 
 template <class Cell>
+void TileStepper<Cell>::expect(const Pass& pass, Index channel, const Rect& loaded, const Rect& stored) {
+  expected_rows_.clear();
+  const Canvas& canvas = network_.canvas();
+  if (pass.tiling.band >= held_.height() || canvas.transposed) return;
+  const auto expect_rows = [&](const HostArray& array, const Rect& area) {
+    for (Index row = area.top; row < area.bottom; ++row) {
+      expected_rows_.push_back(array.channel<Cell>(channel) + row * canvas.width + area.left);
+    }
+  };
+  for (const Field& field : network_.fields()) {
+    const auto* array = std::get_if<ArrayPtr>(&field);
+    if (array != nullptr) expect_rows(HostArray::of(*array), loaded.within(canvas.area()));
+  }
+  for (const std::shared_ptr<HostArray>& result : pass.results) expect_rows(*result, stored);
+}
+
+template <class Cell>
 void TileStepper<Cell>::run_stage(const Stage& stage, Interpreter<Cell>& interpreter, Index step, Rect area,
                                   const Rect& domain) {
   area = area.within(domain);
@@ -77,7 +95,8 @@ void TileStepper<Cell>::run_stage(const Stage& stage, Interpreter<Cell>& interpr
   outputs_.clear();
   for (const Stage::Output& output : stage.outputs)
     outputs_.push_back(view(scheme_.plane_at(step, output.plane), area));
-  interpreter.run(area, loads_, outputs_);
+  interpreter.run(area, loads_, outputs_, expected_rows_.empty() ? nullptr : expected_rows_.back());
+  if (!expected_rows_.empty()) expected_rows_.pop_back();
 
   const Margin& reach = scheme_.reach;
   const Margin rim{area.top == domain.top ? reach.up : 0, area.bottom == domain.bottom ? reach.down : 0,

@@ -37,6 +37,8 @@ class TileStepper {
   // Starts at the corner of `area`.
   View<Cell> view(int plane, const Rect& area) const;
   void load(Index channel, const Rect& area);
+  // Notes the rows that the next load and store will touch, for the stages in between to fetch ahead.
+  void expect(const Pass& pass, Index channel, const Rect& loaded, const Rect& stored);
   void run_stage(const Stage& stage, Interpreter<Cell>& interpreter, Index step, Rect area, const Rect& domain);
   void store(const Pass& pass, Index channel, const Rect& area);
 
@@ -47,6 +49,7 @@ class TileStepper {
   std::vector<Interpreter<Cell>> stages_;
   std::vector<View<Cell>> loads_;
   std::vector<View<Cell>> outputs_;
+  std::vector<const Cell*> expected_rows_;
 
   std::optional<Buffer> planes_;
   View<Cell> first_plane_;
