@@ -36,7 +36,7 @@ struct Expectation {
 // Each stands for its whole class of tokens, and the first one that applies is enough.
 constexpr std::array kClasses{
     Expectation{Lexer::DEF, "a statement"},       Expectation{Lexer::WORD, "an operand"},
-    Expectation{Lexer::NOT, "a value"},           Expectation{Lexer::ROW_END, "a number or an (expression)"},
+    Expectation{Lexer::NOT, "a value"},           Expectation{Lexer::ROW_END, "a number, an (expression)"},
     Expectation{Lexer::CARET, "an operator"},     Expectation{Lexer::NUMBER, "a number"},
     Expectation{Lexer::ASSIGNED, "NAME = VALUE"}, Expectation{Lexer::NAME, "a name"},
 };
@@ -93,14 +93,24 @@ const antlr4::Token* open_bracket(antlr4::Parser& parser) {
   return open.empty() ? nullptr : open.back();
 }
 
+// Then an operator would fit too, though the parser has left the rule that takes one.
+bool follows_expression(antlr4::Parser& parser) {
+  for (antlr4::tree::ParseTree* tree = parser.getContext(); !tree->children.empty();) {
+    tree = tree->children.back();
+    if (dynamic_cast<generated::CdoParser::ExpressionContext*>(tree) != nullptr) return true;
+  }
+  return false;
+}
+
 std::string_view advice(const antlr4::Token& found, const antlr4::misc::IntervalSet& expected) {
   const std::string text = found.getText();
   if (text.starts_with("--")) return "; a comment needs a space before it, and a - -b one between the signs";
-  if (expected.contains(std::size_t{Lexer::ROW_END})) {
+  if (expected.contains(std::size_t{Lexer::ROW_END}) && found.getCharPositionInLine() > 0) {
     return "; a sign must touch its number, and a register or a sum goes in ( )";
   }
   if (expected.contains(std::size_t{Lexer::STRING_CLOSE}) && text == "}") return "; write }} for a brace";
   if (expected.contains(std::size_t{Lexer::CARET}) && text == "=") return "; write == to compare";
+  if (text == "=") return "; an option is NAME=VALUE, and an assignment NAME = EXPRESSION";
   if (text == "&" || text == "|" || text == "!") return "; the logical operators are and, or, not";
   if (text == "#") return "; a comment starts with --";
   if (text == "\r") return "; lines must end with LF or CRLF";
@@ -116,10 +126,7 @@ Fault complaint(antlr4::Parser& parser, const antlr4::Token& found) {
     return {position_of(bracket), fmt::format("this '{}' is never closed", bracket->getText().back())};
   }
   antlr4::misc::IntervalSet expected = parser.getExpectedTokens();
-  const bool after_expression =
-      !parser.getContext()->children.empty() &&
-      dynamic_cast<generated::CdoParser::ExpressionContext*>(parser.getContext()->children.back()) != nullptr;
-  if (after_expression) expected.add(Lexer::CARET);
+  if (follows_expression(parser)) expected.add(Lexer::CARET);
   std::string cause = fmt::format("found {} but expected {}", describe(found), describe(expected));
   if (bracket != nullptr && bracket->getLine() < found.getLine()) {
     cause += fmt::format(" (the '{}' on line {} is still open)", bracket->getText().back(), bracket->getLine());

@@ -45,11 +45,8 @@ void declare(CLI::App& app, Typed& typed, CommandLine& line) {
 
   app.set_help_flag();
   app.allow_extras();
-  CLI::Option* text =
-      option("-e", line.script_text, "TEXT", "The script itself")->multi_option_policy(CLI::MultiOptionPolicy::Join);
-  option("-f", line.script_file, "FILE", "A script with any name")
-      ->excludes(text)
-      ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  option("-e", line.script_text, "TEXT", "The script itself")->multi_option_policy(CLI::MultiOptionPolicy::Join);
+  option("-f", line.script_file, "FILE", "A script with any name")->multi_option_policy(CLI::MultiOptionPolicy::Throw);
   list("-D", typed.definitions, "NAME=VALUE", "Sets a param");
   list("-I", typed.folders, "DIR", "A further folder for include");
   option("-b,--backend", typed.backend, "NAME", backend_help);
@@ -60,7 +57,8 @@ void declare(CLI::App& app, Typed& typed, CommandLine& line) {
   option("--report", line.report_file, "FILE.json", "Writes the time and the steps of each statement");
   app.add_flag("--check", line.check, "Compiles the script, and runs nothing");
   app.add_flag("--disasm", line.disassemble, "Prints the bytecode, and runs nothing");
-  app.add_flag("--viz,!--noviz", line.viz, "Live windows, which this version does not have")->take_last();
+  app.add_flag("--noviz")->description("No live windows, as is always so in this version");
+  app.add_flag("--viz", line.viz, "Asks for live windows");
   app.add_flag("--list", typed.list, "Lists the instructions, the functions and the standard library");
   app.add_flag("-h,--help", typed.help, "Prints this; with a NAME from --list, explains that");
   app.add_flag("--version", typed.version, "Prints the version");
@@ -155,6 +153,7 @@ CommandLine parse_command_line(const std::vector<std::string>& words) {
   }
   line.arguments = positionals_of(app);
   apply_values(typed, line);
+  if (line.script_text && line.script_file) throw Error("there are two scripts: one after -e, and one after -f");
 
   if (typed.help) line.answer = line.arguments.empty() ? general_help(app) : help_on(line.arguments.front());
   if (typed.list) line.answer = list_of_names();

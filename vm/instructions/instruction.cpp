@@ -69,7 +69,7 @@ std::string expectation(const Parameter& parameter) {
   std::vector<std::string> choices;
   switch (parameter.type) {
     case Type::anything:
-      return "any value";
+      return "a value";
     case Type::image:
       return "an image or a number";
     case Type::weights:

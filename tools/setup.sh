@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# What the commands in this folder share. Sourcing it moves to the repository's root.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# Installs those of these Debian packages that are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This system has no dpkg, so these Debian packages are taken to be there in some form: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_build_packages() {
+  install_packages g++ cmake ninja-build antlr4 libantlr4-runtime-dev libcli11-dev libexif-dev libfmt-dev libgif-dev \
+    libhwy-dev libjpeg-dev libopencv-dev libtbb-dev libtiff-dev libutfcpp-dev nlohmann-json3-dev
+}
+
+install_test_packages() {
+  install_packages doctest-dev python3-numpy python3-pil python3-pytest python3-scipy time
+}
+
+# configure FOLDER [CMAKE OPTION...]. A folder that exists keeps its generator.
+configure() {
+  CMAKE_GENERATOR=Ninja cmake -S . -B "$1" --log-level=WARNING "${@:2}"
+}
+
+# build FOLDER [CMAKE --build OPTION...]
+build() {
+  cmake --build "$1" --parallel "$(nproc)" "${@:2}"
+}
