@@ -7,6 +7,7 @@
 #include "grammar/parse.h"
 #include "stdlib/library.h"
 #include "vm/compiler/fault.h"
+#include "vm/compiler/tem.h"
 #include "vm/io/files.h"
 #include "vm/values/names.h"
 
@@ -43,7 +44,8 @@ class Loader {
     Unit& unit = units.emplace_back();
     unit.is_standard = origin.library_file != nullptr;
     try {
-      unit.script = syntax::parse(files_.back().text);
+      const std::string& text = files_.back().text;
+      unit.script = depth > 0 && is_tem_file(origin.path) ? parse_tem(text, origin.path) : syntax::parse(text);
     } catch (const syntax::Fault& fault) {
       throw Fault(locate(number, fault.position), fault.what());
     }
