@@ -1,1 +1,2 @@
 add_subdirectory(cnum)
+add_subdirectory(reference)

@@ -13,13 +13,6 @@
 namespace cnum {
 namespace {
 
-std::vector<const Instruction*> all_instructions() {
-  std::vector<const Instruction*> all;
-  for (const Instruction& instruction : instructions()) all.push_back(&instruction);
-  all.insert(all.end(), {&gene_instruction(), &dynamics_instruction()});
-  return all;
-}
-
 std::string indented(std::string_view text) {
   std::string result = "    ";
   for (const char character : text) result.append(1, character).append(character == '\n' ? "    " : "");
@@ -49,51 +42,67 @@ std::string page(const Instruction& instruction) {
   return text + "\nExample:\n" + indented(instruction.example);
 }
 
-std::string signature(const Function& function) { return fmt::format("{}({})", function.name, function.operands); }
+HelpTopic topic(const Instruction& instruction) {
+  const std::string name(instruction.name);
+  HelpTopic result{name, name, std::string(instruction.summary), page(instruction)};
+  if (&instruction == &gene_instruction()) result.aliases = {"def"};
+  return result;
+}
 
-std::string page(const LibraryEntry& entry, const LibraryFamily& family) {
-  return fmt::format("{}\n{}\n\nIn {}, which comes with: include ip.cdo\n{}", entry.usage,
-                     fmt::join(entry.comment, "\n"), family.file,
-                     indented(fmt::format("{}", fmt::join(entry.source, "\n"))));
+HelpTopic topic(const Function& function) {
+  const std::string signature = fmt::format("{}({})", function.name, function.operands);
+  return {std::string(function.name), signature, std::string(function.summary),
+          fmt::format("{}\n{}\n", signature, function.summary)};
+}
+
+HelpTopic topic(const LibraryEntry& entry, const LibraryFamily& family) {
+  std::string text = fmt::format("{}\n{}\n", entry.usage, fmt::join(entry.comment, "\n"));
+  if (!entry.options_topic.empty()) text += fmt::format("Options: see cnum --help {}\n", entry.options_topic);
+  text += fmt::format("\nNeeds `include ip.cdo`. From {}:\n", family.file);
+  text += indented(fmt::format("{}", fmt::join(entry.source, "\n")));
+  return {entry.name, entry.name, entry.comment.front(), text, entry.aliases};
 }
 
 }  // namespace
 
-std::string list_of_names() {
-  std::string text = "Instructions\n";
-  const auto add = [&](std::string_view name, std::string_view summary) {
-    text += fmt::format("  {:<28} {}\n", name, summary);
-  };
-  for (const Instruction* instruction : all_instructions()) add(instruction->name, instruction->summary);
-  text += "\nFunctions\n";
-  for (const Function& function : functions()) add(signature(function), function.summary);
+std::vector<HelpSection> help_sections() {
+  std::vector<HelpSection> sections{{"Instructions"}};
+  for (const Instruction& instruction : instructions()) sections.back().topics.push_back(topic(instruction));
+  sections.back().topics.push_back(topic(gene_instruction()));
+  sections.back().topics.push_back(topic(dynamics_instruction()));
+  sections.push_back({"Functions"});
+  for (const Function& function : functions()) sections.back().topics.push_back(topic(function));
   for (const LibraryFamily& family : library_index()) {
-    text += fmt::format("\n{} (include ip.cdo)\n", family.title);
-    for (const LibraryEntry& entry : family.entries) add(entry.name, entry.comment.front());
+    sections.push_back({"Library: " + family.title});
+    for (const LibraryEntry& entry : family.entries) sections.back().topics.push_back(topic(entry, family));
   }
-  return text;
+  return sections;
+}
+
+std::string list_of_names() {
+  std::string text;
+  for (const HelpSection& section : help_sections()) {
+    text += section.title + "\n";
+    for (const HelpTopic& each : section.topics) text += fmt::format("  {:<28} {}\n", each.label, each.summary);
+    text += "\n";
+  }
+  return text + "The library needs `include ip.cdo`. To learn more of any name: cnum --help NAME\n";
 }
 
 std::string help_on(std::string_view name) {
-  std::vector<std::string> pages;
+  const std::vector<HelpSection> sections = help_sections();
+  const auto is_asked_for = [&](std::string_view candidate) { return same_in_any_case(candidate, name); };
   std::vector<std::string_view> names;
-  const auto is_asked_for = [&](std::string_view candidate) {
-    return same_in_any_case(names.emplace_back(candidate), name);
-  };
-  for (const Instruction* instruction : all_instructions()) {
-    if (is_asked_for(instruction->name) || (instruction == &gene_instruction() && is_asked_for("def"))) {
-      pages.push_back(page(*instruction));
+  std::vector<std::string_view> pages;
+  std::vector<std::string_view> pages_by_alias;
+  for (const HelpSection& section : sections) {
+    for (const HelpTopic& each : section.topics) {
+      names.push_back(each.name);
+      if (is_asked_for(each.name)) pages.push_back(each.page);
+      if (std::ranges::any_of(each.aliases, is_asked_for)) pages_by_alias.push_back(each.page);
     }
   }
-  for (const Function& function : functions()) {
-    if (is_asked_for(function.name)) pages.push_back(fmt::format("{}\n{}\n", signature(function), function.summary));
-  }
-  const std::vector<LibraryFamily> families = library_index();
-  for (const LibraryFamily& family : families) {
-    for (const LibraryEntry& entry : family.entries) {
-      if (is_asked_for(entry.name)) pages.push_back(page(entry, family));
-    }
-  }
+  if (pages.empty()) pages = pages_by_alias;
   if (pages.empty()) {
     const std::string hint = suggestion(name, names);
     throw Error(

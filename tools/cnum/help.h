@@ -3,13 +3,30 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace cnum {
+
+struct HelpTopic {
+  std::string name;
+  std::string label;  // As a list shows it.
+  std::string summary;
+  std::string page;
+  std::vector<std::string> aliases;
+};
+
+struct HelpSection {
+  std::string title;
+  std::vector<HelpTopic> topics;
+};
+
+// The instructions, the functions, and then the library by family.
+std::vector<HelpSection> help_sections();
 
 // For --list: a line for each name.
 std::string list_of_names();
 
-// For --help NAME. Throws Error if nothing has that name.
+// For --help NAME. An alias serves where nothing has that name itself; failing both, it throws Error.
 std::string help_on(std::string_view name);
 
 }  // namespace cnum

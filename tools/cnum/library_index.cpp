@@ -21,12 +21,25 @@ std::string without_dashes(const std::string& comment) {
   return comment.substr(std::min<std::size_t>(3, comment.size()));
 }
 
+std::vector<std::string> aliases_in(const std::vector<std::string>& comment) {
+  constexpr std::string_view kLead = "Also called:";
+  std::vector<std::string> aliases;
+  for (const std::string& line : comment) {
+    if (!line.starts_with(kLead)) continue;
+    std::istringstream words(line.substr(kLead.size()));
+    for (std::string word; words >> word;) aliases.push_back(word.substr(0, word.find_first_of(",.")));
+  }
+  return aliases;
+}
+
 LibraryEntry entry_of(const syntax::Statement& statement, const std::vector<std::string>& lines) {
   LibraryEntry entry{statement.name.text, compiler::usage_of(statement)};
+  if (statement.kind != Kind::procedure) entry.options_topic = statement.kind == Kind::gene ? "gene" : "dynamics";
   const auto first = lines.begin() + statement.position.line - 1;
   auto comment = first;
   while (comment != lines.begin() && comment[-1].starts_with("--")) --comment;
   std::transform(comment, first, std::back_inserter(entry.comment), without_dashes);
+  entry.aliases = aliases_in(entry.comment);
   entry.source.assign(first, std::find(first, lines.end(), ""));
   return entry;
 }

@@ -9,7 +9,9 @@ namespace cnum {
 struct LibraryEntry {
   std::string name;
   std::string usage;
+  std::string options_topic;         // The help that lists its options; none for a proc.
   std::vector<std::string> comment;  // The lines directly above it, without their `--`. The first is a summary.
+  std::vector<std::string> aliases;  // From the comment's line `Also called: ONE, TWO.`
   std::vector<std::string> source;   // Its lines, up to the next empty one.
 };
 
