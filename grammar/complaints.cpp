@@ -4,6 +4,7 @@
 #include <utf8.h>
 
 #include <array>
+#include <regex>
 #include <string_view>
 
 #include "CdoLexer.h"
@@ -102,20 +103,41 @@ bool follows_expression(antlr4::Parser& parser) {
   return false;
 }
 
-std::string_view advice(const antlr4::Token& found, const antlr4::misc::IntervalSet& expected) {
-  const std::string text = found.getText();
-  if (text.starts_with("--")) return "; a comment needs a space before it, and a - -b one between the signs";
-  if (expected.contains(std::size_t{Lexer::ROW_END}) && found.getCharPositionInLine() > 0) {
-    return "; a sign must touch its number, and a register or a sum goes in ( )";
+struct Habit {
+  const char* pattern;  // Of the line, up to and including the token that was found.
+  std::string_view advice;
+};
+
+// What people bring from other languages. The first that matches is given.
+constexpr std::array kHabits{
+    Habit{R"(--\S*$)", "a comment needs a space before it, and a - -b one between the signs"},
+    Habit{R"((#|^\s*/|^\s*%)$)", "a comment starts with --"},
+    Habit{R"(\r$)", "lines must end with LF or CRLF"},
+    Habit{R"([&|!]$)", "the logical operators are and, or, not"},
+    Habit{R"(\*\*$)", "a power is written with ^"},
+    Habit{R"(^\s*(elif|elseif|elsif)\b)", "write: else if"},
+    Habit{R"(^\s*\w+\s*[-+*/]=$)", "write it out, as in x = x + 1"},
+    Habit{R"(^\s*d\w+/dt\s*=$)", "an equation is written x' = ..."},
+    Habit{R"(^\s*\w+\[.*\]\s*=$)", "one cell is written inside: where row() == r and col() == c"},
+    Habit{R"(^\s*(if|else|while|where)\b.*[^=]=$)", "write == to compare"},
+    Habit{R"(\{[^}]*:[0-9.]*[a-z]+$)", "a format has no letter, as in {x:.2} or {n:04}"},
+    Habit{R"(^\s*def\b.*\{[^}]*y$)", "an infix output function starts with y ="},
+    Habit{R"("[^{]*\}$)", "write }} for a brace"},
+    Habit{R"(\[([^\]]*[\s,;])?[-+*/]$|\[([^\]]*[\s,;])?[-+]?[a-zA-Z]\S*$)",
+          "a sign must touch its number, and a register or a sum goes in ( )"},
+    Habit{R"(^\s*\w+\s+[^=\s].*([=<>]|[-+*/]\S*)$)", "as an operand or an option, an expression goes in ( )"},
+};
+
+std::string advice(const antlr4::Token& found) {
+  // Real lines are short, and std::regex recurses on long ones.
+  constexpr std::size_t kLongestLine = 400;
+  const std::size_t start = found.getStartIndex() - found.getCharPositionInLine();
+  if (ends_line(found) || found.getStopIndex() - start > kLongestLine) return {};
+  const std::string line = found.getInputStream()->getText(antlr4::misc::Interval(start, found.getStopIndex()));
+  for (const Habit& habit : kHabits) {
+    if (std::regex_search(line, std::regex(habit.pattern, std::regex::icase))) return fmt::format("; {}", habit.advice);
   }
-  if (expected.contains(std::size_t{Lexer::STRING_CLOSE}) && text == "}") return "; write }} for a brace";
-  if (expected.contains(std::size_t{Lexer::CARET}) && text == "=") return "; write == to compare";
-  if (text == "=") return "; an option is NAME=VALUE, and an assignment NAME = EXPRESSION";
-  if (text == "&" || text == "|" || text == "!") return "; the logical operators are and, or, not";
-  if (text == "#") return "; a comment starts with --";
-  if (text == "\r") return "; lines must end with LF or CRLF";
-  if (text == "y") return "; an infix output function starts with y =";
-  return "";
+  return {};
 }
 
 }  // namespace
@@ -131,7 +153,7 @@ Fault complaint(antlr4::Parser& parser, const antlr4::Token& found) {
   if (bracket != nullptr && bracket->getLine() < found.getLine()) {
     cause += fmt::format(" (the '{}' on line {} is still open)", bracket->getText().back(), bracket->getLine());
   }
-  return {position_of(&found), cause.append(advice(found, expected))};
+  return {position_of(&found), cause.append(advice(found))};
 }
 
 }  // namespace cnum::syntax

@@ -28,7 +28,9 @@ void add_arguments(Statement& statement, const std::vector<Tree::ArgumentContext
       statement.operands.push_back(operand_of(*argument->operand()));
     } else {
       throw Fault(position_of(argument->getStart()),
-                  "found an operand after an option; operands come first, and a sum goes in ( )");
+                  lower_case(statement.name.text) == "for"
+                      ? "there is no 'for'; a counted loop is: repeat N as i"
+                      : "found an operand after an option; operands come first, and an expression goes in ( )");
     }
   }
 }
@@ -44,7 +46,8 @@ Word defined_name(Word name) {
 void take_name(Statement& statement) {
   if (statement.operands.empty()) throw Fault(statement.position, "expected a name, then the names of its operands");
   for (const Operand& operand : statement.operands) {
-    if (operand.form != Operand::Form::name) throw Fault(operand.position, "expected a name");
+    if (operand.form != Operand::Form::name)
+      throw Fault(operand.position, "expected a name; they follow one another with spaces between");
   }
   statement.name = defined_name({statement.operands[0].terms[0].text, statement.operands[0].position});
   statement.operands.erase(statement.operands.begin());

@@ -62,6 +62,26 @@ TEST_CASE("syntax errors") {
                   });
 }
 
+TEST_CASE("habits from other languages get advice") {
+  check_errors(2, {
+                      {"// remark", "1:1", "a comment starts with --"},
+                      {"x = 1 && 2", "1:7", "and, or, not"},
+                      {"x = 2 ** 3", "1:8", "with ^"},
+                      {"x += 1", "1:4", "x = x + 1"},
+                      {"dx/dt = 1", "1:7", "x' = ..."},
+                      {"a[1,1] = 5", "1:8", "where row() == r"},
+                      {"elif x == 2", "1:9", "else if"},
+                      {"for i = 1 to 3", "1:11", "repeat N as i"},
+                      {"PRINT \"{1:.2f}\"", "1:13", "a format has no letter"},
+                      {"PRINT \"a}\"", "1:9", "}} for a brace"},
+                      {"ASSERT count(1) == 0", "1:17", "an expression goes in ( )"},
+                      {"x = [k 1]", "1:6", "a register or a sum goes in ( )"},
+                      {"def g z=1\n  A=[2]", "2:3", "a def ends with its line"},
+                      {"def g z=1\nb = g(1)", "2:5", "on a line of its own: g U X0 OUT [TIME]"},
+                      {"def g z=1\ng [1] 0 2", "2:9", "the OUT of g U X0 OUT [TIME]"},
+                  });
+}
+
 TEST_CASE("errors that the checker finds") {
   check_errors(2, {
                       {"PRINT 1\nNWE a 2 2", "2:1", "did you mean 'NEW'?"},

@@ -22,6 +22,8 @@ peak_kibibytes() {
 # shellcheck disable=SC2016 # $1 is CDO's.
 [[ $(echo 'PRINT $1' | "$cnum" - word) == word ]] || fail "- is not standard input"
 
+if "$cnum" photo.png script.cdo </dev/null 2>/dev/null; then fail "a script named second did nothing, silently"; fi
+
 if ldd "$cnum" | grep opencv; then fail "OpenCV is linked, and would slow every start"; fi
 
 echo old >kept.npy

@@ -35,9 +35,13 @@ Script read_script(const CommandLine& line) {
     return {*line.script_file, io::read_bytes(*line.script_file, kMaxScriptBytes), *line.script_file};
   }
   if (!line.script_file && isatty(STDIN_FILENO) != 0) {
-    throw Error("no script: name a .cdo file, use -e TEXT, or send one to standard input; cnum --help has more");
+    throw Error("no script: name a .cdo file first, use -e TEXT, or send one to standard input; cnum --help has more");
   }
-  return {"<stdin>", read_standard_input()};
+  Script script{"<stdin>", read_standard_input()};
+  if (script.text.empty() && !line.arguments.empty()) {
+    throw Error(fmt::format("no script: standard input is empty, and {} does not end in .cdo", line.arguments.front()));
+  }
+  return script;
 }
 
 void execute(const Program& program, const CommandLine& line, std::ostream& out, std::ostream& errors) {

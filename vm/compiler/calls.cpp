@@ -41,8 +41,7 @@ class SiteBuilder {
     }
     const std::string* name = register_named_by(operand);
     if (name == nullptr) {
-      scope.fail(operand.position, fmt::format("expected the name of a register to write, for the {} of {}",
-                                               parameter.name == "result" ? "layer" : parameter.name, name_));
+      scope.fail(operand.position, fmt::format("expected a register to write: {}", what_is_written(parameter)));
     }
     if (!written_.insert(*name).second)
       scope.fail(operand.position, fmt::format("this statement writes '{}' twice", *name));
@@ -87,6 +86,13 @@ class SiteBuilder {
   }
 
  private:
+  std::string what_is_written(const Parameter& parameter) const {
+    if (parameter.presence == Presence::hidden) return "a layer evolves in place, so first put its start in one";
+    if (std::ranges::count(site_.instruction->operands, parameter.name, &Parameter::name) > 0)
+      return "the " + placeholder(parameter) + " of " + usage(*site_.instruction, name_);
+    return fmt::format("{}=REGISTER", parameter.name);
+  }
+
   void pushed(const Scope& scope, syntax::Position position, std::string_view parameter) {
     site_.inputs.push_back({&site_.instruction->parameter(parameter), scope.at(position)});
   }

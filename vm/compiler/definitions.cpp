@@ -97,14 +97,19 @@ const Definition* Definitions::included(std::string_view name, int file, std::ve
   return in_library;
 }
 
+const Definition* Definitions::anywhere(std::string_view name) const {
+  for (std::size_t file = 0; file < units_.size(); ++file) {
+    if (const Definition* found = exported(name, static_cast<int>(file))) return found;
+  }
+  return nullptr;
+}
+
 std::variant<const Definition*, const Instruction*> Definitions::resolve(const syntax::Word& name, int file) const {
   if (const Definition* found = own(name, file)) return found;
   std::vector<bool> searched(units_.size());
   if (const Definition* found = included(name.text, file, searched)) return found;
   if (const Instruction* found = find_instruction(name.text)) return found;
-  for (std::size_t other = 0; other < units_.size(); ++other) {
-    if (const Definition* found = exported(name.text, static_cast<int>(other))) return found;
-  }
+  if (const Definition* found = anywhere(name.text)) return found;
   throw Fault(locate(file, name.position),
               fmt::format("there is no instruction, gene or proc called '{}'{}", name.text, advice(name.text, file)));
 }

@@ -32,6 +32,9 @@ class Definitions {
   // other file. So nothing that a script defines changes what an included file means. Throws Fault if there is none.
   std::variant<const Definition*, const Instruction*> resolve(const syntax::Word& name, int file) const;
 
+  // One that some file has outside its blocks, or null.
+  const Definition* anywhere(std::string_view name) const;
+
   const Definition& of(const syntax::Statement& statement) const { return all_.at(&statement); }
 
  private:

@@ -133,6 +133,10 @@ class ExpressionCompiler {
   const Function& function_of(const Term& term) const {
     const Function* function = find_function(term.text);
     if (function == nullptr) {
+      if (const Definition* definition = compilation_.definitions.anywhere(term.text)) {
+        scope_.fail(term.position, fmt::format("'{}' is no function; it is called on a line of its own: {}", term.text,
+                                               usage_of(*definition->statement)));
+      }
       std::vector<std::string_view> names;
       for (const Function& known : functions()) names.push_back(known.name);
       scope_.fail(term.position,
@@ -190,10 +194,11 @@ void compile_operand(Compilation& compilation, const Scope& scope, const syntax:
   using Form = syntax::Operand::Form;
   const std::string& text = operand.terms.front().text;
   if (operand.form == Form::word && parameter.type != Type::file) {
-    scope.fail(operand.position,
-               fmt::format("found '{}' but expected {}; an expression goes in ( ), a string in quotes, "
-                           "and a file is read with INPUT",
-                           text, expectation(parameter)));
+    const bool looks_like_file =
+        std::filesystem::path(text).has_extension() && std::isalpha(static_cast<unsigned char>(text.back())) != 0;
+    scope.fail(operand.position, fmt::format("found '{}' but expected {}; {}", text, expectation(parameter),
+                                             looks_like_file ? "a file is read with INPUT"
+                                                             : "an expression goes in ( ), and a string in quotes"));
   }
   if (operand.form == Form::name) {
     if (const std::optional<std::string_view> word = word_for(parameter, text)) {

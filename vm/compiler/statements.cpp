@@ -1,8 +1,11 @@
 // Assignments, declarations and control flow.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "vm/compiler/compilation.h"
 #include "vm/compiler/jumps.h"
+#include "vm/instructions/catalogue.h"
 #include "vm/instructions/stepping.h"
 #include "vm/values/names.h"
 
@@ -23,6 +26,7 @@ class StatementCompiler {
     jumps_.open(block, role);
     for (const Statement& statement : block.statements) {
       jumps_.next_statement();
+      if (&statement != block.statements.data()) refuse_continuation((&statement)[-1], statement);
       compile(statement);
     }
     return jumps_.close();
@@ -63,6 +67,18 @@ class StatementCompiler {
         return branch(statement);
       case Kind::where:
         return where(statement);
+    }
+  }
+
+  // An indented `A=[2]` under a `def` would be an assignment, and the gene would silently go without it.
+  void refuse_continuation(const Statement& before, const Statement& statement) const {
+    if (before.kind != Kind::gene || statement.kind != Kind::assignment) return;
+    const std::vector<Parameter>& options = gene_instruction().options;
+    if (statement.position.column > before.position.column &&
+        std::ranges::find(options, statement.name.text, &Parameter::name) != options.end()) {
+      scope_.fail(statement.position, fmt::format("a def ends with its line unless a bracket is open: put {}= on that "
+                                                  "line, or, to assign a register, do not indent this one",
+                                                  statement.name.text));
     }
   }
 

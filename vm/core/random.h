@@ -8,6 +8,13 @@
 
 #include "vm/core/shape.h"
 
+// For what kernels call and cannot be constexpr.
+#ifdef __CUDACC__
+#define CNUM_ALSO_ON_GPU __host__ __device__
+#else
+#define CNUM_ALSO_ON_GPU
+#endif
+
 namespace cnum {
 
 // The output function of SplitMix64 (Steele, Lea and Flood, 2014), for the n-th state after `state`.
@@ -33,7 +40,7 @@ constexpr double uniform_at(std::uint64_t key, Index index) {
 }
 
 // With mean 0 and deviation 1, by the Box-Muller transform.
-inline double normal_at(std::uint64_t key, Index index) {
+CNUM_ALSO_ON_GPU inline double normal_at(std::uint64_t key, Index index) {
   return std::sqrt(-2 * std::log(1 - uniform_at(key, 2 * index))) *
          std::cos(2 * std::numbers::pi * uniform_at(key, 2 * index + 1));
 }

@@ -12,8 +12,14 @@ bool fits_truth(const Value& value) { return is_truth(value) || number_in(value)
 
 void Masks::add(const Value& condition, Tracer& tracer) {
   check_value({"the mask", Type::image}, condition);
-  const Value mask = tracer.computed(condition);
-  masks_.push_back({mask, joint_shape(shape(), shape_of(mask))});
+  const std::optional<Shape> own_shape = shape_of(condition);
+  Mask mask{.shape = joint_shape(shape(), own_shape)};
+  if (is_image(condition) && !own_shape) {
+    mask.condition = tracer.detach(std::get<Pending>(condition));
+  } else {
+    mask.condition = tracer.computed(condition);
+  }
+  masks_.push_back(std::move(mask));
 }
 
 Value Masks::written(Value fresh, const Value& old, Tracer& tracer) const {
@@ -23,8 +29,10 @@ Value Masks::written(Value fresh, const Value& old, Tracer& tracer) const {
   const Value kept = is_image(old) || number_in(old) ? old : Number{0};
   const bool truth = (is_truth(fresh) || is_truth(kept)) && fits_truth(fresh) && fits_truth(kept);
   for (const Mask& mask : masks_) {
-    fresh = tracer.apply(minivm::Opcode::select,
-                         {mask.condition, mask.inverted ? kept : fresh, mask.inverted ? fresh : kept});
+    const auto* detached = std::get_if<minivm::Program>(&mask.condition);
+    const Value condition = detached != nullptr ? tracer.attach(*detached) : std::get<Value>(mask.condition);
+    fresh =
+        tracer.apply(minivm::Opcode::select, {condition, mask.inverted ? kept : fresh, mask.inverted ? fresh : kept});
   }
   return Image{tracer.image(fresh).array, truth};
 }

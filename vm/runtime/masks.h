@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <variant>
 #include <vector>
 
 #include "vm/values/tracer.h"
@@ -22,8 +23,8 @@ class Masks {
 
  private:
   struct Mask {
-    Value condition;
-    std::optional<Shape> shape;  // Of this mask and those around it.
+    std::variant<Value, minivm::Program> condition;  // One such as row() > 3 takes the size of each write.
+    std::optional<Shape> shape;                      // Of this mask and those around it.
     bool inverted = false;
   };
 

@@ -38,6 +38,10 @@ class Tracer {
   // A truth becomes +1 or -1; anything else stays.
   Value signed_truth(const Value& value);
 
+  // A pending value that has no shape reads no array, so its program can be kept past the statement.
+  minivm::Program detach(const Pending& shapeless) const { return builder_.extract(shapeless.node); }
+  Value attach(const minivm::Program& detached) { return Pending{builder_.splice(detached, {})}; }
+
   // These run the back end.
   Value computed(Value value);
   Image image(const Value& value);
