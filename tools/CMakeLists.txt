@@ -1,2 +1,3 @@
 add_subdirectory(cnum)
 add_subdirectory(reference)
+add_subdirectory(bench)

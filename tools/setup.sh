@@ -34,6 +34,11 @@ configure() {
   CMAKE_GENERATOR=Ninja cmake -S . -B "$1" --log-level=WARNING "${@:2}"
 }
 
+# Configures build/ without asking for the tests' packages, unless it is set up already.
+configure_for_use() {
+  if [[ -f build/build.ninja || -f build/Makefile ]]; then configure build; else configure build -DCNUM_TESTS=OFF; fi
+}
+
 # build FOLDER [CMAKE --build OPTION...]
 build() {
   cmake --build "$1" --parallel "$(nproc)" "${@:2}"

@@ -91,7 +91,7 @@ inline const Grid& channel_of(const ArrayPtr& array, Index channel) {
 // The array whose channel c is make(c), rounded to `precision`.
 template <class Make>
 std::shared_ptr<GridArray> array_of(const Shape& shape, Precision precision, Make make) {
-  MemoryClaim{shape.cells() * sizeof(double), shape};  // Refuses an array that cannot fit before any work on it.
+  { const MemoryClaim refuses_at_once_what_cannot_fit(shape.cells() * sizeof(double), shape); }
   std::vector<Grid> channels;
   for (Index channel = 0; channel < shape.channels; ++channel) {
     Grid& grid = channels.emplace_back(make(channel));

@@ -13,6 +13,29 @@
 namespace cnum {
 namespace {
 
+struct StatementHelp {
+  std::string_view keyword;
+  std::string_view form;
+  std::string_view summary;
+};
+
+// Those that the grammar knows; `def` and `dynamics` are explained with the instructions that they lead to.
+constexpr std::array kStatements{
+    StatementHelp{"repeat", "repeat COUNT [as NAME]\n    ...\nend", "Runs the block COUNT times; NAME counts from 0."},
+    StatementHelp{"while", "while NUMBER\n    ...\nend", "Runs the block for as long as a number is positive."},
+    StatementHelp{"break", "break", "Leaves the innermost repeat or while."},
+    StatementHelp{"if", "if NUMBER\n    ...\n[else if NUMBER\n    ...]\n[else\n    ...]\nend",
+                  "Runs the first block whose number is positive."},
+    StatementHelp{"where", "where MASK\n    ...\n[elsewhere\n    ...]\nend",
+                  "Lets writes to images reach only the cells where MASK is positive."},
+    StatementHelp{"jump", "LABEL:\n...\njump LABEL COUNT",
+                  "Goes to a label or a line's number COUNT times, then falls through."},
+    StatementHelp{"proc", "proc NAME OPERAND...\n    ...\nend",
+                  "Defines a procedure: operands by reference, other names local."},
+    StatementHelp{"param", "param NAME = VALUE", "A register that -D NAME=VALUE can replace, and every proc can read."},
+    StatementHelp{"include", "include FILE", "Reads a .cdo script or a .tem template, once."},
+};
+
 std::string indented(std::string_view text) {
   std::string result = "    ";
   for (const char character : text) result.append(1, character).append(character == '\n' ? "    " : "");
@@ -66,7 +89,12 @@ HelpTopic topic(const LibraryEntry& entry, const LibraryFamily& family) {
 }  // namespace
 
 std::vector<HelpSection> help_sections() {
-  std::vector<HelpSection> sections{{"Instructions"}};
+  std::vector<HelpSection> sections{{"Statements"}};
+  for (const auto& [keyword, form, summary] : kStatements) {
+    sections.back().topics.push_back(
+        {std::string(keyword), std::string(keyword), std::string(summary), fmt::format("{}\n{}\n", form, summary)});
+  }
+  sections.push_back({"Instructions"});
   for (const Instruction& instruction : instructions()) sections.back().topics.push_back(topic(instruction));
   sections.back().topics.push_back(topic(gene_instruction()));
   sections.back().topics.push_back(topic(dynamics_instruction()));
@@ -105,8 +133,7 @@ std::string help_on(std::string_view name) {
   if (pages.empty()) pages = pages_by_alias;
   if (pages.empty()) {
     const std::string hint = suggestion(name, names);
-    throw Error(
-        fmt::format("there is no help on '{}'{}", name, hint.empty() ? "; cnum --list names all that has some" : hint));
+    throw Error(fmt::format("there is no help on '{}'{}", name, hint.empty() ? "; cnum --list gives the names" : hint));
   }
   return fmt::format("{}", fmt::join(pages, "\n"));
 }

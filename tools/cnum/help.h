@@ -20,7 +20,7 @@ struct HelpSection {
   std::vector<HelpTopic> topics;
 };
 
-// The instructions, the functions, and then the library by family.
+// The statements, the instructions, the functions, and then the library by family.
 std::vector<HelpSection> help_sections();
 
 // For --list: a line for each name.

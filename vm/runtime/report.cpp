@@ -36,13 +36,12 @@ std::string Report::json(std::string_view backend) const {
     const auto& [location, name] = program_.statements[statement];
     const Cost& cost = costs_[statement];
     if (location.file != 0 && cost.calls == 0) continue;
-    const double seconds = std::chrono::duration<double>(cost.time).count();
-    total += seconds;
+    total += cost.seconds();
     statements.push_back({{"file", program_.files[location.file].name},
                           {"line", location.line},
                           {"name", name},
                           {"calls", cost.calls},
-                          {"seconds", seconds},
+                          {"seconds", cost.seconds()},
                           {"backend", backend}});
     if (cost.steps) statements.back()["steps"] = *cost.steps;
   }

@@ -13,6 +13,16 @@ namespace cnum {
 // Where a run's time went. Each moment counts for one statement, so a `proc`'s time is in its own lines.
 class Report {
  public:
+  using Clock = std::chrono::steady_clock;
+
+  struct Cost {
+    std::int64_t calls = 0;
+    Clock::duration time{};
+    std::optional<std::int64_t> steps;
+
+    double seconds() const { return std::chrono::duration<double>(time).count(); }
+  };
+
   explicit Report(const Program& program) : program_(program), costs_(program.statements.size()) {}
 
   // The statement before it has done all its work.
@@ -20,18 +30,12 @@ class Report {
   void count_steps(std::int64_t steps);
   void end_run();
 
+  const Cost& cost_of(std::size_t statement) const { return costs_[statement]; }
+
   // Lists the script's own statements, then those of included files that ran.
   std::string json(std::string_view backend) const;
 
  private:
-  using Clock = std::chrono::steady_clock;
-
-  struct Cost {
-    std::int64_t calls = 0;
-    Clock::duration time{};
-    std::optional<std::int64_t> steps;
-  };
-
   const Program& program_;
   std::vector<Cost> costs_;
   Cost* current_ = nullptr;

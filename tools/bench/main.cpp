@@ -1,0 +1,187 @@
+// Prints the tables of docs/performance.md. Arguments choose among them: peers, variants, shortcuts, sizes.
+#include <fmt/format.h>
+#include <hwy/targets.h>
+
+#include <random>
+#include <thread>
+
+#include "backends/cpu/cpu.h"
+#include "backends/registry.h"
+#include "tools/bench/peers.h"
+#include "tools/bench/script_timer.h"
+#include "vm/core/error.h"
+
+namespace cnum::bench {
+namespace {
+
+constexpr int kSize = 2048;
+
+// All weights differ and sum to `total`, so there is no structure to exploit.
+std::string dense(int side, double total = 1) {
+  std::mt19937 random(side);
+  std::vector<double> weights(static_cast<std::size_t>(side) * side);
+  double sum = 0;
+  for (double& weight : weights) sum += weight = std::uniform_real_distribution(0.5, 1.5)(random);
+  std::string text = "[";
+  for (int i = 0; i < side * side; ++i)
+    text += fmt::format("{}{}", weights[i] * total / sum, (i + 1) % side == 0 ? ";" : " ");
+  return text + "]";
+}
+
+// A network on noise, which never settles.
+struct Workload {
+  std::string label;
+  int multiply_adds = 10;  // A cell update, as the folded equation has them.
+  std::string definition = "def g B=[1] A=" + dense(3);
+  std::string call = "g u u y";
+  Shape shape{kSize, kSize};
+  double amplitude = 0.01;  // At which no cell saturates.
+  Precision precision = Precision::f32;
+  int steps = 200;
+  int calls = 1;
+
+  double rate(Backend& backend, int tries = 3) const {
+    const std::string script =
+        fmt::format("{}\nRANDOM u {} {} channels={} low={} high={}\nm = u\ny = u\nrepeat {}\n{} {}\nend", definition,
+                    shape.height, shape.width, shape.channels, -amplitude, amplitude, calls, call, steps / 10.0);
+    const Timing timing = time_script(script, backend, precision, tries);
+    return static_cast<double>(shape.cells()) * timing.steps / timing.seconds;
+  }
+};
+
+Workload dense_gene(int side) {
+  return {.label = fmt::format("Dense {0}x{0}", side),
+          .multiply_adds = side * side + 1,
+          .definition = "def g B=[1] A=" + dense(side),
+          .steps = std::max(20, 2000 / (side * side + 1))};
+}
+
+void heading(std::string_view title, std::initializer_list<std::string_view> columns) {
+  fmt::print("\n{}\n\n| {} |\n|{}\n", title, fmt::join(columns, " | "),
+             fmt::join(std::vector<std::string_view>(columns.size(), "---|"), ""));
+}
+
+void peers() {
+  heading("G cell updates a second on one thread", {"Gene", "cnum", "Halide", "OpenCV loop", "Multiply-add limit"});
+  for (const int side : {3, 5}) {
+    const Workload gene = dense_gene(side);
+    const std::optional<double> halide = halide_rate(kSize, side);
+    fmt::print("| {} | {:.2f} | {} | {:.2f} | {:.2f} |\n", gene.label, gene.rate(*make_cpu_backend()) / 1e9,
+               halide ? fmt::format("{:.2f}", *halide / 1e9) : "not installed", opencv_rate(kSize, side) / 1e9,
+               multiply_adds_per_second() / gene.multiply_adds / 1e9);
+  }
+  heading("The same for each instruction set of this processor", {"Instruction set", "Dense 3x3", "Dense 5x5"});
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    const std::unique_ptr<Backend> cpu = make_cpu_backend();
+    fmt::print("| {} | {:.2f} | {:.2f} |\n", hwy::TargetName(target), dense_gene(3).rate(*cpu, 2) / 1e9,
+               dense_gene(5).rate(*cpu, 2) / 1e9);
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+void variants() {
+  const std::string usual = Workload().definition;
+  const std::vector<Workload> workloads{
+      dense_gene(3),
+      {.label = "Half the cells saturated", .amplitude = 2.5},
+      dense_gene(5),
+      dense_gene(7),
+      dense_gene(15),
+      {"3x3 cross", 6, "def g B=[1] A=[0 .15 0; .25 .2 .1; 0 .3 0]"},
+      {"Symmetric 5x5", 26,
+       "def g B=[1] A=[.01 .02 .04 .02 .01; .02 .03 .1 .03 .02; .04 .1 .12 .1 .04; .02 .03 .1 .03 .02; .01 .02 .04 .02 "
+       ".01]"},
+      {"Separable 7x7", 50, "NEW w 7 7\nw = (row() + 2) * (col() + 3) / 1470\ndef g B=[1] A=w"},
+      {.label = "heun", .multiply_adds = 20, .definition = usual + " method=heun", .steps = 100},
+      {.label = "rk4", .multiply_adds = 40, .definition = usual + " method=rk4", .steps = 50},
+      {.label = "f64", .precision = Precision::f64},
+      {.label = "With a mask", .definition = usual + " mask=m"},
+      {.label = "Colour", .shape = {kSize, kSize, 3}, .steps = 100},
+      {.label = "1 x 100000", .multiply_adds = 4, .shape = {1, 100'000}, .steps = 2000},
+      {.label = "100000 x 1", .multiply_adds = 4, .shape = {100'000, 1}, .steps = 2000},
+      {.label = "64 x 64, 10 steps, 100,000 calls", .shape = {64, 64}, .steps = 10, .calls = 100'000},
+      {.label = "Output function x / (1 + abs(x))", .definition = "def g { y = x / (1 + abs(x)) } B=[1] A=" + dense(3)},
+      {.label = "As dynamics",
+       .definition = fmt::format("dynamics g x u\nx' = -x + stencil({}, sat(x)) + u\nend", dense(3)),
+       .call = "g y u"},
+  };
+  heading(fmt::format("G cell updates a second; mc has {} threads", std::thread::hardware_concurrency()),
+          {"Network", "cpu", "mc", "cpu, G multiply-adds a second"});
+  const std::unique_ptr<Backend> cpu = make_cpu_backend();
+  const std::unique_ptr<Backend> mc = make_mc_backend(0);
+  for (const Workload& workload : workloads) {
+    const double one_thread = workload.rate(*cpu) / 1e9;
+    fmt::print("| {} | {:.2f} | {:.2f} | {:.0f} |\n", workload.label, one_thread, workload.rate(*mc) / 1e9,
+               one_thread * workload.multiply_adds);
+  }
+}
+
+void shortcuts() {
+  const std::string blobs = fmt::format(
+      "RANDOM u {0} {0}\nrepeat 18\nu = stencil([1 2 1; 2 4 2; 1 2 1] / 16, u)\nend\nu = bipolar(u > 0.03)\n", kSize);
+  const std::unique_ptr<Backend> cpu = make_cpu_backend();
+  constexpr int kCalls = 20;
+  const Timing edge = time_script(
+      blobs + fmt::format("def g z=-1 A=[1] B=[-1 -1 -1; -1 8 -1; -1 -1 -1] boundary=-1\nrepeat {}\ng u 0 y 10\nend",
+                          kCalls),
+      *cpu);
+  const Timing wave =
+      time_script(blobs + "def g z=-1 A=[0 1 0; 1 3 1; 0 1 0] B=[4] boundary=-1 dt=0.5\ng u 1 y settle", *cpu);
+  heading("Shortcuts, on one thread", {"Job", "Steps", "ms", "Against", "ms"});
+  fmt::print("| Edge gene to T = 10 | {} | {:.1f} | cv::Laplacian | {:.1f} |\n", edge.steps / kCalls,
+             edge.seconds / kCalls * 1e3, laplacian_seconds(kSize) * 1e3);
+  const std::optional<double> halide = halide_rate(kSize, 3);
+  fmt::print("| Hole filling until settled | {} | {:.0f} | {} stepping every cell | {:.0f} |\n", wave.steps,
+             wave.seconds * 1e3, halide ? "Halide" : "OpenCV",
+             wave.steps * kSize * kSize / (halide ? *halide : opencv_rate(kSize, 3)) * 1e3);
+}
+
+void sizes() {
+  constexpr double kLongestSeconds = 1;
+  const std::array<Index, 6> sides{64, 256, 1024, 2048, 4096, 8192};
+  heading("ms for 100 steps of the dense 3x3 gene", {"Back end", "64²", "256²", "1024²", "2048²", "4096²", "8192²"});
+  for (const BackendEntry& entry : backends()) {
+    std::unique_ptr<Backend> backend;
+    try {
+      backend = entry.make({});
+    } catch (const Error&) {
+      continue;  // This machine lacks it.
+    }
+    if (backend->name() != entry.name || entry.name == "cuda-emu") continue;
+    fmt::print("| {} |", entry.name);
+    double seconds = 0;
+    for (const Index side : sides) {
+      const Workload workload{.shape = {side, side}, .steps = 100};
+      if (seconds < 2 * kLongestSeconds) {
+        seconds = static_cast<double>(side * side * workload.steps) /
+                  workload.rate(*backend, seconds < kLongestSeconds / 10 ? 3 : 1);
+        fmt::print(" {:.{}f}", seconds * 1e3, seconds < 0.01 ? 2 : 0);
+      }
+      fmt::print(" |");
+    }
+    fmt::print("\n");
+  }
+}
+
+}  // namespace
+}  // namespace cnum::bench
+
+int main(int argc, char** argv) try {
+  namespace bench = cnum::bench;
+  using Table = std::pair<std::string_view, void (*)()>;
+  const std::array tables{Table{"peers", bench::peers}, Table{"variants", bench::variants},
+                          Table{"shortcuts", bench::shortcuts}, Table{"sizes", bench::sizes}};
+  const std::vector<std::string_view> asked(argv + 1, argv + argc);
+  for (const std::string_view name : asked) {
+    if (std::ranges::count(tables, name, &Table::first) == 0)
+      throw cnum::Error("the tables are peers, variants, shortcuts and sizes");
+  }
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  for (const auto& [name, print] : tables) {
+    if (asked.empty() || std::ranges::count(asked, name) > 0) print();
+  }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "benchmark: %s\n", error.what());
+  return 1;
+}
