@@ -45,6 +45,11 @@ function(cnum_antlr_library target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAMESPACE;LEXER;PARSER" "")
   set(folder ${PROJECT_BINARY_DIR}/generated)
   set(sources ${folder}/${arg_LEXER}.cpp ${folder}/${arg_PARSER}.cpp)
+  # Clang, and so clang-tidy, rejects one header of runtime 4.9. A parser does not need it.
+  file(READ ${ANTLR4_INCLUDE_DIR}/antlr4-runtime.h umbrella)
+  string(REPLACE "#include \"misc/InterpreterDataReader.h\"" "" umbrella "${umbrella}")
+  file(CONFIGURE OUTPUT ${folder}/antlr4-runtime.h CONTENT "${umbrella}" @ONLY)
+
   add_custom_command(
     OUTPUT ${sources} ${folder}/${arg_LEXER}.h ${folder}/${arg_PARSER}.h
     COMMAND ${antlr_command} -Dlanguage=Cpp -no-listener -Werror -package ${arg_NAMESPACE} -o ${folder}
