@@ -30,15 +30,16 @@ struct Field {
   }
 };
 
-// The row to tell the separator from. The first may be names, which can hold anything, so the second is better.
+// The row to tell the separator from: the first that starts as a number does, since titles and names can hold anything.
 TableRow sample_row(std::string_view text) {
   TableRows rows(text, kBlanks);
   TableRow sample;
-  int seen = 0;
-  for (TableRow row; seen < 2 && rows.next(row);) {
-    if (row.text.find_first_not_of(",; \t") == std::string_view::npos) continue;
+  for (TableRow row; rows.next(row);) {
+    const std::size_t start = row.text.find_first_not_of(",; \t\"");
+    if (start == std::string_view::npos) continue;
+    const bool is_first = sample.text.empty();
     sample = row;
-    ++seen;
+    if (!is_first && looks_like_value(row.text.substr(start))) break;
   }
   return sample;
 }
@@ -100,8 +101,9 @@ class TableReader {
 
   void add(const TableRow& row) {
     if (row.fields.empty()) return note_empty(row);
-    if (!names_ && cells_.empty() && holds_names(row)) {
-      names_ = row;
+    if (cells_.empty() && holds_names(row)) {
+      // Among a title, names and units, the names are the fullest line.
+      if (!names_ || row.fields.size() >= names_->fields.size()) names_ = row;
       return;
     }
     if (gap_line_ != 0) {
@@ -172,8 +174,7 @@ class TableReader {
     if (!in_first_row || looks_like_value(text)) {
       return "is not a number; write it as in -1234.5, with no unit or mark of thousands, or as nan if it is missing";
     }
-    return names_ ? "is not a number; only one line of names is skipped, so start others with # and remove text cells"
-                  : "is not a number, but others on its line are; start the line with # if it holds names";
+    return "is not a number, but others on its line are; start the line with # if it holds names";
   }
 
   char separator_;

@@ -36,6 +36,9 @@ TableNumber parse_with_point(std::string_view text) {
 
 TableNumber parse_table_number(std::string_view text, Precision precision) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  constexpr std::string_view kMinusSign = "\u2212";  // As spreadsheets in Nordic languages write it.
+  std::string plain;
+  if (text.starts_with(kMinusSign)) text = plain.assign(text).replace(0, kMinusSign.size(), "-");
   const std::size_t at = std::ranges::find_if(text, [](char c) { return c == '.' || c == ','; }) - text.begin();
   const char mark = at < text.size() ? text[at] : '\0';
   std::string with_point;
