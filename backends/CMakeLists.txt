@@ -1,6 +1,13 @@
+if(CNUM_SANITIZE)
+  add_compile_options(-O1)  # The tests spend their time here.
+endif()
+
 add_subdirectory(ref)
+
+set(CMAKE_UNITY_BUILD OFF)  # Kernel files include themselves, once for each instruction set.
 add_subdirectory(cpu)
+add_subdirectory(cuda)
 
 add_library(cnum_backends STATIC registry.cpp)
-target_link_libraries(cnum_backends PUBLIC cnum_core PRIVATE cnum_cpu cnum_ref)
+target_link_libraries(cnum_backends PUBLIC cnum_core PRIVATE cnum_cpu cnum_cuda_emulator cnum_ref)
 cnum_warnings(cnum_backends)

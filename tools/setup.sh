@@ -21,8 +21,9 @@ install_packages() {
 }
 
 install_build_packages() {
-  install_packages g++ cmake ninja-build antlr4 libantlr4-runtime-dev libcli11-dev libexif-dev libfmt-dev libgif-dev \
-    libhwy-dev libjpeg-dev libopencv-dev libtbb-dev libtiff-dev libutfcpp-dev nlohmann-json3-dev
+  install_packages g++ cmake ninja-build antlr4 libantlr4-runtime-dev libboost-context-dev libcli11-dev \
+    libexif-dev libfmt-dev libgif-dev libhwy-dev libjpeg-dev libopencv-dev libtbb-dev libtiff-dev libutfcpp-dev \
+    nlohmann-json3-dev
 }
 
 install_test_packages() {

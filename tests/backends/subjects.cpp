@@ -2,21 +2,37 @@
 
 #include <doctest/doctest.h>
 #include <fmt/format.h>
-#include <hwy/targets.h>
 
 #include <cmath>
 #include <cstdlib>
+#include <iostream>
 #include <limits>
 #include <map>
 
-#include "backends/cpu/cpu.h"
+#include "backends/cuda/cuda.h"
 #include "backends/ref/ref.h"
+#include "vm/core/error.h"
+
+#ifndef CNUM_GPU_ONLY
+#include <hwy/targets.h>
+
+#include "backends/cpu/cpu.h"
+#include "backends/cuda/emulator/emulator.h"
+#endif
 
 namespace cnum::test {
 namespace {
 
+// The emulator is then too slow for every case.
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool kSanitized = true;
+#else
+constexpr bool kSanitized = false;
+#endif
+
 std::vector<Subject> make_subjects() {
   std::vector<Subject> all;
+#ifndef CNUM_GPU_ONLY
   // A CPU back end keeps the kernels that were chosen when it was made.
   for (const auto target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
@@ -25,6 +41,18 @@ std::vector<Subject> make_subjects() {
   hwy::SetSupportedTargetsForTest(0);
   const std::string best_cpu = all.front().name;
   for (const int threads : {2, 7}) all.push_back({fmt::format("mc x {}", threads), make_mc_backend(threads), best_cpu});
+  // The number of processors decides the tiles.
+  for (const bool backward : {false, true}) {
+    const auto emulator = cuda::make_emulator({.backward = backward, .processors = backward ? 8 : 1});
+    const int stride = !kSanitized ? 1 : backward ? 11 : 7;
+    all.push_back({backward ? "cuda-emu backward" : "cuda-emu forward", make_cuda_backend(emulator), "", stride});
+  }
+#endif
+  try {
+    all.push_back({"cuda", make_cuda_backend(cuda::open_gpu())});
+  } catch (const Error& error) {
+    std::cout << "skipped on cuda: " << error.what() << '\n';
+  }
   return all;
 }
 
@@ -93,6 +121,7 @@ void compare_with_ref(int count, const Case& run) {
       REQUIRE_MESSAGE(difference.empty(), report);
     };
     for (const Subject& subject : subjects()) {
+      if ((seed - first_seed) % subject.stride != 0) continue;
       seen[subject.name] = observe(*subject.backend, seed, run);
       compare(subject.name, "ref", false);
       if (!subject.twin.empty()) compare(subject.name, subject.twin, true);

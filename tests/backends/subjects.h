@@ -16,6 +16,7 @@ struct Subject {
   std::string name;
   std::unique_ptr<Backend> backend;
   std::string twin;  // An earlier subject whose bits this one must give, if any.
+  int stride = 1;    // It runs every so many of a test's cases, from the first.
 };
 
 const std::vector<Subject>& subjects();

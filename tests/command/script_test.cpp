@@ -88,7 +88,7 @@ void check_scripts(const std::string& folder, const std::vector<std::string_view
 
 }  // namespace
 
-TEST_CASE("script tests, on every back end") { check_scripts("tests/scripts", {"ref", "cpu", "mc"}); }
+TEST_CASE("script tests, on every back end") { check_scripts("tests/scripts", {"ref", "cpu", "mc", "cuda-emu"}); }
 
 TEST_CASE("the examples") { check_scripts("cdo-scripts", {"mc"}); }
 

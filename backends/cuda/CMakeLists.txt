@@ -1,0 +1,21 @@
+add_library(cnum_cuda STATIC
+  context.cpp cuda.cpp device.cpp dynamics.cpp gene.cpp memory.cpp passes.cpp sweep.cpp tiling.cpp)
+target_link_libraries(cnum_cuda PUBLIC cnum_core)
+cnum_warnings(cnum_cuda)
+
+if(CNUM_HAS_NVCC)
+  target_sources(cnum_cuda PRIVATE gpu/gpu.cu)
+  target_compile_options(cnum_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:${CNUM_NVCC_OPTIONS}>)
+else()
+  target_sources(cnum_cuda PRIVATE gpu/absent.cpp)
+endif()
+
+if(NOT CNUM_GPU_ONLY)
+  set(Boost_USE_STATIC_LIBS ON)
+  find_package(Boost CONFIG REQUIRED COMPONENTS context)
+  add_library(cnum_cuda_emulator STATIC emulator/emulator.cpp emulator/fiber.cpp emulator/kernels.cpp)
+  target_link_libraries(cnum_cuda_emulator PUBLIC cnum_cuda PRIVATE Boost::context)
+  cnum_warnings(cnum_cuda_emulator)
+  # Under the sanitizers the kernels are several times slower without it.
+  target_compile_options(cnum_cuda_emulator PRIVATE -O2)
+endif()

@@ -1,0 +1,31 @@
+#include "backends/cuda/context.h"
+
+#include <limits>
+#include <utility>
+
+#include "vm/core/error.h"
+
+namespace cnum::cuda {
+
+Context::Context(std::shared_ptr<Device> device) : memory_(std::make_shared<Memory>(std::move(device))) {
+  const Flags lowered;
+  flags_ = memory_->upload(&lowered, sizeof lowered);
+}
+
+bool Context::answer(const Question& question) const {
+  Flags flags;
+  device().copy({Transfer::Way::to_host, &flags, question.flags, sizeof flags});
+  if (flags.diverged == question.ticket) throw Diverged();
+  return flags.moving != question.ticket;
+}
+
+Image image_of(const Shape& shape, const Boundary& boundary) {
+  return {shape.height, shape.width, boundary.kind, boundary.value};
+}
+
+double tolerance_in(Precision precision, double tolerance) {
+  return precision == Precision::f32 ? std::max<double>(tolerance, std::numeric_limits<float>::denorm_min())
+                                     : tolerance;
+}
+
+}  // namespace cnum::cuda

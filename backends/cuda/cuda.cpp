@@ -1,0 +1,59 @@
+#include "backends/cuda/cuda.h"
+
+#include <utility>
+
+#include "backends/cuda/dynamics.h"
+#include "backends/cuda/gene.h"
+#include "backends/cuda/sweep.h"
+#include "backends/cuda/tiling.h"
+#include "vm/core/gene_lowering.h"
+
+namespace cnum::cuda {
+namespace {
+
+class CudaBackend final : public Backend {
+ public:
+  explicit CudaBackend(std::shared_ptr<Device> device) : context_(std::move(device)) {}
+
+  std::string_view name() const override { return context_.device().description().backend; }
+
+  std::shared_ptr<Array> allocate(const Shape& shape, Precision precision) override {
+    return context_.array(shape, precision);
+  }
+
+  ArrayPtr map(const Map& operation) override { return sweep(operation, Ending::store).map(operation.inputs).front(); }
+
+  double reduce(const Map& cells, Reduction reduction) override {
+    return sweep(cells, Ending::fold).reduce(cells.inputs, reduction);
+  }
+
+  ArrayPtr noise(const Noise& operation) override {
+    constexpr Index kEnoughBlocks = 4096;
+    std::shared_ptr<DeviceArray> result = context_.array(operation.shape, operation.precision);
+    const Index blocks = std::min(divide_up(operation.shape.cells(), Draw::kThreads), kEnoughBlocks);
+    context_.device().launch({blocks, Draw::kThreads}, Draw{{}, operation, result->cells()});
+    return result;
+  }
+
+  std::unique_ptr<Evolution> start(const Gene& operation) override {
+    return has_gene_kernel(operation) ? start_gene(context_, operation) : start_as_dynamics(*this, operation);
+  }
+
+  std::unique_ptr<Evolution> start(const Dynamics& operation) override { return start_dynamics(context_, operation); }
+
+  void synchronize() override { context_.device().synchronize(); }
+
+ private:
+  Sweep sweep(const Map& map, Ending ending) {
+    return {context_, {map.shape, map.precision, map.boundary}, map.program, ending};
+  }
+
+  Context context_;
+};
+
+}  // namespace
+}  // namespace cnum::cuda
+
+std::unique_ptr<cnum::Backend> cnum::make_cuda_backend(std::shared_ptr<cuda::Device> device) {
+  return std::make_unique<cuda::CudaBackend>(std::move(device));
+}

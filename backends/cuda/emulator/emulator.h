@@ -1,0 +1,39 @@
+// A Device that runs the kernels' own source on the CPU, one block at a time, so that they can be tested anywhere.
+// Memory that nothing has written holds NaN.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "backends/cuda/device.h"
+#include "backends/cuda/emulator/thread.h"
+
+namespace cnum::cuda {
+
+struct EmulatorOptions {
+  bool backward = false;  // The order of blocks, and of threads between barriers.
+  int processors = 2;     // Only guides the choice of tiles: more means more repeated work.
+  std::size_t memory_bytes = std::size_t{4} << 30;
+  std::optional<BarrierSite> removed_barrier;  // Threads pass it as if it were not there.
+};
+
+class Emulator : public Device {
+ public:
+  struct Record {
+    std::vector<std::size_t> launches;  // Counts, by the kernel's index in Call.
+    std::size_t uploads = 0;
+    std::size_t downloads = 0;
+    std::size_t downloaded_bytes = 0;
+    std::size_t allocations = 0;
+    std::size_t bytes_in_use = 0;
+    std::size_t barriers_passed = 0;  // By whole blocks.
+    std::vector<BarrierSite> barrier_sites;
+  };
+
+  virtual const Record& record() const = 0;
+};
+
+std::shared_ptr<Emulator> make_emulator(const EmulatorOptions& options = {});
+
+}  // namespace cnum::cuda

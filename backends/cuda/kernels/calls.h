@@ -1,0 +1,173 @@
+// Every kernel, as the host sees it: a call is a struct of arguments, and its type picks the kernel.
+#pragma once
+
+#include <variant>
+
+#include "backends/cuda/kernels/arguments.h"
+#include "vm/core/operations.h"
+
+namespace cnum::cuda {
+
+// The most threads in a block, and how many such blocks the kernel's registers must leave room for; 0 leaves
+// that to the compiler.
+template <int kMostThreads, bool kWaits, int kLeastBlocks = 0>
+struct Bounds {
+  static constexpr int kThreads = kMostThreads;
+  static constexpr int kBlocksPerProcessor = kLeastBlocks;
+  static constexpr bool kHasBarriers = kWaits;
+};
+
+template <class Real, class Arguments>
+struct Typed : Arguments {};
+
+struct Instruction {
+  enum class Kind : std::uint8_t {
+    constant,  // slot = value
+    row,       // slot = the cell's row
+    col,       // slot = its column
+    gather,    // slot = value + the sum over weights [operands[1], operands[2]) of planes[operands[0]]
+    function,  // slot = opcode of the slots `operands`
+    store,     // planes[operands[0]] = slot
+    fold,      // The thread's partial result takes in the slot.
+  };
+  Kind kind = Kind::constant;
+  minivm::Opcode opcode = minivm::Opcode::constant;
+  int slot = 0;
+  std::array<int, 3> operands{};
+  Scalar value;
+};
+
+struct Interpret : Bounds<128, false, 4> {
+  Image image;
+  Tiling tiling;
+  Table<Instruction, 24> code;
+  Weights weights;
+  Table<Plane, 12> planes;
+  int slots = 0;
+  void* scratch = nullptr;  // Holds the slots of all blocks, if they are too many for shared memory.
+  Question question;        // Whether all that is stored is finite.
+  Reduction reduction = Reduction::sum;
+  double* partials = nullptr;  // One a thread, if the code folds.
+};
+
+// Each block folds kSpan values into one.
+struct Fold : Bounds<256, true> {
+  static constexpr int kSpan = 16 * kThreads;
+  Reduction reduction = Reduction::sum;
+  const double* values = nullptr;
+  Index count = 0;
+  double* results = nullptr;
+};
+
+struct Draw : Bounds<256, false> {
+  Noise noise;
+  void* cells = nullptr;
+};
+
+// What the kernels for genes with the standard output function share. Results are optional, and have the gene's shape.
+struct GeneArguments {
+  Image image;
+  Operand state;
+  Operand drive;
+  Operand mask;
+  bool holds = false;  // Whether a saturated cell that is driven to stay so counts as settled.
+  void* next_state = nullptr;
+  void* output = nullptr;
+  Question question;
+};
+
+// Cells that ignore their neighbours' outputs. Here the drive is gene.drive + z + the weighted input.
+struct Solo : Bounds<128, false> {
+  GeneArguments gene;
+  Tiling tiling;
+  Plane input;
+  Weights control;
+  Scalar z;
+  void* whole_drive = nullptr;
+  Scalar feedback;
+  Method method = Method::euler;
+  Scalar step;
+  Scalar log_decay;  // Of what one step leaves of a held cell's distance from its goal.
+  std::int64_t steps = 0;
+};
+
+// One rate k at gene.state, for any template and method: trial = base + lead k, and next_state = total + share k.
+// The question of settling is about gene.state.
+struct Stage : Bounds<256, true> {
+  GeneArguments gene;
+  Tiling tiling;
+  Weights feedback;
+  Margin reach;
+  Operand base;
+  Operand total;
+  Scalar lead;
+  Scalar share;
+  void* trial = nullptr;
+};
+
+// How tiles cover the rows or the columns. Tile i gives results for `core` cells from i * core, and starts `halo`
+// before them. A side that fits one tile has no halo.
+struct Axis {
+  int size = 1;
+  int core = 1;
+  int halo = 0;
+  int tiles = 1;
+  bool wraps = false;  // Whether the halo goes on at the opposite side.
+};
+
+struct TileArguments {
+  static constexpr int kMaxRadius = 2;
+  static constexpr int kSide = 2 * kMaxRadius + 1;
+
+  GeneArguments gene;
+  Axis rows;
+  Axis cols;
+  std::array<std::array<Scalar, kSide>, kSide> feedback{};
+  int steps = 0;
+  Scalar step;
+  Scalar leap;  // 1 - (1 - step)^steps: one step of this length takes a held cell as far as all of them.
+};
+
+// A tile's size, and the cells that each thread keeps. A warp spans the tile's width.
+struct TileLayout {
+  static constexpr int kHeight = 64;
+  static constexpr int kLanes = kWarp + 2;  // With one for the frame on each side.
+  int rows;
+  int cols;
+
+  constexpr int width() const { return kWarp * cols; }
+  constexpr int threads(int height) const { return (height + rows - 1) / rows * kWarp; }
+  constexpr int board_cells(int radius) const { return (kHeight + 2 * radius) * kLanes * cols; }
+  constexpr int frame_cells(int radius) const { return 2 * radius * (width() + kHeight + 2 * radius); }
+};
+
+inline constexpr TileLayout kWideTile{8, 4};
+inline constexpr TileLayout kSquareTile{4, 2};
+
+// Several Euler steps of a 3 x 3 or 5 x 5 gene. Each variant has 128 registers a thread.
+template <class Real, int kRadius, bool kWide>
+struct Steps : TileArguments,
+               Bounds<(kWide ? kWideTile : kSquareTile).threads(TileLayout::kHeight), true, kWide ? 2 : 1> {};
+
+// The benchmark's baseline: one Euler step of a 3 x 3 gene with a boundary of 0, a thread a cell.
+struct NaiveStep : Bounds<256, false> {
+  int side = 1;
+  std::array<float, 9> feedback{};
+  float step = 0;
+  const float* state = nullptr;
+  const float* drive = nullptr;
+  float* next_state = nullptr;
+};
+
+using Call = std::variant<Typed<float, Interpret>, Typed<double, Interpret>, Fold, Draw, Typed<float, Solo>,
+                          Typed<double, Solo>, Typed<float, Stage>, Typed<double, Stage>, Steps<float, 1, true>,
+                          Steps<float, 2, true>, Steps<float, 1, false>, Steps<float, 2, false>,
+                          Steps<double, 1, false>, Steps<double, 2, false>, NaiveStep>;
+
+template <class Arguments>
+Call typed(Precision precision, const Arguments& arguments) {
+  if (precision == Precision::f32) return Typed<float, Arguments>{arguments};
+  return Typed<double, Arguments>{arguments};
+}
+
+}  // namespace cnum::cuda

@@ -1,0 +1,49 @@
+// A MiniVM program made ready for the device, to be run over arrays any number of times.
+#pragma once
+
+#include <vector>
+
+#include "backends/cuda/context.h"
+#include "backends/cuda/passes.h"
+
+namespace cnum::cuda {
+
+struct Domain {
+  Shape shape;
+  Precision precision;
+  Boundary boundary;
+};
+
+class Sweep {
+ public:
+  Sweep(Context& context, const Domain& domain, const minivm::Program& program, Ending ending);
+
+  // For Ending::store: an array for each result. `question` may ask whether they are finite.
+  std::vector<ArrayPtr> map(const std::vector<ArrayPtr>& inputs, const Question& question = {}) const;
+  // For Ending::fold.
+  double reduce(const std::vector<ArrayPtr>& inputs, Reduction reduction) const;
+
+ private:
+  struct ReadyPass {
+    Margin margin;
+    std::vector<Access> planes;
+    Uploaded<decltype(Interpret::code)> code;
+    Uploaded<Weights> weights;
+    int slots;
+    Tiling tiling;
+    Launch launch;
+    std::size_t scratch_bytes = 0;
+    std::size_t last_reader = 0;  // Of the value that it stores.
+  };
+
+  ReadyPass prepare(Pass pass) const;
+  // `last` holds what only the last pass is given.
+  void run(const std::vector<ArrayPtr>& inputs, const std::vector<ArrayPtr>& results, const Interpret& last) const;
+
+  Context& context_;
+  Domain domain_;
+  std::size_t results_;
+  std::vector<ReadyPass> passes_;
+};
+
+}  // namespace cnum::cuda

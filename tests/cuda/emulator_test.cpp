@@ -1,0 +1,135 @@
+// What the emulator is for: finding the mistakes that a GPU would punish.
+#include "backends/cuda/emulator/emulator.h"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "backends/cuda/cuda.h"
+#include "backends/ref/ref.h"
+#include "tests/backends/dice.h"
+#include "tools/gpu/benchmark.h"
+#include "vm/core/error.h"
+
+namespace cnum::test {
+namespace {
+
+using cuda::make_emulator;
+
+Gene dense_gene(Backend& backend, const Shape& shape, Precision precision, int radius) {
+  Dice dice(1);
+  Gene gene{{shape, precision, {Boundary::Kind::zeroflux}, Method::euler, 0.5}};
+  for (int down = -radius; down <= radius; ++down) {
+    for (int right = -radius; right <= radius; ++right) gene.feedback.push_back({down, right, dice.real(-0.1, 0.1)});
+  }
+  gene.start = dice.array(backend, shape, precision, 2);
+  return gene;
+}
+
+bool agree(const std::vector<double>& a, const std::vector<double>& b) {
+  return std::ranges::equal(a, b, [](double x, double y) { return std::abs(x - y) < 1e-5; });
+}
+
+// Passes every barrier in the kernels.
+std::vector<double> exercise(Backend& backend) {
+  std::vector<double> seen;
+  const auto run = [&](const Gene& gene) {
+    const ArrayPtr x = backend.start(gene)->finish(4, true).layers.front();
+    for (const double cell : cells_of(*x)) seen.push_back(cell);
+    const minivm::Program copy{.nodes = {{.opcode = minivm::Opcode::input}}, .results = {0}};
+    seen.push_back(backend.reduce({x->shape(), x->precision(), copy, {x}}, Reduction::sum));
+  };
+  const Shape shape{12, 12};
+  run(dense_gene(backend, shape, Precision::f64, 1));
+  run(dense_gene(backend, shape, Precision::f64, 3));
+  Gene wave{{shape, Precision::f64, {Boundary::Kind::zeroflux}, Method::euler, 1}, 2, {{-1, 0, 2}, {0, 0, 2}}};
+  int cell = 0;
+  wave.start = array_from(backend, shape, Precision::f64, [&] { return cell++ == 17 ? 1 : -1; });
+  run(wave);
+  return seen;
+}
+
+TEST_CASE("the emulator catches the removal of each barrier") {
+  const std::vector<double> expected = exercise(*make_ref_backend());
+  const auto passes = [&](const std::shared_ptr<cuda::Emulator>& emulator) {
+    try {
+      return agree(exercise(*make_cuda_backend(emulator)), expected);
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  const auto whole = make_emulator();
+  REQUIRE(passes(whole));
+  REQUIRE(passes(make_emulator({.backward = true})));
+  CHECK(whole->record().barrier_sites.size() == 7);
+  for (const cuda::BarrierSite& site : whole->record().barrier_sites) {
+    INFO(std::string(site.file), ":", site.line);
+    CHECK(!(passes(make_emulator({.removed_barrier = site})) &&
+            passes(make_emulator({.backward = true, .removed_barrier = site}))));
+  }
+}
+
+TEST_CASE("each variant of the tuned kernel is chosen for some gene, and is right clear of the rim") {
+  std::vector<std::size_t> chosen;
+  for (const int radius : {1, 2}) {
+    for (const auto& [precision, processors] :
+         {std::pair(Precision::f32, 1), std::pair(Precision::f32, 132), std::pair(Precision::f64, 1)}) {
+      const auto result = [&, precision = precision](Backend& backend) {
+        return cells_of(*backend.start(dense_gene(backend, {140, 336}, precision, radius))->finish(8 / radius, false).output);
+      };
+      const auto emulator = make_emulator({.backward = radius == 1, .processors = processors});
+      CHECK(agree(result(*make_cuda_backend(emulator)), result(*make_ref_backend())));
+      const std::vector<std::size_t>& launches = emulator->record().launches;
+      const std::size_t kernel = std::ranges::max_element(launches) - launches.begin();
+      CHECK(std::ranges::count(chosen, kernel) == 0);
+      chosen.push_back(kernel);
+    }
+  }
+}
+
+TEST_CASE("a launch may reach each limit, and not pass it") {
+  const auto emulator = make_emulator();
+  const cuda::Draw nothing{.noise = {.shape = {0, 0}}};
+  emulator->launch({1, cuda::Draw::kThreads, cuda::kMaxSharedBytes}, nothing);
+  CHECK_THROWS_AS(emulator->launch({0, 1}, nothing), Error);
+  CHECK_THROWS_AS(emulator->launch({cuda::kMaxBlocks + 1, 1}, nothing), Error);
+  CHECK_THROWS_AS(emulator->launch({1, cuda::Draw::kThreads + 1}, nothing), Error);
+  CHECK_THROWS_AS(emulator->launch({1, 1, cuda::kMaxSharedBytes + 1}, nothing), Error);
+}
+
+TEST_CASE("memory that nothing has written holds NaN, fresh or from the pool") {
+  const auto emulator = make_emulator();
+  const auto backend = make_cuda_backend(emulator);
+  CHECK(std::isnan(cells_of(*backend->allocate({}, Precision::f32)).front()));
+  array_from(*backend, {}, Precision::f64, [] { return 1; });
+  const std::size_t allocations = emulator->record().allocations;
+  CHECK(std::isnan(cells_of(*backend->allocate({}, Precision::f64)).front()));
+  CHECK(emulator->record().allocations == allocations);
+}
+
+TEST_CASE("the pool is bounded, and is emptied before memory runs out") {
+  constexpr Index kBytes = 1 << 20;
+  const auto emulator = make_emulator({.memory_bytes = kBytes});
+  auto backend = make_cuda_backend(emulator);
+  for (Index cells = 5000; cells < 5100; ++cells) backend->allocate({1, cells}, Precision::f32);
+  CHECK(emulator->record().bytes_in_use > kBytes / 16);
+  CHECK(emulator->record().bytes_in_use < kBytes / 7);
+
+  ArrayPtr nearly_all = backend->allocate({1, kBytes / 4 - 100}, Precision::f32);
+  Gene gene{{{30, 30}}};
+  CHECK_THROWS_WITH_AS(backend->start(gene)->finish(1, true), doctest::Contains("out of memory"), Error);
+  backend.reset();
+  nearly_all.reset();
+  CHECK(emulator->record().bytes_in_use == 0);
+}
+
+TEST_CASE("the GPU benchmark runs, and its two kernels agree") {
+  const GpuSpeeds speeds = measure_gpu(make_emulator(), make_ref_backend().get(), 70, 3);
+  for (const double speed : {speeds.tuned, speeds.naive, speeds.copy_bound, speeds.mc}) CHECK(speed > 0);
+  CHECK(gpu_table_row({1000, 8e9, 2e9, 3e9, 0}) ==
+        "  1000     8.00     2.00       3.00 not built        4.00     125.00\n");
+}
+
+}  // namespace
+}  // namespace cnum::test

@@ -1,0 +1,116 @@
+// What scripts cost in launches and copies, and what the command says about the CUDA back ends.
+#include <doctest/doctest.h>
+
+#include <numeric>
+
+#include "backends/cuda/cuda.h"
+#include "backends/cuda/emulator/emulator.h"
+#include "tests/support/command_run.h"
+#include "vm/compiler/compiler.h"
+#include "vm/core/error.h"
+#include "vm/runtime/machine.h"
+
+namespace cnum::test {
+namespace {
+
+using Record = cuda::Emulator::Record;
+
+const std::string kEveryOperation = R"(
+RANDOM u 40 50
+v = u * 2 - u[0,1]
+def alone A=[2] B=[-1 2 -1]
+alone v 0 a 2
+def near A=[0.2 0.3 0.1] B=[1]
+near a v b settle
+near b a c 1 method=rk4
+near c b d 1 bits=8
+dynamics decay p
+    p' = p[1,0] / 2 - p
+end
+decay d 1
+PRINT (sum(d) < 1e9)
+)";
+
+Record record_of(const std::string& script) {
+  const auto emulator = cuda::make_emulator();
+  const auto backend = make_cuda_backend(emulator);
+  std::ostringstream out;
+  run(compile({"test", script}, {}), {*backend, out});
+  return emulator->record();
+}
+
+std::size_t launches(const Record& record) {
+  return std::accumulate(record.launches.begin(), record.launches.end(), std::size_t{0});
+}
+
+std::size_t count_of(const std::string& part, const std::string& text) {
+  std::size_t count = 0;
+  for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
+  return count;
+}
+
+TEST_CASE("arrays stay on the device between statements") {
+  const Record record = record_of(kEveryOperation);
+  CHECK(record.uploads == record_of("").uploads);
+  CHECK(record.downloads > 0);
+  CHECK(record.downloaded_bytes <= record.downloads * sizeof(cuda::Flags));
+}
+
+TEST_CASE("an uncoupled gene, or a small coupled one, is one launch and one read-back") {
+  for (const std::string gene : {"A=[2] B=[-1 2 -1] z=1", "A=[0.2 0.3 0.1]"}) {
+    INFO(gene);
+    const Record record = record_of("RANDOM u 64 64\ndef g " + gene + "\ng u u y 20");
+    CHECK(launches(record) == 2);  // RANDOM is the other.
+    CHECK(record.downloads == 1);
+  }
+}
+
+TEST_CASE("a stretch of steps and the test for settling after it share a launch and a read-back") {
+  const auto emulator = cuda::make_emulator();
+  const auto backend = make_cuda_backend(emulator);
+  const auto run = backend->start(Gene{.stepping = {{20, 20}}, .feedback = {{0, 1, 0.5}}, .start = 1.0});
+  CHECK(!run->settled(0.01));
+  const Record before = emulator->record();
+  run->advance(200);
+  CHECK(run->settled(0.01));
+  CHECK(launches(emulator->record()) == launches(before) + 1);
+  CHECK(emulator->record().downloads == before.downloads + 1);
+}
+
+TEST_CASE("a tile whose outputs cannot change skips its steps") {
+  const auto barriers = [](const std::string& start) {
+    return record_of("NEW u 20 20\ndef g A=[0.5 2 0.5]\ng u " + start + " y 10").barriers_passed;
+  };
+  CHECK(barriers("1") * 10 < barriers("0.001"));
+}
+
+TEST_CASE("a loop takes its buffers from the pool") {
+  const auto allocations = [](const std::string& rounds) {
+    return record_of("RANDOM u 9 9\ndef g A=[1 0 0] B=[1]\nrepeat " + rounds + "\ng u u u 1\nend").allocations;
+  };
+  CHECK(allocations("30") == allocations("3"));
+}
+
+TEST_CASE("the report names cuda-emu for every statement") {
+  const Workplace workplace;
+  REQUIRE(cnum({"-b", "cuda-emu", "--report", "r.json", "-e", kEveryOperation}).status == 0);
+  const std::string report = contents_of("r.json");
+  const std::size_t statements = count_of("\"line\"", report);
+  CHECK(statements >= 8);
+  CHECK(count_of(R"("backend": "cuda-emu")", report) == statements + 1);
+}
+
+TEST_CASE("-b cuda runs, or says why not and what does") {
+  const Outcome outcome = cnum({"-b", "cuda", "-e", kEveryOperation});
+  try {
+    cuda::open_gpu();
+    CHECK(outcome.out == "1\n");
+  } catch (const Error& error) {
+    CHECK(outcome.status == 1);
+    CHECK(outcome.errors == std::string("cnum: error: ") + error.what() + "\n");
+    CHECK(outcome.errors.ends_with("; use -b mc\n"));
+  }
+}
+
+}  // namespace
+}  // namespace cnum::test

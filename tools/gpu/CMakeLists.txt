@@ -1,0 +1,11 @@
+add_library(cnum_gpu_timing STATIC benchmark.cpp)
+target_link_libraries(cnum_gpu_timing PUBLIC cnum_cuda)
+cnum_warnings(cnum_gpu_timing)
+
+add_executable(cnum_gpu_benchmark main.cpp)
+target_link_libraries(cnum_gpu_benchmark PRIVATE cnum_gpu_timing)
+cnum_warnings(cnum_gpu_benchmark)
+if(TARGET cnum_cpu)
+  target_link_libraries(cnum_gpu_benchmark PRIVATE cnum_cpu)
+  target_compile_definitions(cnum_gpu_benchmark PRIVATE CNUM_HAS_MC)
+endif()

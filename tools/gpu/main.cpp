@@ -1,0 +1,24 @@
+#include <algorithm>
+#include <iostream>
+
+#include "backends/cpu/cpu.h"
+#include "tools/gpu/benchmark.h"
+
+int main() {
+  try {
+    const std::shared_ptr<cnum::cuda::Device> gpu = cnum::cuda::open_gpu();
+    std::unique_ptr<cnum::Backend> mc;
+#ifdef CNUM_HAS_MC
+    mc = cnum::make_mc_backend(0);
+#endif
+    std::cout << gpu->description().model << '\n' << cnum::gpu_table_heading();
+    for (const int side : {256, 1024, 4096, 16384}) {
+      const int steps = std::min(1024, 1024 * 1024 / side);
+      std::cout << cnum::gpu_table_row(cnum::measure_gpu(gpu, mc.get(), side, steps)) << std::flush;
+    }
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << "error: " << error.what() << '\n';
+    return 1;
+  }
+}
