@@ -9,7 +9,6 @@ namespace cnum::syntax {
 namespace {
 
 using Tree = generated::CdoParser;
-using Kind = Term::Kind;
 
 const antlr4::Token* token_at(const antlr4::tree::ParseTree& tree, std::size_t child) {
   auto* leaf = dynamic_cast<antlr4::tree::TerminalNode*>(tree.children[child]);
@@ -42,7 +41,7 @@ class Flattener {
       }
       const std::vector<Tree::ExpressionContext*> operands = (*next)->expression();
       for (std::size_t i = 1; i < operands.size(); ++i) add(operands[i]);
-      push(Kind::operation, symbol, operands.size(), lower_case(symbol->getText()));
+      push(Term::Kind::operation, symbol, operands.size(), lower_case(symbol->getText()));
       previous = symbol;
     }
   }
@@ -59,19 +58,19 @@ class Flattener {
   }
 
   void add(Tree::NeighbourContext* tree) {
-    push(Kind::name, tree->getStart(), 0, leading_name(tree->getStart()).text);
+    push(Term::Kind::name, tree->getStart(), 0, leading_name(tree->getStart()).text);
     const std::vector<Tree::ExpressionContext*> offsets = tree->expression();
     for (Tree::ExpressionContext* offset : offsets) add(offset);
-    push(Kind::neighbour, tree->getStart(), 1 + offsets.size());
+    push(Term::Kind::neighbour, tree->getStart(), 1 + offsets.size());
   }
 
   void add_call(const antlr4::Token* name, Tree::ExpressionsContext* list) {
     const auto operands = list != nullptr ? list->expression() : std::vector<Tree::ExpressionContext*>();
     for (Tree::ExpressionContext* operand : operands) add(operand);
-    push(Kind::call, name, operands.size(), leading_name(name).text);
+    push(Term::Kind::call, name, operands.size(), leading_name(name).text);
   }
 
-  Term& push(Kind kind, const antlr4::Token* token, std::size_t count, std::string text = {}) {
+  Term& push(Term::Kind kind, const antlr4::Token* token, std::size_t count, std::string text = {}) {
     return terms.emplace_back(Term{kind, position_of(token), static_cast<int>(count), 0, std::move(text)});
   }
 
@@ -81,10 +80,10 @@ class Flattener {
     if (auto* prefix = dynamic_cast<Tree::PrefixContext*>(tree)) {
       add(prefix->expression());
       const std::string symbol = lower_case(prefix->getStart()->getText());
-      if (symbol == "-" && terms.back().kind == Kind::number) {
+      if (symbol == "-" && terms.back().kind == Term::Kind::number) {
         terms.back().number = -terms.back().number;
       } else if (symbol != "+") {
-        push(Kind::operation, prefix->getStart(), 1, symbol);
+        push(Term::Kind::operation, prefix->getStart(), 1, symbol);
       }
       return;
     }
@@ -92,7 +91,7 @@ class Flattener {
     if (primary.literal() != nullptr) return add(primary.literal());
     if (primary.neighbour() != nullptr) return add(primary.neighbour());
     if (primary.group() != nullptr) return add(primary.group()->expression());
-    push(Kind::name, primary.getStart(), 0, primary.getText());
+    push(Term::Kind::name, primary.getStart(), 0, primary.getText());
   }
 
   // A NUMBER or an ARGUMENT.
@@ -103,7 +102,7 @@ class Flattener {
     if (is_argument && (number < 1 || number > 1e6)) {
       throw Fault(position_of(token), "there is no " + text + ": arguments count from $1");
     }
-    push(is_argument ? Kind::argument : Kind::number, token, 0).number = number;
+    push(is_argument ? Term::Kind::argument : Term::Kind::number, token, 0).number = number;
   }
 
   void add(Tree::MatrixContext* tree) {
@@ -125,7 +124,7 @@ class Flattener {
       }
     }
     if (total == 0) throw Fault(position_of(tree->getStart()), "a matrix needs at least one entry");
-    push(Kind::matrix, tree->getStart(), total).number = static_cast<double>(width);
+    push(Term::Kind::matrix, tree->getStart(), total).number = static_cast<double>(width);
   }
 
   void add(Tree::StringContext* tree) {
@@ -133,17 +132,17 @@ class Flattener {
     for (std::size_t i = 1; i <= pieces; ++i) {
       if (auto* insertion = dynamic_cast<Tree::InsertionContext*>(tree->children[i])) {
         add(insertion->expression());
-        push(Kind::format, insertion->getStart(), 1, insertion->NUMBER() ? insertion->NUMBER()->getText() : "");
+        push(Term::Kind::format, insertion->getStart(), 1, insertion->NUMBER() ? insertion->NUMBER()->getText() : "");
         continue;
       }
       const std::string spelled = tree->children[i]->getText();
-      std::string& text = push(Kind::text, tree->getStart(), 0).text;
+      std::string& text = push(Term::Kind::text, tree->getStart(), 0).text;
       for (std::size_t at = 0; at < spelled.size(); at += spelled[at] == '{' || spelled[at] == '}' ? 2 : 1) {
         text += spelled[at];
       }
     }
-    if (pieces == 0) push(Kind::text, tree->getStart(), 0);
-    if (pieces > 1) push(Kind::join, tree->getStart(), pieces);
+    if (pieces == 0) push(Term::Kind::text, tree->getStart(), 0);
+    if (pieces > 1) push(Term::Kind::join, tree->getStart(), pieces);
   }
 };
 
@@ -175,10 +174,10 @@ Operand operand_of(Tree::OperandContext& tree) {
   Operand::Form form = Operand::Form::computed;
   if (tree.NAME() != nullptr) {
     form = Operand::Form::name;
-    flattener.push(Kind::name, tree.getStart(), 0, tree.getText());
+    flattener.push(Term::Kind::name, tree.getStart(), 0, tree.getText());
   } else if (tree.WORD() != nullptr) {
     form = Operand::Form::word;
-    flattener.push(Kind::text, tree.getStart(), 0, tree.getText());
+    flattener.push(Term::Kind::text, tree.getStart(), 0, tree.getText());
   } else if (Tree::LiteralContext* literal = tree.literal()) {
     if (literal->string() != nullptr || literal->ARGUMENT() != nullptr) form = Operand::Form::text;
     flattener.add(literal);

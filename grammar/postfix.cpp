@@ -10,8 +10,6 @@
 namespace cnum::syntax {
 namespace {
 
-using Kind = Term::Kind;
-
 // The names of the variables as they lie around the cell, which is both $0 and $1.
 constexpr std::string_view kSpiral =
     "defgh"
@@ -23,19 +21,19 @@ constexpr int kSpiralWidth = 5;
 
 struct Operator {
   char symbol;
-  Kind kind;
+  Term::Kind kind;
   std::string_view text;
   int takes;
   int gives;
 };
 
 constexpr std::array kOperators{
-    Operator{'+', Kind::operation, "+", 2, 1},  Operator{'-', Kind::operation, "-", 2, 1},
-    Operator{'*', Kind::operation, "*", 2, 1},  Operator{'/', Kind::operation, "/", 2, 1},
-    Operator{'>', Kind::operation, ">", 2, 1},  Operator{'<', Kind::operation, "<", 2, 1},
-    Operator{'=', Kind::operation, "==", 2, 1}, Operator{'_', Kind::operation, "-", 1, 1},
-    Operator{'|', Kind::call, "abs", 1, 1},     Operator{'\\', Kind::swap, "", 2, 2},
-    Operator{'%', Kind::drop, "", 1, 0},        Operator{'"', Kind::duplicate, "", 1, 2},
+    Operator{'+', Term::Kind::operation, "+", 2, 1},  Operator{'-', Term::Kind::operation, "-", 2, 1},
+    Operator{'*', Term::Kind::operation, "*", 2, 1},  Operator{'/', Term::Kind::operation, "/", 2, 1},
+    Operator{'>', Term::Kind::operation, ">", 2, 1},  Operator{'<', Term::Kind::operation, "<", 2, 1},
+    Operator{'=', Term::Kind::operation, "==", 2, 1}, Operator{'_', Term::Kind::operation, "-", 1, 1},
+    Operator{'|', Term::Kind::call, "abs", 1, 1},     Operator{'\\', Term::Kind::swap, "", 2, 2},
+    Operator{'%', Term::Kind::drop, "", 1, 0},        Operator{'"', Term::Kind::duplicate, "", 1, 2},
 };
 
 class PostfixParser {
@@ -76,11 +74,11 @@ class PostfixParser {
     if (place == std::string_view::npos) throw Fault(here_, "a variable is $0 to $9, or $a to $p");
     const int down = static_cast<int>(place) / kSpiralWidth - kSpiralWidth / 2;
     const int right = static_cast<int>(place) % kSpiralWidth - kSpiralWidth / 2;
-    terms_.push_back({.kind = Kind::name, .position = here_, .text = "x"});
+    terms_.push_back({.kind = Term::Kind::name, .position = here_, .text = "x"});
     if (down != 0 || right != 0) {
       terms_.push_back({.position = here_, .number = static_cast<double>(down)});
       terms_.push_back({.position = here_, .number = static_cast<double>(right)});
-      terms_.push_back({.kind = Kind::neighbour, .position = here_, .count = 3});
+      terms_.push_back({.kind = Term::Kind::neighbour, .position = here_, .count = 3});
     }
     ++depth_;
     skip(2);

@@ -6,6 +6,7 @@ find_library(HALIDE_LIBRARY NAMES Halide Halide14)
 add_executable(cnum_benchmark EXCLUDE_FROM_ALL halide.cpp limit.cpp main.cpp opencv.cpp script_timer.cpp)
 target_link_libraries(cnum_benchmark PRIVATE cnum_backends cnum_compiler cnum_cpu cnum_runtime opencv_core opencv_imgproc)
 cnum_warnings(cnum_benchmark)
+set_source_files_properties(halide.cpp limit.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(HALIDE_INCLUDE_DIR AND HALIDE_LIBRARY)
   set_source_files_properties(halide.cpp PROPERTIES COMPILE_DEFINITIONS CNUM_HAS_HALIDE)

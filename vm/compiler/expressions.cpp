@@ -12,18 +12,17 @@ namespace cnum::compiler {
 namespace {
 
 using syntax::Term;
-using Kind = Term::Kind;
 
 // The value of the literal that ends with terms[last], if one does.
 std::optional<Value> literal_ending_at(const syntax::Expression& terms, std::size_t last) {
   const Term& term = terms[last];
-  if (term.kind == Kind::number) return Number{term.number};
-  if (term.kind == Kind::text) return Text{term.text};
-  if (term.kind != Kind::matrix) return std::nullopt;
+  if (term.kind == Term::Kind::number) return Number{term.number};
+  if (term.kind == Term::Kind::text) return Text{term.text};
+  if (term.kind != Term::Kind::matrix) return std::nullopt;
   const auto width = static_cast<Index>(term.number);
   Matrix matrix{term.count / width, width, {}};
   for (const Term& entry : std::span(terms).subspan(last - term.count, term.count)) {
-    if (entry.kind != Kind::number) return std::nullopt;
+    if (entry.kind != Term::Kind::number) return std::nullopt;
     matrix.entries.push_back(entry.number);
   }
   return std::make_shared<const Matrix>(std::move(matrix));
@@ -45,7 +44,7 @@ class ExpressionCompiler {
   void compile(const syntax::Expression& terms) {
     for (std::size_t i = 0; i < terms.size(); ++i) {
       const Term& term = terms[i];
-      if (term.kind == Kind::duplicate || term.kind == Kind::swap || term.kind == Kind::drop) {
+      if (term.kind == Term::Kind::duplicate || term.kind == Term::Kind::swap || term.kind == Term::Kind::drop) {
         shuffle(term);
         continue;
       }
@@ -81,17 +80,17 @@ class ExpressionCompiler {
   }
 
   void shuffle(const Term& term) {
-    if (term.kind == Kind::duplicate) marks_.push_back(nullptr);
-    if (term.kind == Kind::drop) marks_.pop_back();
-    scope_.emit(term.position, term.kind == Kind::duplicate ? Op::duplicate
-                               : term.kind == Kind::swap    ? Op::swap
-                                                            : Op::drop);
+    if (term.kind == Term::Kind::duplicate) marks_.push_back(nullptr);
+    if (term.kind == Term::Kind::drop) marks_.pop_back();
+    scope_.emit(term.position, term.kind == Term::Kind::duplicate ? Op::duplicate
+                               : term.kind == Term::Kind::swap    ? Op::swap
+                                                                  : Op::drop);
   }
 
   // Returns a mark that the result still holds.
   const Term* compile(const Term& term, Marks operands) {
-    if (term.kind == Kind::call) return call(term, operands);
-    if (term.kind == Kind::operation) {
+    if (term.kind == Term::Kind::call) return call(term, operands);
+    if (term.kind == Term::Kind::operation) {
       const auto* function = std::ranges::find_if(minivm::kCellFunctions, [&](const minivm::CellFunction& candidate) {
         return candidate.spelling == term.text && candidate.operands == term.count;
       });
@@ -99,17 +98,17 @@ class ExpressionCompiler {
       return first_of(operands);
     }
     refuse_marks(operands);
-    if (term.kind == Kind::name) {
+    if (term.kind == Term::Kind::name) {
       scope_.load(term.text, term.position);
-    } else if (term.kind == Kind::argument) {
+    } else if (term.kind == Term::Kind::argument) {
       scope_.emit(term.position, Op::argument, static_cast<int>(term.number));
-    } else if (term.kind == Kind::neighbour) {
+    } else if (term.kind == Term::Kind::neighbour) {
       scope_.emit(term.position, term.count == 1 ? Op::mark : Op::neighbour);
       if (term.count == 1) return &term;
-    } else if (term.kind == Kind::matrix) {
+    } else if (term.kind == Term::Kind::matrix) {
       const auto width = static_cast<int>(term.number);
       scope_.emit(term.position, Op::matrix, term.count / width, width);
-    } else if (term.kind == Kind::format) {
+    } else if (term.kind == Term::Kind::format) {
       const Format format = format_of(term);
       scope_.emit(term.position, Op::format, format.width, format.decimals);
     } else {

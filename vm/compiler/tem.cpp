@@ -15,7 +15,6 @@
 namespace cnum::compiler {
 namespace {
 
-using syntax::Fault;
 using syntax::Operand;
 using syntax::Position;
 using syntax::Term;
@@ -85,10 +84,11 @@ void refuse_unsupported(const std::vector<Word>& words) {
     const std::string keyword = syntax::lower_case(word.text);
     for (const auto& [prefix, kind] : kUnsupported) {
       if (!keyword.starts_with(prefix)) continue;
-      throw Fault(word.position,
-                  fmt::format("'{}' makes this a {} template; only a single linear one can be included, so write it in "
-                              "CDO instead",
-                              word.text, kind));
+      throw syntax::Fault(
+          word.position,
+          fmt::format("'{}' makes this a {} template; only a single linear one can be included, so write it in "
+                      "CDO instead",
+                      word.text, kind));
     }
   }
 }
@@ -104,9 +104,9 @@ std::vector<Part> parts_of(const std::vector<Word>& words) {
     } else if (number && !parts.empty()) {
       parts.back().numbers.push_back({Term::Kind::number, word.position, 0, *number});
     } else {
-      throw Fault(word.position,
-                  fmt::format("expected {}a keyword ({}), but found '{}'{}", parts.empty() ? "" : "a number or ",
-                              fmt::join(keywords, ", "), word.text, suggestion(keyword, keywords)));
+      throw syntax::Fault(
+          word.position, fmt::format("expected {}a keyword ({}), but found '{}'{}", parts.empty() ? "" : "a number or ",
+                                     fmt::join(keywords, ", "), word.text, suggestion(keyword, keywords)));
     }
   }
   return parts;
@@ -114,8 +114,8 @@ std::vector<Part> parts_of(const std::vector<Word>& words) {
 
 const Term& only_number(const Part& part) {
   if (part.numbers.size() == 1) return part.numbers.front();
-  throw Fault(part.keyword.position,
-              fmt::format("{} takes 1 number, but has {}", part.keyword.text, part.numbers.size()));
+  throw syntax::Fault(part.keyword.position,
+                      fmt::format("{} takes 1 number, but has {}", part.keyword.text, part.numbers.size()));
 }
 
 bool is_neighborhood(const Part& part) { return part.keyword.text == "neighborhood"; }
@@ -123,8 +123,8 @@ bool is_neighborhood(const Part& part) { return part.keyword.text == "neighborho
 int radius_of(const Part& part) {
   const Term& radius = only_number(part);
   if (radius.number < 0 || radius.number > minivm::kMaxMargin || radius.number != std::floor(radius.number)) {
-    throw Fault(radius.position, fmt::format("neighborhood must be a whole number from 0 to {}, but is {}",
-                                             minivm::kMaxMargin, radius.number));
+    throw syntax::Fault(radius.position, fmt::format("neighborhood must be a whole number from 0 to {}, but is {}",
+                                                     minivm::kMaxMargin, radius.number));
   }
   return static_cast<int>(radius.number);
 }
@@ -133,8 +133,8 @@ syntax::Expression matrix_of(const Part& part, int radius) {
   const int side = 2 * radius + 1;
   const int size = side * side;
   if (std::ssize(part.numbers) != size) {
-    throw Fault(part.keyword.position, fmt::format("{} has {} numbers, but neighborhood {} takes {}", part.keyword.text,
-                                                   part.numbers.size(), radius, size));
+    throw syntax::Fault(part.keyword.position, fmt::format("{} has {} numbers, but neighborhood {} takes {}",
+                                                           part.keyword.text, part.numbers.size(), radius, size));
   }
   syntax::Expression terms = part.numbers;
   terms.push_back({Term::Kind::matrix, part.keyword.position, size, static_cast<double>(side)});
@@ -144,8 +144,8 @@ syntax::Expression matrix_of(const Part& part, int radius) {
 void add_option(syntax::Statement& gene, const std::string& name, const Word& origin, syntax::Expression terms) {
   for (const syntax::Option& earlier : gene.options) {
     if (earlier.name.text != name) continue;
-    throw Fault(origin.position,
-                fmt::format("{} is given twice; the first is on line {}", origin.text, earlier.name.position.line));
+    throw syntax::Fault(origin.position, fmt::format("{} is given twice; the first is on line {}", origin.text,
+                                                     earlier.name.position.line));
   }
   gene.options.push_back({{name, origin.position}, {Operand::Form::computed, origin.position, std::move(terms)}});
 }
@@ -175,7 +175,8 @@ Term boundary_of(std::string_view value, Position position) {
     const std::optional<double> number = parse_number(value.substr(kFixed.size(), value.size() - kFixed.size() - 1));
     if (number) return {Term::Kind::number, position, 0, *number};
   }
-  throw Fault(position, fmt::format("the boundary must be Fixed(NUMBER), Zero-flux or Periodic, but is '{}'", value));
+  throw syntax::Fault(position,
+                      fmt::format("the boundary must be Fixed(NUMBER), Zero-flux or Periodic, but is '{}'", value));
 }
 
 void add_settings(syntax::Statement& gene, const Word& comment) {
@@ -213,7 +214,8 @@ syntax::Block parse_tem(std::string_view text, const std::filesystem::path& path
   refuse_unsupported(contents.words);
   syntax::Statement gene{.kind = syntax::Statement::Kind::gene, .name = {gene_name(path)}};
   add_parts(gene, parts_of(contents.words));
-  if (gene.options.empty()) throw Fault({}, "there is no template here: it has no feedback, control or current");
+  if (gene.options.empty())
+    throw syntax::Fault({}, "there is no template here: it has no feedback, control or current");
   for (const Word& comment : contents.comments) add_settings(gene, comment);
 
   syntax::Block script{.end_line = 1};

@@ -143,7 +143,7 @@ class Machine final : public Context {
         *frame.registers[a] = {};
         return;
       case Op::duplicate:
-        return stack_.push_back(Value(stack_.back()));
+        return stack_.push_back(stack_.back());
       case Op::swap:
         return std::swap(top(2)[0], top(2)[1]);
       case Op::drop:
