@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "backends/cpu/evolve.h"
+#include "backends/cpu/shortcuts/coupled.h"
+#include "backends/cpu/shortcuts/uncoupled.h"
 #include "backends/cpu/sweep.h"
 #include "vm/core/gene_lowering.h"
 #include "vm/core/random.h"
@@ -94,6 +96,8 @@ class CpuBackend final : public Backend {
 
   std::unique_ptr<Evolution> start(const Gene& operation) override {
     if (operation.bits || operation.mismatch) return start_as_dynamics(*this, operation);
+    if (is_uncoupled(operation)) return evolve_uncoupled(machine_.workers(), uncoupled_kernels_, operation);
+    if (may_sleep(operation)) return evolve_with_sleep(machine_, tile_kernels_, operation);
     return evolve(machine_, Network(machine_, operation));
   }
 
@@ -102,6 +106,8 @@ class CpuBackend final : public Backend {
  private:
   std::string_view name_;
   Machine machine_;
+  UncoupledKernels uncoupled_kernels_ = choose_uncoupled_kernels();
+  TileKernelTables tile_kernels_ = choose_tile_kernels();
 };
 
 }  // namespace

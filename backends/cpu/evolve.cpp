@@ -9,7 +9,7 @@ namespace cnum::cpu {
 namespace {
 
 template <class Cell>
-class Run final : public Evolution {
+class Run final : public NetworkRun {
  public:
   Run(Machine& machine, Network network)
       : machine_(machine), network_(std::move(network)), scheme_(scheme_of(network_)) {
@@ -42,6 +42,8 @@ class Run final : public Evolution {
                                           : static_cast<Cell>(std::get<double>(x));
     return {state, output_ ? sweep(*output_).at(row, col) : state};
   }
+
+  const Field& state() const override { return network_.fields().front(); }
 
   Result finish(std::int64_t steps, bool with_state) override {
     advance(steps);
@@ -103,8 +105,8 @@ class Run final : public Evolution {
 
 }  // namespace
 
-std::unique_ptr<Evolution> evolve(Machine& machine, Network network) {
-  return with_cell_type(network.stepping().precision, [&]<class Cell>(Cell) -> std::unique_ptr<Evolution> {
+std::unique_ptr<NetworkRun> evolve(Machine& machine, Network network) {
+  return with_cell_type(network.stepping().precision, [&]<class Cell>(Cell) -> std::unique_ptr<NetworkRun> {
     return std::make_unique<Run<Cell>>(machine, std::move(network));
   });
 }

@@ -7,7 +7,13 @@
 
 namespace cnum::cpu {
 
+class NetworkRun : public Evolution {
+ public:
+  // The first layer as it is now. The next call may overwrite its array.
+  virtual const Field& state() const = 0;
+};
+
 // Steps the network in passes over its tiles. Between passes the states are whole arrays.
-std::unique_ptr<Evolution> evolve(Machine& machine, Network network);
+std::unique_ptr<NetworkRun> evolve(Machine& machine, Network network);
 
 }  // namespace cnum::cpu

@@ -1,0 +1,126 @@
+#include "backends/cpu/shortcuts/coupled.h"
+
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "backends/cpu/evolve.h"
+#include "backends/cpu/shortcuts/sleeping_tiles.h"
+#include "backends/cpu/shortcuts/survey.h"
+
+namespace cnum::cpu {
+namespace {
+
+// Shares of all tiles. A step of a lone tile costs about two of a tile in a pass, and a restless tile keeps others
+// awake. The gap between the two keeps a run from switching to and fro.
+constexpr double kRestlessShareToSleep = 0.2;
+constexpr double kAwakeShareToStop = 0.5;
+// A switch costs about as much as this many steps of all cells. Surveys are no closer, and thin out as the run goes.
+constexpr std::int64_t kStepsWorthASwitch = 32;
+constexpr std::int64_t kMostStepsUnsurveyed = 256;
+
+template <class Cell>
+class CoupledRun final : public Evolution {
+ public:
+  CoupledRun(Machine& machine, const TileKernels<Cell>& kernels, Gene gene)
+      : machine_(machine), kernels_(kernels), gene_(std::move(gene)) {}
+
+  void advance(std::int64_t steps) override {
+    const std::int64_t left = take_all_but_last_stretch(steps, taken_);
+    if (!sparse_) dense().advance(left);
+  }
+
+  bool settled(double tolerance) override { return sparse_ ? sparse_->settled(tolerance) : dense().settled(tolerance); }
+
+  Probe probe(Index row, Index col) override { return sparse_ ? sparse_->probe(row, col) : dense().probe(row, col); }
+
+  Result finish(std::int64_t steps, bool with_state) override {
+    const std::int64_t left = take_all_but_last_stretch(steps, 0);
+    return sparse_ ? sparse_->finish(true, with_state) : dense().finish(left, with_state);
+  }
+
+ private:
+  NetworkRun& dense() {
+    if (!dense_) {
+      dense_ = evolve(machine_, Network(machine_, gene_));
+      gene_.start = 0.0;
+    }
+    return *dense_;
+  }
+
+  // Counts all steps as taken, and gives those that the caller must still have dense() take. About `later` steps are
+  // thought to follow: a run that has gone on for long is likely to go on.
+  std::int64_t take_all_but_last_stretch(std::int64_t steps, std::int64_t later) {
+    const std::int64_t end = taken_ + steps;
+    while (taken_ < end) {
+      if (!sparse_ && taken_ >= next_survey_ && end - taken_ + later >= kStepsWorthASwitch) survey();
+      if (sparse_) {
+        step_sparse();
+      } else if (next_survey_ > taken_ && next_survey_ + kStepsWorthASwitch <= end) {
+        dense().advance(next_survey_ - std::exchange(taken_, next_survey_));
+      } else {
+        break;
+      }
+    }
+    return end - std::exchange(taken_, end);
+  }
+
+  void put_off_survey() {
+    const std::int64_t gap = std::clamp(taken_, kStepsWorthASwitch, kMostStepsUnsurveyed << std::min(retreats_, 20));
+    next_survey_ = taken_ + gap;
+  }
+
+  void survey() {
+    put_off_survey();
+    if (!few_tiles_are_restless(gene_, dense_ ? dense_->state() : gene_.start, kRestlessShareToSleep)) return;
+    Gene from_here = gene_;
+    from_here.start = dense_ ? dense_->state() : gene_.start;
+    gene_.start = 0.0;
+    dense_.reset();
+    sparse_ = std::make_unique<SleepingTiles<Cell>>(machine_, kernels_, std::move(from_here));
+  }
+
+  void step_sparse() {
+    sparse_->step();
+    ++taken_;
+    if (sparse_->awake_share() <= kAwakeShareToStop) return;
+    gene_.start = sparse_->finish(false, true).layers.front();
+    sparse_.reset();
+    ++retreats_;
+    put_off_survey();
+  }
+
+  Machine& machine_;
+  TileKernels<Cell> kernels_;
+  Gene gene_;  // Its X0 is the state while neither of the two below holds it.
+  std::unique_ptr<NetworkRun> dense_;
+  std::unique_ptr<SleepingTiles<Cell>> sparse_;
+  std::int64_t taken_ = 0;
+  std::int64_t next_survey_ = 0;
+  int retreats_ = 0;  // From sparse to dense. Each lets surveys thin out further.
+};
+
+}  // namespace
+
+bool may_sleep(const Gene& gene) {
+  constexpr double kLeastStep = 1e-5;    // Well above rounding, which could else move a resting cell off 1 or -1.
+  constexpr double kLargestPull = 1e30;  // Far from overflow.
+  constexpr Index kLeastTiles = 32;
+  constexpr Index kMostPaddingPerCell = 2;
+
+  const Stepping& stepping = gene.stepping;
+  if (stepping.method != Method::euler || gene.output || stepping.step > 1 || stepping.step < kLeastStep) return false;
+  double weights = 1;
+  for (const Tap& tap : gene.feedback) weights += std::abs(tap.weight);
+  const TileGrid grid(gene);
+  return weights * (1 + std::abs(stepping.boundary.value)) < kLargestPull && grid.count() >= kLeastTiles &&
+         grid.padded_height() * grid.padded_width() <= kMostPaddingPerCell * stepping.shape.plane_cells();
+}
+
+std::unique_ptr<Evolution> evolve_with_sleep(Machine& machine, const TileKernelTables& kernels, const Gene& gene) {
+  return with_cell_type(gene.stepping.precision, [&]<class Cell>(Cell) -> std::unique_ptr<Evolution> {
+    return std::make_unique<CoupledRun<Cell>>(machine, std::get<TileKernels<Cell>>(kernels), gene);
+  });
+}
+
+}  // namespace cnum::cpu

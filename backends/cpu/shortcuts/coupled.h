@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "backends/cpu/machine.h"
+#include "backends/cpu/shortcuts/tile_kernels.h"
+#include "vm/core/backend.h"
+
+namespace cnum::cpu {
+
+// Whether letting tiles sleep is exact for the gene, and its image is large and broad enough to gain from it.
+bool may_sleep(const Gene& gene);
+
+// Lets tiles sleep while most of them can, and steps all cells in passes while not.
+std::unique_ptr<Evolution> evolve_with_sleep(Machine& machine, const TileKernelTables& kernels, const Gene& gene);
+
+}  // namespace cnum::cpu

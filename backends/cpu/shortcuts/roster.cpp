@@ -1,0 +1,87 @@
+#include "backends/cpu/shortcuts/roster.h"
+
+#include <utility>
+
+namespace cnum::cpu {
+namespace {
+
+// Calls visit() with the rows or columns of tiles that hold what stands for [first, end), some perhaps twice.
+template <Index kSide, class Visit>
+void for_each_line(Boundary::Kind kind, Index first, Index end, Index size, Visit visit) {
+  Index last = kOutside;
+  for (Index position = first; position < end; ++position) {
+    const Index line = resolve(kind, position, size) / kSide;
+    if (std::exchange(last, line) != line) visit(static_cast<std::int32_t>(line));
+  }
+}
+
+}  // namespace
+
+Roster::Roster(const TileGrid& grid, const Taps& feedback) : grid_(grid), status_(grid.count()) {
+  const auto reader_at = [&](Index row, Index col) -> Reader& {
+    const auto down = static_cast<int>(align_down(row, kTileHeight) / kTileHeight);
+    const auto right = static_cast<int>(align_down(col, kTileWidth) / kTileWidth);
+    const auto known =
+        std::ranges::find_if(readers_, [&](const Reader& other) { return other.down == down && other.right == right; });
+    return known != readers_.end() ? *known : readers_.emplace_back(Reader{down, right});
+  };
+  for (Index row = 0; row < kTileHeight; ++row) {
+    for (Index col = 0; col < kTileWidth; ++col) {
+      reader_at(row, col).cells.add(row, col);
+      for (const Tap& tap : feedback) reader_at(row - tap.down, col - tap.right).cells.add(row, col);
+    }
+  }
+  awake_.reserve(grid.count());
+  for (Index number = 0; number < grid.count(); ++number) {
+    awake_.push_back(grid.place(number));
+    status_[number].store(Status::awake, std::memory_order_relaxed);
+  }
+}
+
+inline void Roster::need(Place tile, std::vector<Place>& disturbed) {
+  std::atomic<Status>& status = status_[grid_.number(tile)];
+  if (status.load(std::memory_order_relaxed) == Status::asleep) {
+    disturbed.push_back(tile);
+  } else {
+    status.store(Status::needed, std::memory_order_relaxed);
+  }
+}
+
+void Roster::need_all_around(Place tile, std::vector<Place>& disturbed) {
+  const Canvas& canvas = grid_.canvas;
+  const Rect around = grid_.with_rim(grid_.area(tile));
+  for_each_line<kTileHeight>(canvas.boundary.kind, around.top, around.bottom, canvas.height, [&](std::int32_t row) {
+    for_each_line<kTileWidth>(canvas.boundary.kind, around.left, around.right, canvas.width, [&](std::int32_t col) {
+      need({tile.channel, row, col}, disturbed);
+    });
+  });
+}
+
+void Roster::report(Place tile, const CellSet& restless, std::vector<Place>& disturbed) {
+  if (restless.empty()) return;
+  if (grid_.feeds_boundary(tile)) return need_all_around(tile, disturbed);
+  for (const Reader& reader : readers_) {
+    const Place other{tile.channel, tile.row + reader.down, tile.col + reader.right};
+    const bool exists = other.row >= 0 && other.row < grid_.down && other.col >= 0 && other.col < grid_.across;
+    if (exists && restless.meets(reader.cells)) need(other, disturbed);
+  }
+}
+
+void Roster::turn(std::vector<Place>& disturbed) {
+  fallen_asleep_.clear();
+  std::erase_if(awake_, [&](Place tile) {
+    std::atomic<Status>& status = status_[grid_.number(tile)];
+    const bool sleeps = status.load(std::memory_order_relaxed) != Status::needed;
+    status.store(sleeps ? Status::asleep : Status::awake, std::memory_order_relaxed);
+    if (sleeps) fallen_asleep_.push_back(tile);
+    return sleeps;
+  });
+  std::ranges::sort(disturbed);
+  disturbed.erase(std::unique(disturbed.begin(), disturbed.end()), disturbed.end());
+  for (const Place tile : disturbed) status_[grid_.number(tile)].store(Status::awake, std::memory_order_relaxed);
+  next_awake_.resize(awake_.size() + disturbed.size());
+  std::ranges::merge(awake_, disturbed, next_awake_.begin());
+  std::swap(awake_, next_awake_);
+}
+
+}  // namespace cnum::cpu

@@ -1,0 +1,109 @@
+#include "backends/cpu/shortcuts/sleeping_tiles.h"
+
+#include <utility>
+
+#include "backends/cpu/flush_denormals.h"
+#include "vm/core/error.h"
+
+namespace cnum::cpu {
+namespace {
+
+constexpr Index kTilesPerTask = 64;
+constexpr double kOperationsBesideTaps = 12;
+// Threads do not doze off between two steps, so less work than usual is worth sharing.
+constexpr double kEagerness = 4;
+
+}  // namespace
+
+template <class Cell>
+SleepingTiles<Cell>::SleepingTiles(Machine& machine, const TileKernels<Cell>& kernels, Gene gene)
+    : workers_(machine.workers()),
+      grid_(gene),
+      operations_per_tile_(kTileCells * (static_cast<double>(gene.feedback.size()) + kOperationsBesideTaps)),
+      roster_(grid_, gene.feedback),
+      cells_(machine, kernels, std::move(gene)),
+      clocks_(grid_.count()),
+      disturbed_(1) {}
+
+template <class Cell>
+template <class Visit>
+void SleepingTiles<Cell>::share_out(std::span<const Place> tiles, Visit visit) {
+  const Index count = std::ssize(tiles);
+  const int threads = workers_.count_for(kEagerness * operations_per_tile_ * static_cast<double>(count));
+  if (std::ssize(disturbed_) < threads) disturbed_.resize(threads);
+  workers_.for_each(divide_up(count, kTilesPerTask), threads, [&](Index task, int worker) {
+    const FlushDenormals flush;
+    const Index first = task * kTilesPerTask;
+    for (const Place tile : tiles.subspan(first, std::min(kTilesPerTask, count - first))) visit(tile, worker);
+  });
+}
+
+template <class Cell>
+void SleepingTiles<Cell>::catch_up(Place sleeper) {
+  const std::int64_t missed = now_ - std::exchange(clocks_[grid_.number(sleeper)], now_);
+  if (missed > 0) cells_.relax(sleeper, missed);
+}
+
+template <class Cell>
+void SleepingTiles<Cell>::check_finite(Place tile) const {
+  if (!cells_.is_finite(tile)) throw Diverged();
+}
+
+template <class Cell>
+void SleepingTiles<Cell>::step() {
+  share_out(roster_.awake(), [&](Place tile, int worker) {
+    roster_.report(tile, cells_.relax(tile, 1), disturbed_[worker].tiles);
+    // Every tile takes the first step, and from then on x stays between where it is and its finite goals.
+    if (now_ == 0) check_finite(tile);
+  });
+  ++now_;
+
+  std::vector<Place> woken;
+  for (Disturbed& some : disturbed_) {
+    woken.insert(woken.end(), some.tiles.begin(), some.tiles.end());
+    some.tiles.clear();
+  }
+  roster_.turn(woken);
+  for (const Place tile : roster_.fallen_asleep()) clocks_[grid_.number(tile)] = now_;
+  // Before the flip, while they still see the y that they slept under.
+  share_out(woken, [&](Place tile, int) { catch_up(tile); });
+  cells_.flip();
+  cells_.renew_rim(roster_.fallen_asleep());
+  cells_.renew_rim(roster_.awake());
+}
+
+template <class Cell>
+double SleepingTiles<Cell>::awake_share() const {
+  return static_cast<double>(roster_.awake().size()) / static_cast<double>(grid_.count());
+}
+
+template <class Cell>
+bool SleepingTiles<Cell>::settled(double tolerance) const {
+  return std::ranges::all_of(roster_.awake(), [&](Place tile) { return cells_.settled(tile, tolerance); });
+}
+
+template <class Cell>
+Evolution::Probe SleepingTiles<Cell>::probe(Index row, Index col) {
+  const Place tile = TileGrid::place_of(row, col);
+  const FlushDenormals flush;
+  if (!roster_.is_awake(tile)) catch_up(tile);
+  const double x = cells_.state_at(row, col);
+  return {x, std::clamp(x, -1.0, 1.0)};
+}
+
+template <class Cell>
+Evolution::Result SleepingTiles<Cell>::finish(bool with_output, bool with_state) {
+  if (with_state) {
+    cells_.for_each_tile([&](Place tile) {
+      const FlushDenormals flush;
+      if (!roster_.is_awake(tile)) catch_up(tile);
+      check_finite(tile);
+    });
+  }
+  return cells_.finish(with_output, with_state);
+}
+
+template class SleepingTiles<float>;
+template class SleepingTiles<double>;
+
+}  // namespace cnum::cpu

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <vector>
+
+#include "backends/cpu/shortcuts/roster.h"
+#include "backends/cpu/shortcuts/tiled_cells.h"
+
+namespace cnum::cpu {
+
+// Steps only the tiles that are awake. While a tile sleeps its goals stay, so its x is brought up to date in one move.
+template <class Cell>
+class SleepingTiles {
+ public:
+  SleepingTiles(Machine& machine, const TileKernels<Cell>& kernels, Gene gene);
+
+  // Throws Diverged.
+  void step();
+  double awake_share() const;
+
+  // As those of Evolution.
+  bool settled(double tolerance) const;
+  Evolution::Probe probe(Index row, Index col);
+  Evolution::Result finish(bool with_output, bool with_state);
+
+ private:
+  using Place = TileGrid::Place;
+
+  // Its own cache line, since each thread grows one.
+  struct alignas(kMaxVectorBytes) Disturbed {
+    std::vector<Place> tiles;
+  };
+
+  // Calls visit(tile, worker) for each.
+  template <class Visit>
+  void share_out(std::span<const Place> tiles, Visit visit);
+  void catch_up(Place sleeper);
+  void check_finite(Place tile) const;
+
+  Workers& workers_;
+  TileGrid grid_;
+  double operations_per_tile_;
+  Roster roster_;
+  TiledCells<Cell> cells_;
+  std::int64_t now_ = 0;              // In steps.
+  std::vector<std::int64_t> clocks_;  // For each sleeping tile, the step that its x belongs to.
+  std::vector<Disturbed> disturbed_;  // One a thread.
+};
+
+}  // namespace cnum::cpu

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "backends/cpu/host_array.h"
+#include "backends/cpu/machine.h"
+#include "backends/cpu/shortcuts/tile_grid.h"
+#include "vm/core/backend.h"
+
+namespace cnum::cpu {
+
+// A coupled gene's cells, laid out for stepping single tiles. x and the drive lie tile by tile. y lies in two planes
+// with a rim, the present and the next, which agree wherever a tile sleeps.
+template <class Cell>
+class TiledCells {
+ public:
+  using Place = TileGrid::Place;
+
+  // Starts from the gene's X0, and lets go of that array as soon as it can.
+  TiledCells(Machine& machine, const TileKernels<Cell>& kernels, Gene gene);
+
+  // Takes the tile's x through that many steps under the present y, and writes the next y. Gives the cells that were
+  // not at rest, which must be none for more than one step.
+  CellSet relax(Place tile, std::int64_t steps);
+  // Makes the next y the present one. Its rim must then be renewed for each tile that took the step.
+  void flip() { std::swap(outputs_, next_outputs_); }
+  void renew_rim(std::span<const Place> tiles);
+
+  bool settled(Place tile, double tolerance) const;
+  bool is_finite(Place tile) const;
+  // Of the first channel.
+  Cell state_at(Index row, Index col) const;
+
+  // The last call: y and x as arrays, each if it is wanted.
+  Evolution::Result finish(bool with_output, bool with_state);
+
+  // Calls visit(tile) for every tile, on as many threads as it is worth.
+  template <class Visit>
+  void for_each_tile(Visit visit) const {
+    const int threads = workers_.count_for(static_cast<double>(8 * grid_.count() * kTileCells));
+    workers_.for_each(grid_.count() / grid_.across, threads, [&](Index line, int) {
+      for (Place tile = grid_.place(line * grid_.across); tile.col < grid_.across; ++tile.col) visit(tile);
+    });
+  }
+
+ private:
+  View<Cell> tile_in(const Buffer& tiles, Place tile) const;
+  View<Cell> plane_in(const Buffer& planes, Index channel) const;
+  TileCells<Cell> cells_of(Place tile) const;
+  Buffer tiled(Field& field) const;
+  Buffer tiled_drive(Machine& machine, Gene gene) const;
+  bool has_frozen(Place tile) const;
+  void freeze(Place tile);
+  Buffer first_outputs() const;
+  template <class Convert>
+  ArrayPtr untiled(Convert convert) const;
+
+  Workers& workers_;
+  TileKernels<Cell> kernels_;
+  TileGrid grid_;
+  Stepping stepping_;
+  std::vector<typename TileCells<Cell>::Weight> feedback_;
+  Buffer states_;
+  Buffer drives_;
+  Buffer outputs_;
+  Buffer next_outputs_;
+};
+
+}  // namespace cnum::cpu
