@@ -89,7 +89,7 @@ class Pool {
 }  // namespace
 
 Buffer::Buffer(std::size_t bytes, const Shape& purpose)
-    : allocation_(Pool::instance().take(bytes + 2 * kMaxVectorBytes, purpose).release()),
+    : allocation_(Pool::instance().take(bytes + (2 + kGroupRows * kGroupVectors) * kMaxVectorBytes, purpose).release()),
       first_(static_cast<std::byte*>(allocation_->memory) + kMaxVectorBytes),
       bytes_(bytes) {}
 

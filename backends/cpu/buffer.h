@@ -9,8 +9,8 @@ namespace cnum::cpu {
 
 struct Allocation;
 
-// Uninitialised memory, aligned to kMaxVectorBytes. As many bytes before and after it may be read, so that kernels
-// need no partial vectors. A freed buffer waits in a bounded pool, which spares a loop its page faults.
+// Uninitialised memory, aligned to kMaxVectorBytes. A vector before it and a group after it may be read, so that
+// kernels need no partial ones. A freed buffer waits in a bounded pool, which spares a loop its page faults.
 class Buffer {
  public:
   // Throws Error, naming `purpose`, if the memory is not there even with the pool emptied.

@@ -1,5 +1,6 @@
 // MiniVM's cell functions on vectors. Each has the name of its opcode, so a missing one does not compile.
 #include <limits>
+#include <utility>
 
 #include "backends/cpu/kernels.h"
 
@@ -8,16 +9,16 @@
 #include <hwy/foreach_target.h>
 // After foreach_target.h, which includes this file again for each target.
 #include <hwy/contrib/math/math-inl.h>
-#include <hwy/highway.h>
+
+#include "backends/cpu/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cnum::cpu::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 using minivm::Opcode;
 
 template <class Cell>
 struct CellFunctions {
-  using Tag = hn::CappedTag<Cell, kMaxVectorBytes / sizeof(Cell)>;
+  using Tag = CellTag<Cell>;
   using V = hn::Vec<Tag>;
   using Mask = hn::Mask<Tag>;
   using Limits = std::numeric_limits<Cell>;
@@ -82,7 +83,7 @@ struct CellFunctions {
     return hn::CopySign(add(whole, greater_equal(subtract(abs(a), whole), all(0.5))), a);
   }
 
-  static HWY_INLINE V exp(V a) {
+  static HWY_NOINLINE V exp(V a) {
     constexpr Cell kLargest = sizeof(Cell) == 4 ? 88 : 706;
     constexpr Cell kSurelyOutOfRange = sizeof(Cell) == 4 ? 104 : 746;  // Beyond it are only zero and infinity.
     const Mask ordinary = hn::Le(abs(a), all(kLargest));
@@ -91,31 +92,31 @@ struct CellFunctions {
     return where_valid<Opcode::exp>(hn::Or(ordinary, hn::Gt(abs(a), all(kSurelyOutOfRange))), fast, a, a);
   }
 
-  static HWY_INLINE V sigmoid(V a) { return divide(all(1), add(all(1), exp(negate(a)))); }
+  static HWY_NOINLINE V sigmoid(V a) { return divide(all(1), add(all(1), exp(negate(a)))); }
 
-  static HWY_INLINE V log(V a) {
+  static HWY_NOINLINE V log(V a) {
     const Mask valid = hn::And(hn::Ge(a, all(Limits::min())), hn::Le(a, all(Limits::max())));
     return where_valid<Opcode::log>(valid, hn::Log(kTag, hn::IfThenElse(valid, a, all(1))), a, a);
   }
 
-  static HWY_INLINE V tanh(V a) {
+  static HWY_NOINLINE V tanh(V a) {
     const Mask number = hn::Eq(a, a);
     return hn::IfThenElse(number, hn::Tanh(kTag, hn::IfThenElseZero(number, a)), a);
   }
 
   static HWY_INLINE Mask small_angle(V a) { return hn::Le(abs(a), all(10'000)); }
 
-  static HWY_INLINE V sin(V a) {
+  static HWY_NOINLINE V sin(V a) {
     return where_valid<Opcode::sin>(small_angle(a), hn::Sin(kTag, hn::IfThenElseZero(small_angle(a), a)), a, a);
   }
 
-  static HWY_INLINE V cos(V a) {
+  static HWY_NOINLINE V cos(V a) {
     const V fast = hn::Cos(kTag, hn::IfThenElseZero(small_angle(a), a));  // Just misses 1 at 0.
     return where_valid<Opcode::cos>(small_angle(a), hn::IfThenElse(hn::Eq(a, all(0)), all(1), fast), a, a);
   }
 
   // a - floor(a / b) * b is right if the product is not rounded and the result lies between 0 and b.
-  static HWY_INLINE V modulo(V a, V b) {
+  static HWY_NOINLINE V modulo(V a, V b) {
     const V quotient = floor(divide(a, b));
     const V rest = hn::NegMulAdd(quotient, b, a);
     const V small = all(Cell{0.25} / Limits::epsilon());
@@ -128,7 +129,7 @@ struct CellFunctions {
   }
 
   // Small whole exponents by squaring.
-  static HWY_INLINE V power(V a, V b) {
+  static HWY_NOINLINE V power(V a, V b) {
     const V square = multiply(a, a);
     const V factors[] = {a, square, multiply(square, square)};
     V result = all(1);
@@ -142,27 +143,28 @@ struct CellFunctions {
     return where_valid<Opcode::power>(hn::Eq(rest, all(0)), result, a, b);
   }
 
-  template <auto kFunction, int kOperands>
-  static void run(const typename Kernels<Cell>::Operands& operands, View<Cell> out, Index height, Index width) {
-    const auto [first, second, third] = operands;
-    for (Index row = 0; row < height; ++row) {
-      const Cell* a = first.row(row);
-      const Cell* b = second.row(row);
-      const Cell* c = third.row(row);
-      Cell* result = out.row(row);
-#pragma GCC unroll 4
-      for (Index at = 0; at < width; at += kLanes) {
-        V value = hn::LoadU(kTag, a + at);
-        if constexpr (kOperands == 1) value = kFunction(value);
-        if constexpr (kOperands == 2) value = kFunction(value, hn::LoadU(kTag, b + at));
-        if constexpr (kOperands == 3) value = kFunction(value, hn::LoadU(kTag, b + at), hn::LoadU(kTag, c + at));
-        hn::StoreU(value, kTag, result + at);
+  template <auto kFunction, int kOperands, int kHeld>
+  static HWY_INLINE void apply(Group<Cell>& group) {
+    const View<Cell> others[] = {group.operand(0), group.operand(1)};
+    CNUM_UNROLLED for (Index i = 0; i < Group<Cell>::kVectors; ++i) {
+      V in[kOperands];
+      CNUM_UNROLLED for (int k = 0; k < kOperands; ++k) {
+        in[k] = k == kHeld ? group.vectors[i] : hn::LoadU(kTag, Group<Cell>::place(others[k > kHeld ? k - 1 : k], i));
       }
+      if constexpr (kOperands == 1) group.vectors[i] = kFunction(in[0]);
+      if constexpr (kOperands == 2) group.vectors[i] = kFunction(in[0], in[1]);
+      if constexpr (kOperands == 3) group.vectors[i] = kFunction(in[0], in[1], in[2]);
     }
   }
 
+  template <auto kFunction, int kOperands, int... kHeld>
+  static std::array<typename Link<Cell>::Code, 3> links(std::integer_sequence<int, kHeld...>) {
+    return {Group<Cell>::template code<apply<kFunction, kOperands, kHeld>>()...};
+  }
+
   static void install(Kernels<Cell>& kernels) {
-#define CNUM_KERNEL(opcode, spelling, operands, truth, formula) run<opcode, operands>,
+#define CNUM_KERNEL(opcode, spelling, operands, truth, formula) \
+  links<opcode, operands>(std::make_integer_sequence<int, operands>()),
     kernels.cell_functions = {CNUM_CELL_FUNCTIONS(CNUM_KERNEL)};
 #undef CNUM_KERNEL
   }

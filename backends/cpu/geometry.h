@@ -11,6 +11,11 @@ namespace cnum::cpu {
 // No kernel uses a wider vector. It is also the size of a cache line.
 inline constexpr Index kMaxVectorBytes = 64;
 
+// The cells that kernels keep in registers. Eight vectors are what the calling conventions pass there, and enough to
+// keep the multipliers busy.
+inline constexpr Index kGroupRows = 4;
+inline constexpr Index kGroupVectors = 2;
+
 constexpr Index divide_up(Index count, Index unit) { return (count + unit - 1) / unit; }
 constexpr Index round_up(Index count, Index unit) { return divide_up(count, unit) * unit; }
 // Toward minus infinity; `unit` is a power of two.
@@ -66,6 +71,8 @@ struct Canvas {
   // Each channel as one long row, for work in which no cell needs its neighbours or its place.
   static Canvas flat(const Shape& shape) { return {1, shape.plane_cells(), shape.channels}; }
 
+  // Whether groups lie along single rows, for lack of more.
+  bool is_low() const { return height < kGroupRows; }
   Rect area() const { return {0, height, 0, width}; }
   // In cells of an array, from one row or column of the canvas to the next.
   Index row_step() const { return transposed ? 1 : width; }

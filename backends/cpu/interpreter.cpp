@@ -9,33 +9,49 @@ namespace cnum::cpu {
 namespace {
 
 constexpr Index kSlotBytesInCache = Index{16} << 10;  // Half of a small first-level cache.
-constexpr Index kMinBlockCells = 1024;                // Below this, the cost of starting an instruction shows.
+constexpr Index kMinBlockCells = 1024;                // Below this, the cost of starting a chain shows.
 constexpr int kManySlots = 64;                        // Past this, memory counts for more than speed.
-
-template <class Cell>
-void copy_rows(View<Cell> from, View<Cell> to, Index height, Index width) {
-  for (Index row = 0; row < height; ++row) std::copy_n(from.row(row), width, to.row(row));
-}
 
 }  // namespace
 
+Index band_height(const Routine& routine) {
+  Index margin = 0;
+  for (const Instruction& instruction : routine.instructions) {
+    if (instruction.slot != kNone) margin = std::max<Index>(margin, instruction.margin.up + instruction.margin.down);
+  }
+  const Index reach = routine.margin.up + routine.margin.down;
+  return round_up(std::max({Index{1}, 3 * margin, reach}), kGroupRows);
+}
+
 template <class Cell>
 auto Interpreter<Cell>::layout_for(const Routine& routine, const Canvas& canvas, Index lanes) -> Layout {
-  if (routine.slots == 0) return {kMaxSide, kMaxSide, 0, 0, 0};
+  if (routine.slots == 0) return {};
   const Margin& margin = routine.margin;
-  const bool crowded = routine.slots > kManySlots;
   const Index cached_cells = kSlotBytesInCache / (routine.slots * Index{sizeof(Cell)});
-  const Index cells = crowded ? kMinBlockCells / 4 : std::max(kMinBlockCells, cached_cells);
+  const Index cells = routine.slots > kManySlots ? kMinBlockCells / 4 : std::max(kMinBlockCells, cached_cells);
 
-  const Index wanted_height = std::max(band_height(routine), align_down(cells / canvas.width, kSumRows));
+  const Index group = kGroupVectors * lanes;
+  const Index wanted_height = std::max(band_height(routine), align_down(cells / canvas.width, kGroupRows));
   const Index height = std::min(wanted_height, canvas.height);
   const Index wanted_width = std::max(cells / height, Index{2} * (margin.left + margin.right));
-  const Index width = round_up(std::min(wanted_width, canvas.width), lanes);
+  const Index width = round_up(std::min(wanted_width, canvas.width), group);
 
   const Index left = round_up(margin.left, lanes);
-  const Index packed_pitch = left + round_up(width + margin.right, lanes);
-  const Index pitch = !crowded && height >= kSumRows && packed_pitch <= kFastPitch ? kFastPitch : packed_pitch;
-  return {height, width, pitch, (margin.up + height + margin.down) * pitch, margin.up * pitch + left};
+  const Index pitch = round_up(left + width + margin.right, group);
+  return {height, width, pitch, (margin.up + height + margin.down) * pitch + group, margin.up * pitch + left};
+}
+
+template <class Cell>
+Buffer Interpreter<Cell>::new_scratch() const {
+  const Index constants = std::ranges::count(routine_.instructions, Action::constant, &Instruction::action);
+  const Index slots = routine_.slots * layout_.slot_cells + kGroupRows * layout_.pitch;
+  const Index cells = slots + (routine_.temporaries * kGroupRows + constants) * kernels_.group_width();
+  return {cells * sizeof(Cell), {canvas_.height, canvas_.width}};
+}
+
+template <class Cell>
+View<Cell> Interpreter<Cell>::slot(const Instruction& instruction) const {
+  return {scratch_.cells<Cell>() + instruction.slot * layout_.slot_cells + layout_.corner, layout_.pitch};
 }
 
 template <class Cell>
@@ -44,109 +60,99 @@ Interpreter<Cell>::Interpreter(const Routine& routine, const Kernels<Cell>& kern
       kernels_(kernels),
       canvas_(canvas),
       layout_(layout_for(routine, canvas, kernels.lanes)),
-      slots_(routine.slots * layout_.slot_cells * sizeof(Cell), {canvas.height, canvas.width}),
+      scratch_(new_scratch()),
       values_(routine.instructions.size()) {
-  for (const std::vector<TapColumn>& columns : routine.sums) {
-    auto& sum = sums_.emplace_back(columns.size());
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      sum[i].taps = columns[i].taps;
-      std::ranges::copy(columns[i].weights, sum[i].weights.begin());
+  const Index width = kernels.group_width();
+  Cell* const temporaries = scratch_.cells<Cell>() + routine.slots * layout_.slot_cells + kGroupRows * layout_.pitch;
+  Cell* constant = temporaries + routine.temporaries * kGroupRows * width;
+  for (Value id = 0; id < std::ssize(values_); ++id) {
+    const Instruction& instruction = routine.instructions[id];
+    if (instruction.slot != kNone) values_[id] = slot(instruction);
+    if (instruction.temporary != kNone) values_[id] = {temporaries + instruction.temporary * kGroupRows * width, width};
+    if (instruction.action == Action::constant) {
+      values_[id] = {constant, 0};
+      constant = std::fill_n(constant, width, static_cast<Cell>(instruction.number));
     }
+    if (instruction.chain == kNone) continue;
+    if (instruction.chain == std::ssize(chains_)) chains_.emplace_back(kernels, canvas.is_low());
+    chains_.back().append(routine, id, values_);
   }
 }
 
 template <class Cell>
-void Interpreter<Cell>::run(const Rect& area, std::span<const View<Cell>> loads, std::span<const View<Cell>> outputs,
-                            const Cell* upcoming) {
-  for (Index down = 0; down < area.height(); down += layout_.block_height) {
-    for (Index right = 0; right < area.width(); right += layout_.block_width) {
-      const Rect whole_block{0, layout_.block_height, 0, layout_.block_width};
-      const Rect block = whole_block.moved(area.top + down, area.left + right).within(area);
-      const auto output = [&](int index) { return index == kNone ? View<Cell>{} : outputs[index].moved(down, right); };
-      upcoming_ = upcoming != nullptr ? upcoming + right : nullptr;
-      View<Cell>* value = values_.data();
-      for (const Instruction& instruction : routine_.instructions) {
-        if (instruction.action == Action::load) {
-          *value++ = loads[instruction.index].moved(down, right);
-          continue;
+void Interpreter<Cell>::aim(const Rect& frame, std::span<const View<Cell>> loads, std::span<const View<Cell>> outputs) {
+  frame_ = frame;
+  loads_.assign(loads.begin(), loads.end());
+  outputs_.assign(outputs.begin(), outputs.end());
+  if (routine_.slots > 0) return;
+  for (Value id = 0; id < std::ssize(values_); ++id) locate(id, frame);
+  for (Chain<Cell>& chain : chains_) chain.aim(values_);
+}
+
+template <class Cell>
+void Interpreter<Cell>::locate(Value id, const Rect& block) {
+  const Instruction& instruction = routine_.instructions[id];
+  if (instruction.action == Action::shift) {
+    values_[id] = values_[instruction.operands[0]].moved(instruction.down, instruction.right);
+  } else if (instruction.action == Action::load || instruction.output != kNone) {
+    const View<Cell> given = instruction.output != kNone ? outputs_[instruction.output] : loads_[instruction.index];
+    values_[id] = given.moved(block.top - frame_.top, block.left - frame_.left);
+  }
+}
+
+template <class Cell>
+void Interpreter<Cell>::run_in_blocks(const Rect& area, const Cell* upcoming) {
+  for (Index top = area.top; top < area.bottom; top += layout_.block_height) {
+    for (Index left = area.left; left < area.right; left += layout_.block_width) {
+      const Rect block = Rect{0, layout_.block_height, 0, layout_.block_width}.moved(top, left).within(area);
+      const Cell* to_fetch = upcoming != nullptr ? upcoming + (left - area.left) : nullptr;
+      for (Value id = 0; id < std::ssize(values_); ++id) {
+        const Instruction& instruction = routine_.instructions[id];
+        locate(id, block);
+        if (instruction.action == Action::bounded) values_[id] = bound(instruction, block);
+        if (instruction.action == Action::row || instruction.action == Action::col) {
+          values_[id] = coordinates(instruction, block);
         }
-        const View<Cell> out =
-            instruction.slot == kNone
-                ? output(instruction.output)
-                : View<Cell>{slots_.cells<Cell>() + instruction.slot * layout_.slot_cells + layout_.corner,
-                             layout_.pitch};
-        *value++ = execute(instruction, block, out, output(instruction.saturated_output));
+        if (!instruction.ends_chain) continue;
+        chains_[instruction.chain].aim(values_);
+        chains_[instruction.chain].run(extent(instruction, block), std::exchange(to_fetch, nullptr));
       }
     }
   }
 }
 
 template <class Cell>
-View<Cell> Interpreter<Cell>::execute(const Instruction& instruction, const Rect& block, View<Cell> out,
-                                      View<Cell> saturated) {
-  // Starting a whole number of vectors to the left keeps the stores aligned.
-  const Margin& margin = instruction.margin;
-  const Index up = -margin.up;
-  const Index left = align_down(-margin.left, kernels_.lanes);
-  const Index height = block.height() + margin.down - up;
-  const Index width = block.width() + margin.right - left;
-  const auto start = [&](View<Cell> view) { return view.origin == nullptr ? view : view.moved(up, left); };
-  const auto operand = [&](int i) {
-    return instruction.operands[i] == kNone ? View<Cell>{} : start(values_[instruction.operands[i]]);
-  };
+Rect Interpreter<Cell>::extent(const Instruction& instruction, const Rect& block) const {
+  Rect cells = Rect{0, block.height(), 0, block.width()}.grown(instruction.margin);
+  cells.left = align_down(cells.left, kernels_.lanes);  // Keeps the stores aligned.
+  return cells;
+}
 
-  switch (instruction.action) {
-    case Action::load:
-      break;
-    case Action::shift:
-      return values_[instruction.operands[0]].moved(instruction.down, instruction.right);
-    case Action::bounded:
-      return bound(instruction, block, out);
-    case Action::constant:
-      out.pitch = 0;
-      kernels_.sum({.offset = static_cast<Cell>(instruction.number), .out = start(out)}, 1, width);
-      break;
-    case Action::row:
-      for (Index row = 0; row < height; ++row) {
-        kernels_.sum({.offset = static_cast<Cell>(block.top + up + row), .out = start(out).moved(row, 0)}, 1, width);
-      }
-      break;
-    case Action::col:
-      out.pitch = 0;
-      for (Index col = left; col < left + width; ++col) out.origin[col] = static_cast<Cell>(block.left + col);
-      break;
-    case Action::sum: {
-      auto* column = sums_[instruction.index].data();
-      for (const TapColumn& taps : routine_.sums[instruction.index]) {
-        column++->top = values_[taps.value].moved(up + taps.down, left + taps.right);
-      }
-      const auto offset = static_cast<Cell>(instruction.number);
-      kernels_.sum(
-          {operand(0), offset, sums_[instruction.index], start(out), saturated, std::exchange(upcoming_, nullptr)},
-          height, width);
-      break;
-    }
-    case Action::function:
-      kernels_.cell_functions[instruction.index]({operand(0), operand(1), operand(2)}, start(out), height, width);
-      break;
-    case Action::copy:
-      copy_rows(operand(0), out, height, width);
-      break;
+template <class Cell>
+View<Cell> Interpreter<Cell>::coordinates(const Instruction& instruction, const Rect& block) const {
+  const Rect cells = extent(instruction, block);
+  const View<Cell> out = slot(instruction);
+  if (instruction.action == Action::col) {
+    for (Index col = cells.left; col < cells.right; ++col) out.origin[col] = static_cast<Cell>(block.left + col);
+    return {out.origin, 0};
+  }
+  for (Index row = cells.top; row < cells.bottom; ++row) {
+    std::fill_n(out.row(row) + cells.left, cells.width(), static_cast<Cell>(block.top + row));
   }
   return out;
 }
 
 template <class Cell>
-View<Cell> Interpreter<Cell>::bound(const Instruction& instruction, const Rect& block, View<Cell> out) const {
+View<Cell> Interpreter<Cell>::bound(const Instruction& instruction, const Rect& block) const {
   const View<Cell> operand = values_[instruction.operands[0]];
   const Rect wanted = block.grown(instruction.margin);
   const Rect inside = wanted.within(canvas_.area());
   if (inside == wanted) return operand;
-  const Index down = inside.top - block.top;
-  const Index right = inside.left - block.left;
-  copy_rows(operand.moved(down, right), out.moved(down, right), inside.height(), inside.width());
-  fill_rim(out.moved(down, right), inside, wanted, canvas_);
-  return out;
+  const View<Cell> from = operand.moved(inside.top - block.top, inside.left - block.left);
+  const View<Cell> to = slot(instruction).moved(inside.top - block.top, inside.left - block.left);
+  for (Index row = 0; row < inside.height(); ++row) std::copy_n(from.row(row), inside.width(), to.row(row));
+  fill_rim(to, inside, wanted, canvas_);
+  return slot(instruction);
 }
 
 template class Interpreter<float>;

@@ -4,28 +4,31 @@
 #include <vector>
 
 #include "backends/cpu/buffer.h"
-#include "backends/cpu/routine.h"
+#include "backends/cpu/chain.h"
 
 namespace cnum::cpu {
 
-// The fewest rows worth running a routine on at once: whole groups for its sums, and more than its margin.
-inline Index band_height(const Routine& routine) {
-  return round_up(std::max(1, 2 * (routine.margin.up + routine.margin.down)), kSumRows);
-}
+// The fewest rows worth running a routine on at once: whole groups, and more than the margin that it computes.
+Index band_height(const Routine& routine);
 
-// Runs a routine on one thread. Each instruction covers a block of cells before the next starts, and blocks are small
-// enough for the values in between to stay in the first-level cache.
+// Runs a routine on one thread. Each chain covers a block of cells before the next starts, and blocks are small enough
+// for the values in between to stay in the first-level cache.
 template <class Cell>
 class Interpreter {
  public:
   // The routine and the kernels must outlive it.
   Interpreter(const Routine& routine, const Kernels<Cell>& kernels, const Canvas& canvas);
 
-  // All views start at the corner of `area`, which is inside the image unless that is periodic. `loads` hold their
-  // margins, and a vector more may be read on either side. Rows of `outputs` are written in whole vectors.
-  // `upcoming` is as for a WeightedSum.
-  void run(const Rect& area, std::span<const View<Cell>> loads, std::span<const View<Cell>> outputs,
-           const Cell* upcoming = nullptr);
+  // Says where the loads and outputs are. All views start at the corner of `frame`.
+  void aim(const Rect& frame, std::span<const View<Cell>> loads, std::span<const View<Cell>> outputs);
+
+  // `area` is inside the image unless that is periodic. The loads hold their margins around it, and a vector more may
+  // be read on the left, and a group more below and on the right. Rows of the outputs are written in whole widths of a
+  // group. `upcoming` is as for Kernels::run.
+  void run(const Rect& area, const Cell* upcoming = nullptr) {
+    if (routine_.slots > 0) return run_in_blocks(area, upcoming);
+    for (Chain<Cell>& chain : chains_) chain.run(area.moved(-frame_.top, -frame_.left), upcoming);
+  }
 
  private:
   struct Layout {
@@ -37,19 +40,27 @@ class Interpreter {
   };
 
   static Layout layout_for(const Routine& routine, const Canvas& canvas, Index lanes);
+  Buffer new_scratch() const;
+  View<Cell> slot(const Instruction& instruction) const;
 
-  // Gives the value's view. It and `out` start at the corner of `block`.
-  View<Cell> execute(const Instruction& instruction, const Rect& block, View<Cell> out, View<Cell> saturated);
-  View<Cell> bound(const Instruction& instruction, const Rect& block, View<Cell> out) const;
+  void run_in_blocks(const Rect& area, const Cell* upcoming);
+  // Sets the view of a value that is a load, an output or a shift. It then starts at the corner of `block`.
+  void locate(Value id, const Rect& block);
+  // What the instruction computes, counted from the corner of `block`.
+  Rect extent(const Instruction& instruction, const Rect& block) const;
+  View<Cell> coordinates(const Instruction& instruction, const Rect& block) const;
+  View<Cell> bound(const Instruction& instruction, const Rect& block) const;
 
   const Routine& routine_;
   const Kernels<Cell>& kernels_;
   Canvas canvas_;
   Layout layout_;
-  Buffer slots_;
-  std::vector<View<Cell>> values_;
-  const Cell* upcoming_ = nullptr;  // For the block's first sum.
-  std::vector<std::vector<typename WeightedSum<Cell>::Column>> sums_;
+  Buffer scratch_;                  // Slots, temporaries, constants.
+  std::vector<View<Cell>> values_;  // Each starts at the block's corner.
+  std::vector<Chain<Cell>> chains_;
+  Rect frame_;
+  std::vector<View<Cell>> loads_;
+  std::vector<View<Cell>> outputs_;
 };
 
 }  // namespace cnum::cpu

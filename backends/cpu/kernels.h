@@ -1,9 +1,11 @@
-// The vector loops, compiled once for each instruction set. Those that write do so in whole vectors, and so read and
-// write up to lanes - 1 cells past the end of each row. A cell's result never depends on its place in a call.
+// The vector code, compiled once for each instruction set.
+//
+// Work is done by chains of links. A group of cells is kept in registers, and each link does one thing to it and jumps
+// to the next, so any sequence of links is one fused loop. Links read whole groups, and write whole rows of one.
+// A cell's result never depends on its place in a call.
 #pragma once
 
 #include <array>
-#include <span>
 #include <tuple>
 
 #include "backends/cpu/geometry.h"
@@ -11,42 +13,64 @@
 
 namespace cnum::cpu {
 
-// A weighted sum is fastest on groups of kSumRows rows that are kFastPitch cells apart, where every address is a
-// constant offset. The pitch is an odd number of cache lines of floats, so that rows fall in different cache sets.
-inline constexpr Index kSumRows = 8;
-inline constexpr Index kFastPitch = 592;
+// Where rows are this far apart, a gene's step reaches them all at constant offsets, which is a tenth quicker. An odd
+// number of cache lines spreads the rows over the cache's sets.
+inline constexpr Index kStepPitchBytes = 39 * kMaxVectorBytes;
 
-// With kSumRows sums and one loaded vector, this many weights still fit in 16 registers.
+// With a group and a loaded vector, this many weights still fit in 16 registers.
 inline constexpr int kMaxColumnTaps = 5;
 
+// Taps that share their loads.
+enum class Pattern : std::uint8_t {
+  column,  // One below the other.
+  twins,   // Two columns with the same weights, which are added first.
+  cross,   // Of a 3 x 3 square.
+  square,
+};
+
 template <class Cell>
-struct WeightedSum {
-  // Taps that lie one below the other, and so can share their loads.
-  struct Column {
-    View<Cell> top;  // What the first tap reads.
-    int taps = 0;
-    std::array<Cell, kMaxColumnTaps> weights{};
+struct Link {
+  using Code = void (*)();  // Its true type depends on the instruction set.
+
+  struct Operand {
+    View<Cell> cells;
+    Index moves = -1;  // A mask for the group's offset: 0 where the same cells serve each group.
   };
 
-  View<Cell> addend;  // If it has no origin, the sum starts from `offset`.
-  Cell offset = 0;
-  std::span<const Column> columns;
-  View<Cell> out;        // May be the addend, or a column of one tap.
-  View<Cell> saturated;  // If it has an origin, gets the sum clamped to [-1, 1]; a NaN gives any value.
-  // Null, or a row that will soon be needed. It is fetched between the multiplications, where waiting costs nothing.
-  const Cell* upcoming = nullptr;
+  Code code = nullptr;
+  std::array<Operand, 2> operands{};
+  Index twin = 0;                 // From the first column to the second.
+  std::array<Cell, 9> weights{};  // Column after column.
 };
 
 template <class Cell>
 struct Kernels {
-  using Operands = std::array<View<Cell>, 3>;
-  using CellKernel = void (*)(const Operands& operands, View<Cell> out, Index height, Index width);
+  using Code = typename Link<Cell>::Code;
+  // `upcoming` is null, or a row that will soon be needed. It is fetched between the multiplications, where that costs
+  // nothing.
+  using Loop = void (*)(const Link<Cell>* chain, const Rect& area, const Cell* upcoming);
 
   Index lanes = 1;
-  std::array<CellKernel, minivm::kCellFunctions.size()> cell_functions{};  // In the order of kCellFunctions.
-  void (*sum)(const WeightedSum<Cell>& sum, Index height, Index width) = nullptr;
+  Loop run = nullptr;
+  // For the chain of a gene's step alone, in whole groups at kStepPitchBytes: load, one tap, a saturated cross or
+  // square around that tap, store. It gives the same bits as run(), with the weights kept in registers.
+  Loop run_cross_step = nullptr;
+  Loop run_square_step = nullptr;
+
+  Code load = nullptr;
+  Code store = nullptr;
+  Code stop = nullptr;
+  Code fill = nullptr;        // With the first weight.
+  Code scale_onto = nullptr;  // The first weight times the group, plus the operand.
+  // Adds the weighted operand, which `saturated` first clamps to [-1, 1], a NaN giving any value.
+  Code (*weigh)(Pattern pattern, int rows, bool saturated) = nullptr;
+  // In the order of kCellFunctions, then by which operand the group is. The others are the link's.
+  std::array<std::array<Code, 3>, minivm::kCellFunctions.size()> cell_functions{};
+
   double (*reduce)(Reduction reduction, View<Cell> cells, Index height, Index width) = nullptr;
   bool (*all_finite)(View<Cell> cells, Index height, Index width) = nullptr;
+
+  Index group_width() const { return kGroupVectors * lanes; }
 };
 
 using KernelTables = std::tuple<Kernels<float>, Kernels<double>>;

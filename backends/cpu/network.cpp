@@ -1,5 +1,8 @@
 #include "backends/cpu/network.h"
 
+#include <cmath>
+
+#include "backends/cpu/clusters.h"
 #include "backends/cpu/sweep.h"
 
 namespace cnum::cpu {
@@ -45,12 +48,37 @@ Value Network::output_of(RoutineBuilder& builder, Value x) const {
   return function ? builder.splice(*function, {&x, 1}).front() : builder.apply(Opcode::sat, x);
 }
 
+bool Network::saturates_on_reading() const {
+  const Boundary& boundary = stepping_.boundary;
+  return !feedback().output && (boundary.kind != Boundary::Kind::fixed || std::abs(boundary.value) <= 1);
+}
+
+Value Network::visible_output(RoutineBuilder& builder, Value x) const {
+  if (!saturates_on_reading()) return builder.bounded(output_of(builder, x));
+  builder.forgive_nan(x);
+  return output_of(builder, x);
+}
+
+RoutineBuilder::Term Network::pull(RoutineBuilder& builder, Value y, double scale) const {
+  RoutineBuilder::Term term{y, feedback().taps};
+  if (const std::optional<Factors> factors = separate(term.taps, stepping_.precision)) {
+    term = {builder.sum(std::array{RoutineBuilder::Term{y, factors->column}}), factors->row};
+  }
+  for (Tap& tap : term.taps) tap.weight *= scale;
+  return term;
+}
+
 std::vector<Value> Network::rates(RoutineBuilder& builder, std::span<const Value> fields) const {
-  if (!is_gene()) return builder.splice(std::get<minivm::Program>(equation_), fields);
+  if (!is_gene()) {
+    // A layer that is NaN stays so as long as rates are added to it.
+    for (int layer = 0; layer < layers_ && stepping_.method != Method::discrete; ++layer)
+      builder.forgive_nan(fields[layer]);
+    return builder.splice(std::get<minivm::Program>(equation_), fields);
+  }
   const RoutineBuilder::Term decay = RoutineBuilder::times(-1, fields[kState]);
-  const RoutineBuilder::Term pull{builder.bounded(output_of(builder, fields[kState])), feedback().taps};
-  if (!folded_) return {builder.sum_onto(fields[kDrive], {decay, pull})};
-  return {builder.sum(std::array{RoutineBuilder::times(1 / stepping_.step, fields[kDrive]), decay, pull})};
+  const RoutineBuilder::Term feedback = pull(builder, visible_output(builder, fields[kState]), 1);
+  if (!folded_) return {builder.sum_onto(fields[kDrive], {decay, feedback})};
+  return {builder.sum(std::array{RoutineBuilder::times(1 / stepping_.step, fields[kDrive]), decay, feedback})};
 }
 
 Value Network::masked(RoutineBuilder& builder, Value value, Value otherwise) const {
@@ -63,21 +91,16 @@ Routine Network::output() const {
   return builder.finish();
 }
 
-Routine Network::folded_step(int y_input) const {
+Routine Network::folded_step(std::optional<int> y_input) const {
   RoutineBuilder builder(canvas_);
-  Taps taps = feedback().taps;
-  for (Tap& tap : taps) tap.weight *= stepping_.step;
   const Value x = builder.input(kState);
+  const Value y = y_input ? builder.input(*y_input) : visible_output(builder, x);
   // x stays in the sum even when h is 1, so that a state that is not finite stays so.
-  const Value moved = builder.sum_onto(builder.input(kDrive),
-                                       {RoutineBuilder::times(1 - stepping_.step, x), {builder.input(y_input), taps}});
+  const Value moved = builder.sum_onto(
+      builder.input(kDrive), {RoutineBuilder::times(1 - stepping_.step, x), pull(builder, y, stepping_.step)});
   const Value next = masked(builder, moved, x);
   builder.output(next);
-  if (feedback().output) {
-    builder.output(output_of(builder, next));
-  } else {
-    builder.output_saturated(next);
-  }
+  if (y_input) builder.output(output_of(builder, next));
   return builder.finish();
 }
 

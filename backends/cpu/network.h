@@ -40,8 +40,10 @@ class Network {
 
   // Of a gene: y from x.
   Routine output() const;
-  // Of a folded gene: the next x and y, with y read from input `y_input`. It may write x where it reads it.
-  Routine folded_step(int y_input) const;
+  // Of a gene: whether sums clamp x as they read it, so that no y is ever stored.
+  bool saturates_on_reading() const;
+  // Of a folded gene: the next x. With `y_input`, it reads y there, gives the next y too, and may write x in place.
+  Routine folded_step(std::optional<int> y_input) const;
   // Gives 1 where a cell has not settled, and 0 elsewhere.
   Routine unsettled(double tolerance) const;
 
@@ -53,6 +55,9 @@ class Network {
 
   const Feedback& feedback() const { return std::get<Feedback>(equation_); }
   Value output_of(RoutineBuilder& builder, Value x) const;
+  // y as the neighbours see it, and A times `scale` applied to that.
+  Value visible_output(RoutineBuilder& builder, Value x) const;
+  RoutineBuilder::Term pull(RoutineBuilder& builder, Value y, double scale) const;
   Field drive(Machine& machine, const Gene& gene) const;
 
   Stepping stepping_;

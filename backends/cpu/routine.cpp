@@ -6,7 +6,12 @@
 namespace cnum::cpu {
 namespace {
 
-Margin span_of(int top, int bottom, int right) { return enclosing({}, {-top, bottom, -right, right}); }
+// Links call each other, and only an optimising compiler makes those calls jumps.
+constexpr std::size_t kMostLinks = 128;
+
+Margin span_of(int down, int right, int rows = 1, int across = 0) {
+  return enclosing({}, {-down, down + rows - 1, -right, right + across});
+}
 
 // Whether the value may be another's memory, which must then live as long.
 bool is_alias(const Instruction& instruction) {
@@ -17,17 +22,22 @@ bool is_computed(const Instruction& instruction) {
   return instruction.action == Action::sum || instruction.action == Action::function;
 }
 
+// Whether the interpreter writes it between two chains.
+bool is_filled(const Instruction& instruction) {
+  return instruction.action == Action::bounded || instruction.action == Action::row ||
+         instruction.action == Action::col;
+}
+
 // Calls visit(operand, how far from the cell it is read). The operand may be changed.
 template <class Visit>
 void for_each_operand(Routine& routine, Instruction& instruction, Visit visit) {
-  const Margin shift =
-      instruction.action == Action::shift ? span_of(instruction.down, instruction.down, instruction.right) : Margin{};
+  const Margin shift = instruction.action == Action::shift ? span_of(instruction.down, instruction.right) : Margin{};
   for (Value& operand : instruction.operands) {
     if (operand != kNone) visit(operand, shift);
   }
   if (instruction.action != Action::sum) return;
-  for (TapColumn& column : routine.sums[instruction.index]) {
-    visit(column.value, span_of(column.down, column.down + column.taps - 1, column.right));
+  for (TapCluster& cluster : routine.sums[instruction.index]) {
+    visit(cluster.value, span_of(cluster.down, cluster.right, cluster.rows, cluster.across));
   }
 }
 
@@ -74,41 +84,98 @@ void keep_only(Routine& routine, const std::vector<bool>& needed) {
   routine.loads = std::move(loads);
 }
 
-std::vector<Value> last_uses(Routine& routine) {
-  std::vector<Value> last_use(routine.instructions.size(), kNone);
-  for (auto id = static_cast<Value>(last_use.size()); id-- > 0;) {
-    const Value until = is_alias(routine.instructions[id]) ? last_use[id] : id;
-    for_each_operand(routine, routine.instructions[id],
-                     [&](Value operand, const Margin&) { last_use[operand] = std::max(last_use[operand], until); });
-  }
-  return last_use;
+// The operand that an instruction can take from the registers, if those hold `last`.
+Value held_operand(const Routine& routine, const Instruction& instruction, Value last) {
+  if (std::ranges::count(instruction.operands, last) > 0) return last;
+  if (instruction.action != Action::sum || instruction.operands[0] == kNone) return kNone;
+  const std::vector<TapCluster>& clusters = routine.sums[instruction.index];
+  return clusters.size() == 1 && clusters[0].value == last && clusters[0].is_own_cell() ? last : kNone;
 }
 
-void assign_slots(Routine& routine) {
+// A value whose neighbours are read has a wider margin than its reader, and so is in an earlier chain.
+void form_chains(Routine& routine) {
   std::vector<Instruction>& code = routine.instructions;
-  std::vector<Value> last_use = last_uses(routine);
-  std::vector<std::int32_t> free_slots;
-  for (Value id = 0; id < static_cast<Value>(code.size()); ++id) {
-    const auto release = [&](Value value, const Margin&) {
-      for (; value != kNone && last_use[value] == id; value = is_alias(code[value]) ? code[value].operands[0] : kNone) {
-        last_use[value] = kNone;
-        if (code[value].slot != kNone) free_slots.push_back(code[value].slot);
-      }
-    };
+  Instruction* open = nullptr;  // The last of the chain that may still grow.
+  Value last = kNone;
+  std::int32_t chains = 0;
+  std::size_t links = 0;
+  for (Value id = 0; id < std::ssize(code); ++id) {
     Instruction& instruction = code[id];
-    // A function may overwrite an operand that it reads cell for cell, which keeps fewer slots in the cache.
-    const auto shifted = [&](Value operand) { return operand != kNone && is_alias(code[operand]); };
-    if (instruction.action == Action::function && std::ranges::none_of(instruction.operands, shifted)) {
-      for (const Value operand : instruction.operands) {
-        if (operand != kNone && is_computed(code[operand])) release(operand, {});
+    if (instruction.action < Action::sum) {
+      if (is_filled(instruction)) open = nullptr;
+      continue;
+    }
+    if (open != nullptr && open->margin == instruction.margin && links < kMostLinks) {
+      open->ends_chain = false;
+      instruction.held = held_operand(routine, instruction, last);
+    } else {
+      ++chains;
+      links = 0;
+    }
+    links += 2 + (instruction.action == Action::sum ? routine.sums[instruction.index].size() : 1);
+    instruction.chain = chains - 1;
+    instruction.ends_chain = true;
+    open = &instruction;
+    last = instruction.action == Action::copy ? instruction.operands[0] : id;
+  }
+}
+
+// How a value is read from memory.
+struct Use {
+  Value last = kNone;
+  bool leaves_chain = false;
+};
+
+std::vector<Use> uses_of(Routine& routine) {
+  std::vector<Instruction>& code = routine.instructions;
+  std::vector<Use> uses(code.size());
+  for (auto id = static_cast<Value>(code.size()); id-- > 0;) {
+    const Value until = is_alias(code[id]) ? uses[id].last : id;
+    Value held = code[id].held;
+    for_each_operand(routine, code[id], [&](Value operand, const Margin&) {
+      if (operand == held) {
+        held = kNone;
+        return;
       }
+      uses[operand].last = std::max(uses[operand].last, until);
+      uses[operand].leaves_chain |= code[operand].chain != code[id].chain;
+    });
+  }
+  return uses;
+}
+
+std::int32_t take_from(std::vector<std::int32_t>& spare, int& count) {
+  if (spare.empty()) return count++;
+  const std::int32_t taken = spare.back();
+  spare.pop_back();
+  return taken;
+}
+
+void assign_scratch(Routine& routine) {
+  std::vector<Instruction>& code = routine.instructions;
+  std::vector<Use> uses = uses_of(routine);
+  std::vector<std::int32_t> spare_temporaries;
+  std::vector<std::int32_t> spare_slots;
+  std::vector<std::int32_t> spent_slots;  // The chain's later groups still read them.
+  for (Value id = 0; id < std::ssize(code); ++id) {
+    Instruction& instruction = code[id];
+    for_each_operand(routine, instruction, [&](Value value, const Margin&) {
+      for (; value != kNone && uses[value].last == id;
+           value = is_alias(code[value]) ? code[value].operands[0] : kNone) {
+        uses[value].last = kNone;
+        if (code[value].slot != kNone) spent_slots.push_back(code[value].slot);
+        if (code[value].temporary != kNone) spare_temporaries.push_back(code[value].temporary);
+      }
+    });
+    const bool waits = is_computed(instruction) && instruction.output == kNone && uses[id].last != kNone;
+    if (is_filled(instruction) || (waits && uses[id].leaves_chain)) {
+      instruction.slot = take_from(spare_slots, routine.slots);
+    } else if (waits) {
+      instruction.temporary = take_from(spare_temporaries, routine.temporaries);
     }
-    if (instruction.output == kNone && instruction.action != Action::load && instruction.action != Action::shift) {
-      if (free_slots.empty()) free_slots.push_back(routine.slots++);
-      instruction.slot = free_slots.back();
-      free_slots.pop_back();
-    }
-    for_each_operand(routine, instruction, release);
+    if (!instruction.ends_chain) continue;
+    spare_slots.insert(spare_slots.end(), spent_slots.begin(), spent_slots.end());
+    spent_slots.clear();
   }
 }
 
@@ -125,12 +192,15 @@ void schedule(Routine& routine) {
   std::vector<bool> needed = trace_back(routine);
   elide_copies(routine.instructions, needed);
   keep_only(routine, needed);
-  assign_slots(routine);
+  form_chains(routine);
+  assign_scratch(routine);
   for (const Instruction& instruction : routine.instructions) {
     routine.margin = enclosing(routine.margin, instruction.margin);
     ++routine.operations;
     if (instruction.action != Action::sum) continue;
-    for (const TapColumn& column : routine.sums[instruction.index]) routine.operations += column.taps;
+    for (const TapCluster& cluster : routine.sums[instruction.index]) {
+      routine.operations += std::ranges::count_if(cluster.weights, [](double weight) { return weight != 0; });
+    }
   }
 }
 

@@ -1,5 +1,5 @@
 // MiniVM as the CPU runs it. Unlike a Program, a Routine weighs several values in one instruction, reaches a
-// neighbour by address alone, and knows which scratch slot holds each value.
+// neighbour by address alone, and knows which values stay in registers and where the others wait.
 #pragma once
 
 #include <array>
@@ -19,9 +19,10 @@ enum class Action : std::uint8_t {
   load,      // Routine::loads[index], which the caller supplies.
   shift,     // The operand `down` and `right` from the cell.
   bounded,   // As in MiniVM; the operand itself wherever the image's edge is out of reach.
-  constant,  // `number`, kept as a single row.
+  constant,  // `number`. Its neighbours are never read.
   row,       // Of the canvas.
   col,
+  // These are links of a chain.
   sum,       // Routine::sums[index], on top of the operand if there is one and of `number` otherwise.
   function,  // kCellFunctions[index].
   copy,
@@ -34,19 +35,29 @@ struct Instruction {
   int down = 0;
   int right = 0;
   double number = 0;
-  Margin margin;                          // How far around a block the value is needed.
-  std::int32_t slot = kNone;              // Where the value is written: a scratch slot,
-  std::int32_t output = kNone;            // or else one of the caller's outputs.
-  std::int32_t saturated_output = kNone;  // A sum may also write itself clamped.
+  Margin margin;  // How far around a block the value is needed.
+  // Where the value is written, if anywhere.
+  std::int32_t output = kNone;     // One of the caller's.
+  std::int32_t slot = kNone;       // Scratch for a block.
+  std::int32_t temporary = kNone;  // Scratch for one group.
+
+  std::int32_t chain = kNone;  // Instructions of one chain have one margin, and run as one loop.
+  bool ends_chain = false;
+  Value held = kNone;  // The operand that is still in the registers.
 };
 
-// Taps of one value that lie one below the other.
-struct TapColumn {
+// Taps of one value.
+struct TapCluster {
   Value value = kNone;
-  int down = 0;  // Of the first tap.
+  bool saturated = false;  // Whether they weigh sat(value).
+  int down = 0;            // Of the top left corner.
   int right = 0;
-  int taps = 0;
-  std::array<double, kMaxColumnTaps> weights{};
+  int rows = 0;
+  int across = 0;  // From the first column to the last.
+  Pattern pattern = Pattern::column;
+  std::array<double, 9> weights{};
+
+  bool is_own_cell() const { return down == 0 && right == 0 && rows == 1 && across == 0 && !saturated; }
 };
 
 // An input, seen `down` and `right` from the cell. Taps that are far apart use different loads, so that no margin
@@ -60,9 +71,10 @@ struct Load {
 
 struct Routine {
   std::vector<Instruction> instructions;
-  std::vector<std::vector<TapColumn>> sums;
+  std::vector<std::vector<TapCluster>> sums;
   std::vector<Load> loads;
   int slots = 0;
+  int temporaries = 0;
   Margin margin;         // Encloses those of all instructions.
   Index operations = 0;  // A rough cost a cell: one for each tap or instruction.
 
@@ -71,7 +83,7 @@ struct Routine {
 };
 
 // Turns instructions whose outputs are all copies into a routine: drops those that no output needs, finds margins,
-// writes results straight to their outputs, and shares slots among values that are not alive together.
+// writes results straight to their outputs, forms chains, and shares scratch among values that are not alive together.
 void schedule(Routine& routine);
 
 }  // namespace cnum::cpu

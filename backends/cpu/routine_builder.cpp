@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "backends/cpu/clusters.h"
+
 namespace cnum::cpu {
 
 using minivm::Opcode;
@@ -41,7 +43,7 @@ Value RoutineBuilder::apply(Opcode function, Value a, Value b, Value c) {
 
 Value RoutineBuilder::bounded(Value value) {
   if (canvas_.boundary.kind == Boundary::Kind::periodic) return value;
-  return add({.action = Action::bounded, .operands = {value, kNone, kNone}});
+  return add({.action = Action::bounded, .operands = {with_neighbours(value), kNone, kNone}});
 }
 
 RoutineBuilder::Reading RoutineBuilder::locate(Value value, Tap tap) {
@@ -52,34 +54,43 @@ RoutineBuilder::Reading RoutineBuilder::locate(Value value, Tap tap) {
   return {nearest, {tap.down - load_of(nearest).down, tap.right - load_of(nearest).right, tap.weight}};
 }
 
-Value RoutineBuilder::sum_onto(Value addend, std::span<const Term> terms) {
-  std::vector<TapColumn> columns;
-  for (const Term& term : terms) {
-    std::vector<Reading> readings;
-    readings.reserve(term.taps.size());
-    for (const Tap& tap : term.taps) readings.push_back(locate(term.value, tap));
-    std::ranges::sort(readings, {}, [](const Reading& r) { return std::tuple(r.value, r.tap.right, r.tap.down); });
-    for (const auto& [value, tap] : readings) {
-      const TapColumn last = columns.empty() ? TapColumn{} : columns.back();
-      const bool continues = last.value == value && last.right == tap.right && last.down + last.taps == tap.down;
-      if (!continues || last.taps == kMaxColumnTaps) columns.push_back({value, tap.down, tap.right});
-      columns.back().weights[columns.back().taps++] = tap.weight;
-    }
-  }
-  const auto index = static_cast<std::int32_t>(routine_.sums.size());
-  routine_.sums.push_back(std::move(columns));
-  return add({.action = Action::sum, .operands = {addend, kNone, kNone}, .index = index});
+// The same value, in a form that can be read anywhere.
+Value RoutineBuilder::with_neighbours(Value value) {
+  const Instruction instruction = routine_.instructions[value];
+  return instruction.action == Action::constant ? sum({}, instruction.number) : value;
 }
 
-Value RoutineBuilder::sum(std::span<const Term> terms, double offset) {
-  const Value total = sum_onto(kNone, terms);
-  routine_.instructions[total].number = offset;
-  return total;
+void RoutineBuilder::add_term(const Term& term, std::vector<TapCluster>& clusters) {
+  const Instruction source = routine_.instructions[term.value];
+  const bool saturated = source.action == Action::function &&
+                         minivm::kCellFunctions[source.index].opcode == Opcode::sat &&
+                         std::ranges::count(forgiven_, source.operands[0]) > 0;
+  const Value weighed = saturated ? source.operands[0] : with_neighbours(term.value);
+  std::map<Value, Taps> readings;
+  for (const Tap& tap : term.taps) {
+    const Reading reading = locate(weighed, tap);
+    readings[reading.value].push_back(reading.tap);
+  }
+  for (auto& [value, taps] : readings) add_clusters({value, saturated}, std::move(taps), canvas_.is_low(), clusters);
+}
+
+Value RoutineBuilder::add_sum(Value addend, double offset, std::span<const Term> terms) {
+  constexpr std::ptrdiff_t kMostClusters = 64;  // Keeps chains short.
+  std::vector<TapCluster> clusters;
+  for (const Term& term : terms) add_term(term, clusters);
+  auto next = clusters.begin();
+  do {
+    const auto first = std::exchange(next, next + std::min(kMostClusters, clusters.end() - next));
+    const auto index = static_cast<std::int32_t>(routine_.sums.size());
+    routine_.sums.emplace_back(first, next);
+    addend = add({.action = Action::sum, .operands = {addend, kNone, kNone}, .index = index, .number = offset});
+  } while (next != clusters.end());
+  return addend;
 }
 
 Value RoutineBuilder::stencil(Value value, const Taps& taps) {
   if (taps.size() != 1 || taps[0].weight != 1) return sum(std::array{Term{value, taps}});
-  const auto [source, tap] = locate(value, taps[0]);
+  const auto [source, tap] = locate(with_neighbours(value), taps[0]);
   // A load with an offset stays behind a shift, so that locate() meets only those without.
   return add({.action = Action::shift, .operands = {source, kNone, kNone}, .down = tap.down, .right = tap.right});
 }
@@ -116,11 +127,6 @@ std::vector<Value> RoutineBuilder::splice(const minivm::Program& program, std::s
 
 void RoutineBuilder::output(Value value) {
   add({.action = Action::copy, .operands = {value, kNone, kNone}, .output = outputs_++});
-}
-
-void RoutineBuilder::output_saturated(Value value) {
-  if (routine_.instructions[value].action != Action::sum) return output(apply(Opcode::sat, value));
-  routine_.instructions[value].saturated_output = outputs_++;
 }
 
 Routine RoutineBuilder::finish() {

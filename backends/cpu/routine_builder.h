@@ -29,17 +29,18 @@ class RoutineBuilder {
   Value apply(minivm::Opcode function, Value a, Value b = kNone, Value c = kNone);
   // At a periodic boundary `value` must not depend on `row` or `col`: it then repeats with the image by itself.
   Value bounded(Value value);
-  Value sum_onto(Value addend, std::span<const Term> terms);
+  Value sum_onto(Value addend, std::span<const Term> terms) { return add_sum(addend, 0, terms); }
   Value sum_onto(Value addend, std::initializer_list<Term> terms) { return sum_onto(addend, std::span(terms)); }
-  Value sum(std::span<const Term> terms, double offset = 0);
+  Value sum(std::span<const Term> terms, double offset = 0) { return add_sum(kNone, offset, terms); }
+
+  // Says that a NaN in `value` is caught elsewhere, so that a sum may weigh any number for sat() of it.
+  void forgive_nan(Value value) { forgiven_.push_back(value); }
 
   // The results of `program`, with `inputs` in place of its own.
   std::vector<Value> splice(const minivm::Program& program, std::span<const Value> inputs);
 
-  // Each adds the next output. It may be written as soon as its value is computed.
+  // Adds the next output. It may be written as soon as its value is computed.
   void output(Value value);
-  // sat(value), but for a NaN, which gives any number. `value` is an output too, and none of its neighbours is read.
-  void output_saturated(Value value);
 
   Routine finish();
 
@@ -52,12 +53,16 @@ class RoutineBuilder {
 
   Value add(const Instruction& instruction);
   Value load(const Load& load);
+  Value with_neighbours(Value value);
+  void add_term(const Term& term, std::vector<TapCluster>& clusters);
+  Value add_sum(Value addend, double offset, std::span<const Term> terms);
   Reading locate(Value value, Tap tap);
   Value stencil(Value value, const Taps& taps);
 
   Canvas canvas_;
   Routine routine_;
   std::int32_t outputs_ = 0;
+  std::vector<Value> forgiven_;
   std::map<std::tuple<int, int, int>, Value> loads_;  // By input, and by the square of the plane that they serve.
 };
 

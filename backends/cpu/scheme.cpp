@@ -74,8 +74,11 @@ class SchemeWriter {
     scheme_.stages.push_back({builder.finish(), std::move(outputs)});
   }
 
-  // y is kept beside x, so that it is computed once a step and not once for each neighbour that reads it.
   void write_folded() {
+    if (network_.saturates_on_reading()) {
+      return scheme_.stages.push_back({network_.folded_step({}), {{add_partners(kStates), true}}});
+    }
+    // y is kept beside x, so that it is computed once a step and not once for each neighbour that reads it.
     const int y = add_set();
     const int next_y = add_partners(y);
     scheme_.prologue = {network_.output(), {{y, true}}};

@@ -1,152 +1,178 @@
-// The weighted sum, where a gene spends its time. Every loop here adds a cell's terms in the same order.
-#include <utility>
-
+// The loops that run chains, and the links that move and weigh cells.
 #include "backends/cpu/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/sum_kernels.cpp"
 #include <hwy/foreach_target.h>
 // After foreach_target.h, which includes this file again for each target.
-#include <hwy/highway.h>
-
-// Arrays of vectors stay in registers only if the loops over them are unrolled.
-#define CNUM_UNROLLED _Pragma("GCC unroll 16")
+#include "backends/cpu/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cnum::cpu::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
 template <class Cell>
 struct Sums {
-  using Tag = hn::CappedTag<Cell, kMaxVectorBytes / sizeof(Cell)>;
-  using Vector = hn::Vec<Tag>;
-  using Sum = WeightedSum<Cell>;
-  using Column = typename Sum::Column;
+  using Cells = Group<Cell>;
+  using Vector = typename Cells::Vector;
+  using Code = typename Link<Cell>::Code;
 
-  static constexpr Tag kTag{};
-  static constexpr Index kLanes = hn::MaxLanes(kTag);
+  static constexpr CellTag<Cell> kTag{};
+  static constexpr Index kLanes = Cells::kLanes;
 
-  static HWY_INLINE Vector saturate(Vector value) {
-    if constexpr (sizeof(Cell) == 4) {
-      // Integer units are idle while the multipliers are full. On a float's bits, the signed minimum caps positive
-      // numbers and the unsigned minimum caps negative ones.
-      const hn::RebindToSigned<Tag> as_signed;
-      const hn::RebindToUnsigned<Tag> as_unsigned;
-      const auto capped = hn::Min(hn::BitCast(as_signed, value), hn::BitCast(as_signed, hn::Set(kTag, 1)));
-      return hn::BitCast(kTag, hn::Min(hn::BitCast(as_unsigned, capped), hn::BitCast(as_unsigned, hn::Set(kTag, -1))));
-    } else {
-      return hn::Min(hn::Max(value, hn::Set(kTag, -1)), hn::Set(kTag, 1));
+  static HWY_INLINE void fetch(const Cell* cells) { __builtin_prefetch(cells, 0, 2); }  // To the second-level cache.
+
+  static void run(const Link<Cell>* chain, const Rect& area, const Cell* upcoming) {
+    const auto first = reinterpret_cast<typename Cells::Code>(chain->code);
+    const auto [top, bottom, left, right] = area;
+    for (Index row = top; row < bottom; row += kGroupRows) {
+      for (Index col = left; col < right; col += kGroupVectors * kLanes) {
+        if (upcoming != nullptr) {
+          CNUM_UNROLLED for (Index i = 0; i < kGroupVectors; ++i) fetch(upcoming + (col - left) + i * kLanes);
+        }
+        const Vector none = hn::Undefined(kTag);
+        first(chain, row, col, bottom - row, none, none, none, none, none, none, none, none);
+      }
     }
   }
 
-  // kCount sums in registers, for vectors that lie kStride cells apart.
-  template <Index kCount, Index kStride>
-  struct Totals {
-    HWY_INLINE Totals(const Cell* addend, Index at, Cell offset) {
-      if (addend != nullptr) {
-        CNUM_UNROLLED for (Index i = 0; i < kCount; ++i) totals[i] = hn::LoadU(kTag, addend + at + i * kStride);
-      } else {
-        CNUM_UNROLLED for (Index i = 0; i < kCount; ++i) totals[i] = hn::Set(kTag, offset);
-      }
-    }
+  static void stop(const Link<Cell>*, Index, Index, Index, Vector, Vector, Vector, Vector, Vector, Vector, Vector,
+                   Vector) {}
 
-    // Taps that are kStride apart too: each vector is loaded once, for all the sums that weigh it.
-    template <int kTaps>
-    HWY_INLINE void add(const Cell* cells, const Cell* weights) {
-      Vector weight[kTaps];
-      CNUM_UNROLLED for (int tap = 0; tap < kTaps; ++tap) weight[tap] = hn::Set(kTag, weights[tap]);
-      CNUM_UNROLLED for (Index i = 0; i < kCount + kTaps - 1; ++i) {
-        const Vector value = hn::LoadU(kTag, cells + i * kStride);
+  static HWY_INLINE void load(Cells& group) {
+    const View<Cell> from = group.operand(0);
+    Vector loaded[Cells::kVectors];  // Loaded straight into the group, they also go to the stack under GCC 12.
+    CNUM_UNROLLED for (Index i = 0; i < Cells::kVectors; ++i) loaded[i] = hn::LoadU(kTag, Cells::place(from, i));
+    CNUM_UNROLLED for (Index i = 0; i < Cells::kVectors; ++i) group.vectors[i] = loaded[i];
+  }
+
+  static HWY_INLINE void store(Cells& group) {
+    const View<Cell> to = group.operand(0);
+    CNUM_UNROLLED for (Index i = 0; i < Cells::kVectors; ++i) {
+      if (HWY_UNLIKELY(i > 0 && i == group.rows * kGroupVectors)) return;
+      hn::StoreU(group.vectors[i], kTag, Cells::place(to, i));
+    }
+  }
+
+  static HWY_INLINE void fill(Cells& group) {
+    CNUM_UNROLLED for (Vector& vector : group.vectors) vector = hn::Set(kTag, group.link.weights[0]);
+  }
+
+  static HWY_INLINE void scale_onto(Cells& group) {
+    const View<Cell> addend = group.operand(0);
+    const Vector weight = hn::Set(kTag, group.link.weights[0]);
+    CNUM_UNROLLED for (Index i = 0; i < Cells::kVectors; ++i) {
+      group.vectors[i] = hn::MulAdd(group.vectors[i], weight, hn::LoadU(kTag, Cells::place(addend, i)));
+    }
+  }
+
+  template <bool kSaturated>
+  static HWY_INLINE Vector read(const Cell* cells) {
+    if constexpr (kSaturated) return sat(hn::LoadU(kTag, cells));
+    return loaded_once(hn::LoadU(kTag, cells));
+  }
+
+  // Adds a column of taps to kGroupRows rows of sums. Each vector is loaded once, for all the sums that weigh it.
+  template <int kTaps, bool kSaturated, bool kTwins = false, Index kCount>
+  static HWY_INLINE void add_column(Vector (&sums)[kCount], Cell* const* rows, Index col, const Vector* weights,
+                                    Index twin = 0) {
+    constexpr Index kAcross = kCount / kGroupRows;
+    CNUM_UNROLLED for (Index row = 0; row < kGroupRows + kTaps - 1; ++row) {
+      CNUM_UNROLLED for (Index i = 0; i < kAcross; ++i) {
+        const Cell* cells = rows[row] + (col + i * kLanes);
+        Vector value = read<kSaturated>(cells);
+        if constexpr (kTwins) value = hn::Add(value, read<kSaturated>(cells + twin));
         CNUM_UNROLLED for (int tap = 0; tap < kTaps; ++tap) {
-          if (i >= tap && i - tap < kCount) totals[i - tap] = hn::MulAdd(value, weight[tap], totals[i - tap]);
+          if (row < tap || row - tap >= kGroupRows) continue;
+          Vector& sum = sums[(row - tap) * kAcross + i];
+          sum = hn::MulAdd(value, weights[tap], sum);
         }
       }
     }
+  }
 
-    template <int kMostTaps = kMaxColumnTaps>
-    HWY_INLINE void add(const Cell* cells, const Cell* weights, int taps) {
-      if constexpr (kMostTaps > 1) {
-        if (taps < kMostTaps) return add<kMostTaps - 1>(cells, weights, taps);
-      }
-      add<kMostTaps>(cells, weights);
-    }
-
-    HWY_INLINE void store(Cell* out, Cell* saturated, Index at) const {
-      CNUM_UNROLLED for (Index i = 0; i < kCount; ++i) hn::StoreU(totals[i], kTag, out + at + i * kStride);
-      if (saturated == nullptr) return;
-      CNUM_UNROLLED for (Index i = 0; i < kCount; ++i) {
-        hn::StoreU(saturate(totals[i]), kTag, saturated + at + i * kStride);
+  template <Pattern kPattern, bool kSaturated, Index kCount>
+  static HWY_INLINE void add_window(Vector (&sums)[kCount], Cell* const* rows, const Vector (&weights)[9]) {
+    CNUM_UNROLLED for (const Index col : {1, 0, 2}) {
+      if (kPattern == Pattern::cross && col != 1) {
+        add_column<1, kSaturated>(sums, rows + 1, col, weights + 3 * col + 1);
+      } else {
+        add_column<3, kSaturated>(sums, rows, col, weights + 3 * col);
       }
     }
+  }
 
-    Vector totals[kCount];
-  };
+  template <int kCount>
+  static HWY_INLINE void spread(const Link<Cell>& link, Vector (&weights)[kCount]) {
+    CNUM_UNROLLED for (int i = 0; i < kCount; ++i) weights[i] = hn::Set(kTag, link.weights[i]);
+  }
 
-  // Groups of kSumRows rows at kFastPitch. kTaps are the lengths of the columns, or none if they are not known.
-  template <int... kTaps>
-  static HWY_NOINLINE void sum_groups(const Sum sum, Index height, Index width) {
-    std::array<Column, sizeof...(kTaps)> known;  // A copy, which no store can be thought to change.
-    std::copy_n(sum.columns.begin(), known.size(), known.begin());
-    const Cell* upcoming = sum.upcoming != nullptr ? sum.upcoming : sum.out.origin;
-    for (Index first = 0; first < height * kFastPitch; first += kSumRows * kFastPitch) {
-      for (Index at = first; at < first + width; at += kLanes) {
-        Totals<kSumRows, kFastPitch> totals(sum.addend.origin, at, sum.offset);
-        if constexpr (sizeof...(kTaps) > 0) {
-          const Column* column = known.data();
-          ((totals.template add<kTaps>(column->top.origin + at, column->weights.data()), ++column), ...);
-        } else {
-          for (const Column& column : sum.columns) {
-            totals.add(column.top.origin + at, column.weights.data(), column.taps);
-          }
+  template <int kTaps, bool kSaturated, bool kTwins>
+  static HWY_INLINE void weigh_column(Cells& group) {
+    Vector weights[kTaps];
+    spread(group.link, weights);
+    add_column<kTaps, kSaturated, kTwins>(group.vectors, rows_of<kGroupRows + kTaps - 1>(group.operand(0)).data(), 0,
+                                          weights, group.link.twin);
+  }
+
+  template <Pattern kPattern, bool kSaturated>
+  static HWY_INLINE void weigh_window(Cells& group) {
+    Vector weights[9];
+    spread(group.link, weights);
+    add_window<kPattern, kSaturated>(group.vectors, rows_of<kGroupRows + 2>(group.operand(0)).data(), weights);
+  }
+
+  template <bool kSaturated, int kMostRows = kMaxColumnTaps>
+  static Code weigher(Pattern pattern, int rows) {
+    if constexpr (kMostRows > 1) {
+      if (rows < kMostRows) return weigher<kSaturated, kMostRows - 1>(pattern, rows);
+    }
+    if (pattern == Pattern::column) return Cells::template code<weigh_column<kMostRows, kSaturated, false>>();
+    if (pattern == Pattern::twins) return Cells::template code<weigh_column<kMostRows, kSaturated, true>>();
+    if (pattern == Pattern::cross) return Cells::template code<weigh_window<Pattern::cross, kSaturated>>();
+    return Cells::template code<weigh_window<Pattern::square, kSaturated>>();
+  }
+
+  template <Pattern kPattern>
+  static void run_step(const Link<Cell>* chain, const Rect& area, const Cell* upcoming) {
+    constexpr Index kPitch = kStepPitchBytes / sizeof(Cell);
+    Vector own_weight[1];
+    Vector weights[9];
+    spread(chain[1], own_weight);
+    spread(chain[2], weights);
+    for (Index row = area.top; row < area.bottom; row += kGroupRows) {
+      const auto start_of = [&](int link) { return chain[link].operands[0].cells.origin + row * kPitch + area.left; };
+      Cell* const drive = start_of(0);
+      Cell* const corner = start_of(2);
+      Cell* const out = start_of(3);
+      const Cell* const to_fetch = upcoming != nullptr ? upcoming : out;
+      for (Index col = 0, width = area.width(); col < width; col += kLanes) {
+        Cell* states[kGroupRows + 2];
+        CNUM_UNROLLED for (Index i = 0; i < kGroupRows + 2; ++i) states[i] = corner + col + i * kPitch;
+        Vector sums[kGroupRows];
+        CNUM_UNROLLED for (Index i = 0; i < kGroupRows; ++i) {
+          const Vector own = hn::LoadU(kTag, states[i + 1] + 1);
+          sums[i] = hn::MulAdd(own, own_weight[0], hn::LoadU(kTag, drive + col + i * kPitch));
         }
-        totals.store(sum.out.origin, sum.saturated.origin, at);
-        __builtin_prefetch(upcoming + (at - first), 0, 2);  // For reading, into the second-level cache.
+        add_window<kPattern, true>(sums, states, weights);
+        CNUM_UNROLLED for (Index i = 0; i < kGroupRows; ++i) hn::StoreU(sums[i], kTag, out + col + i * kPitch);
+        fetch(to_fetch + col);
       }
     }
-  }
-
-  template <int... kTaps>
-  static bool try_groups(const Sum& sum, Index height, Index width) {
-    const bool fits = std::ranges::equal(sum.columns, std::array{kTaps...}, {}, &Column::taps);
-    if (fits) sum_groups<kTaps...>(sum, height, width);
-    return fits;
-  }
-
-  // One row at any pitch, from column `at`: kCount vectors at a time, and the rest fewer at a time.
-  template <Index kCount>
-  static void sum_row(const Sum& sum, Index row, Index at, Index width) {
-    for (; at + (kCount - 1) * kLanes < width; at += kCount * kLanes) {
-      Totals<kCount, kLanes> totals(sum.addend.row(row), at, sum.offset);
-      for (const Column& column : sum.columns) {
-        for (int tap = 0; tap < column.taps; ++tap) {
-          totals.template add<1>(column.top.row(row + tap) + at, &column.weights[tap]);
-        }
-      }
-      totals.store(sum.out.row(row), sum.saturated.row(row), at);
-    }
-    if constexpr (kCount > 1) sum_row<kCount / 2>(sum, row, at, width);
-  }
-
-  static bool has_fast_pitch(const Sum& sum) {
-    const auto fast = [](View<Cell> view) { return view.origin == nullptr || view.pitch == kFastPitch; };
-    return fast(sum.out) && fast(sum.addend) && fast(sum.saturated) &&
-           std::ranges::all_of(sum.columns, fast, &Column::top);
-  }
-
-  static void run(const Sum& sum, Index height, Index width) {
-    const Index grouped = has_fast_pitch(sum) ? align_down(height, kSumRows) : 0;
-    // In a short sum the loop over columns shows, so it is unrolled for the full 3 x 3 and the cross, each with and
-    // without a gene's own state before it, and for the single tap of x + h x'.
-    const bool done = grouped == 0 || try_groups<1, 3, 3, 3>(sum, grouped, width) ||
-                      try_groups<1, 1, 3, 1>(sum, grouped, width) || try_groups<3, 3, 3>(sum, grouped, width) ||
-                      try_groups<1, 3, 1>(sum, grouped, width) || try_groups<1>(sum, grouped, width);
-    if (!done) sum_groups<>(sum, grouped, width);
-    for (Index row = grouped; row < height; ++row) sum_row<kSumRows>(sum, row, 0, width);
   }
 
   static void install(Kernels<Cell>& kernels) {
     kernels.lanes = kLanes;
-    kernels.sum = run;
+    kernels.run = run;
+    kernels.run_cross_step = run_step<Pattern::cross>;
+    kernels.run_square_step = run_step<Pattern::square>;
+    kernels.load = Cells::template code<load>();
+    kernels.store = Cells::template code<store>();
+    kernels.stop = reinterpret_cast<Code>(stop);
+    kernels.fill = Cells::template code<fill>();
+    kernels.scale_onto = Cells::template code<scale_onto>();
+    kernels.weigh = [](Pattern pattern, int rows, bool saturated) {
+      return saturated ? weigher<true>(pattern, rows) : weigher<false>(pattern, rows);
+    };
   }
 };
 

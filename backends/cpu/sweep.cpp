@@ -8,14 +8,15 @@
 namespace cnum::cpu {
 namespace {
 
-constexpr Index kPieceWidth = 512;  // Leaves room for margins within kFastPitch.
-constexpr Index kPieceCells = kSumRows * kPieceWidth;
+constexpr Index kPieceRows = 2 * kGroupRows;
+constexpr Index kPieceCells = 512 * kPieceRows;
 constexpr Index kChunkOperations = Index{1} << 18;
 constexpr std::size_t kManyLoads = 256;  // Past this, smaller pieces keep their copies from filling memory.
 
 Index piece_width(const Canvas& canvas, const Routine& routine, Index height) {
   const Index cells = routine.loads.size() > kManyLoads ? kPieceCells / 16 : kPieceCells;
-  const Index wanted = align_down(cells / std::min(height, kSumRows), kMaxVectorBytes / Index{sizeof(float)});
+  const Index wanted =
+      align_down(cells / std::min(height, kPieceRows), kGroupVectors * kMaxVectorBytes / Index{sizeof(float)});
   return std::min(canvas.width, wanted);
 }
 
@@ -41,34 +42,34 @@ class Sweep<Cell>::Worker {
       room += cells(load.margin);
     }
     const View<Cell> result = destination.origin != nullptr ? destination : View<Cell>{room, pitch({})};
-    interpreter_.run(piece.area, loads_, {&result, 1});
+    interpreter_.aim(piece.area, loads_, {&result, 1});
+    interpreter_.run(piece.area);
     return result;
   }
 
  private:
   Index pitch(const Margin& margin) const {
-    const Index packed = round_up(margin.left, lanes_) + round_up(sweep_.piece_width_ + margin.right, lanes_);
-    const bool for_sums = !sweep_.routine_.sums.empty() && loads_are_few() && sweep_.piece_height_ >= kSumRows;
-    return for_sums && packed <= kFastPitch ? kFastPitch : packed;
+    return round_up(margin.left, lanes_) + round_up(sweep_.piece_width_ + margin.right, kGroupVectors * lanes_);
   }
-  bool loads_are_few() const { return sweep_.routine_.loads.size() <= kManyLoads; }
   Index cells(const Margin& margin) const { return (margin.up + sweep_.piece_height_ + margin.down) * pitch(margin); }
 
   Index total_cells() const {
-    Index total = cells({});
+    Index total = cells({}) + (sweep_.canvas_.is_low() ? 0 : kGroupRows * pitch(sweep_.routine_.margin));
     for (const Load& load : sweep_.routine_.loads) total += cells(load.margin);
     return total;
   }
 
-  // A stretch of one row is read where it lies; anything else is copied to `room`.
+  // What needs no boundary, turning or conversion is read where it lies; anything else is copied to `room`.
   View<Cell> fetch(const Load& load, const Piece& piece, Cell* room) const {
     const Canvas& canvas = sweep_.canvas_;
     const Field& input = sweep_.inputs_[load.input];
     const Rect area = piece.area.moved(load.down, load.right).grown(load.margin);
     const auto* array = std::get_if<ArrayPtr>(&input);
-    if (canvas.height == 1 && area.within(canvas.area()) == area && array != nullptr &&
+    const Rect read = area.grown({.down = 1}, canvas.is_low() ? 0 : kGroupRows - 1);
+    if (canvas.col_step() == 1 && read.within(canvas.area()) == read && array != nullptr &&
         cell_bytes((*array)->precision()) == sizeof(Cell)) {
-      return {HostArray::of(*array).channel<Cell>(piece.channel) + area.left + load.margin.left, 0};
+      const View<Cell> cells{HostArray::of(*array).channel<Cell>(piece.channel), canvas.width};
+      return cells.moved(area.top + load.margin.up, area.left + load.margin.left);
     }
     const View<Cell> copy =
         View<Cell>{room, pitch(load.margin)}.moved(load.margin.up, round_up(load.margin.left, lanes_));
@@ -89,7 +90,7 @@ Sweep<Cell>::Sweep(Machine& machine, const Canvas& canvas, const Routine& routin
       canvas_(canvas),
       routine_(routine),
       inputs_(inputs),
-      piece_height_(std::min(canvas.height, band_height(routine))),
+      piece_height_(std::min(canvas.height, std::max(kPieceRows, band_height(routine)))),
       piece_width_(piece_width(canvas, routine, piece_height_)),
       pieces_(canvas.channels * divide_up(canvas.height, piece_height_) * divide_up(canvas.width, piece_width_)),
       pieces_per_chunk_(divide_up(kChunkOperations, piece_height_ * piece_width_ * routine.operations)),
@@ -127,11 +128,12 @@ void Sweep<Cell>::for_each_piece(Visit visit) {
 
 template <class Cell>
 void Sweep<Cell>::store(HostArray& result) {
-  const Index lanes = machine_.kernels<Cell>().lanes;
+  const Index group_width = machine_.kernels<Cell>().group_width();
   for_each_piece([&](Index, Index index, int worker_index) {
     const Piece next = piece(index);
-    if (canvas_.height == 1 && next.area.width() % lanes == 0) {
-      worker(worker_index).compute(next, {result.channel<Cell>(next.channel) + next.area.left, 0});
+    if (canvas_.col_step() == 1 && next.area.width() % group_width == 0) {
+      const View<Cell> cells{result.channel<Cell>(next.channel), canvas_.width};
+      worker(worker_index).compute(next, cells.moved(next.area.top, next.area.left));
     } else {
       scatter(worker(worker_index).compute(next), canvas_, next.area, result, next.channel);
     }

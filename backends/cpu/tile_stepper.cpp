@@ -9,34 +9,42 @@ namespace cnum::cpu {
 template <class Cell>
 TileStepper<Cell>::TileStepper(const Network& network, const Scheme& scheme, const Kernels<Cell>& kernels)
     : network_(network), scheme_(scheme), kernels_(kernels) {
-  if (scheme.prologue) prologue_.emplace(scheme.prologue->routine, kernels, network.canvas());
-  stages_.reserve(scheme.stages.size());
-  for (const Stage& stage : scheme.stages) stages_.emplace_back(stage.routine, kernels, network.canvas());
+  const int parities = std::ranges::is_sorted(scheme.partners) ? 1 : 2;
+  period_ = parities * scheme.stages.size();
+  levels_.reserve(period_ + 1);
+  for (int parity = 0; parity < parities; ++parity) {
+    for (const Stage& stage : scheme.stages) add_level(stage, parity);
+  }
+  if (scheme.prologue) add_level(*scheme.prologue, 0);
+}
+
+template <class Cell>
+void TileStepper<Cell>::add_level(const Stage& stage, int parity) {
+  levels_.push_back({stage, parity, {stage.routine, kernels_, network_.canvas()}});
 }
 
 template <class Cell>
 void TileStepper<Cell>::run(const Pass& pass, Index channel, const Rect& tile) {
-  const Margin& reach = scheme_.reach;
-  const Rect& domain = pass.tiling.domain;
+  const Margin reach = scheme_.reach;
+  const Rect domain = pass.tiling.domain;
   const Index lag = std::max(reach.up, reach.down);
-  const Index levels = pass.steps * static_cast<Index>(stages_.size());
+  const Index levels = pass.steps * std::ssize(scheme_.stages);
   const Rect loaded = tile.grown(reach, levels).within(domain.grown(reach));
   lay_out(pass.tiling, loaded);
 
   const FlushDenormals flush;
   for (Index top = loaded.top; top - lag * levels < tile.bottom; top += pass.tiling.band) {
-    Rect band{top, top + pass.tiling.band, loaded.left, loaded.right};
+    const Rect band{top, top + pass.tiling.band, loaded.left, loaded.right};
+    if (std::min(band.bottom, loaded.bottom) > held_.bottom) slide(top - lag * levels - reach.up, top);
     load(channel, band.within(loaded));
-    if (prologue_ && levels > 0) run_stage(*scheme_.prologue, *prologue_, 0, band.within(loaded), domain);
+    if (scheme_.prologue && levels > 0) run_level(levels_.back(), band.within(loaded), domain);
     expect(pass, channel, band.moved(pass.tiling.band, 0).within(loaded), band.moved(-lag * levels, 0).within(tile));
-    Index levels_left = levels;
-    for (Index step = 0; step < pass.steps; ++step) {
-      for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
-        band = band.moved(-lag, 0);
-        run_stage(scheme_.stages[stage], stages_[stage], step, band.within(tile.grown(reach, --levels_left)), domain);
-      }
+    std::size_t next = 0;
+    for (Index level = 1; level <= levels; ++level) {
+      run_level(levels_[next], band.moved(-lag * level, 0).within(tile.grown(reach, levels - level)), domain);
+      if (++next == period_) next = 0;
     }
-    store(pass, channel, band.within(tile));
+    store(pass, channel, band.moved(-lag * levels, 0).within(tile));
   }
 }
 
@@ -45,11 +53,38 @@ void TileStepper<Cell>::lay_out(const Tiling& tiling, const Rect& loaded) {
   // Planes start a quarter of a page apart, or processors would take loads from one for loads after stores to another.
   constexpr Index kPageCells = 4096 / sizeof(Cell);
   plane_cells_ = round_up(tiling.plane_rows * tiling.pitch, kPageCells) + kPageCells / 4;
-  const std::size_t bytes = scheme_.planes() * plane_cells_ * sizeof(Cell);
+  const std::size_t bytes = (scheme_.planes() * plane_cells_ + kGroupRows * tiling.pitch) * sizeof(Cell);
   if (!planes_ || planes_->bytes() < bytes) planes_.emplace(bytes, network_.stepping().shape);
   first_plane_ = {planes_->cells<Cell>(), tiling.pitch};
   held_ = loaded;
   held_.left = align_down(loaded.left, kMaxVectorBytes / Index{sizeof(Cell)});
+  held_.bottom = held_.top + tiling.plane_rows;
+  aim();
+}
+
+template <class Cell>
+void TileStepper<Cell>::slide(Index top, Index bottom) {
+  for (int plane = 0; plane < scheme_.planes(); ++plane) {
+    const View<Cell> cells = view(plane, held_);
+    std::copy(cells.row(top - held_.top), cells.row(bottom - held_.top), cells.origin);
+  }
+  held_ = held_.moved(top - held_.top, 0);
+  aim();
+}
+
+template <class Cell>
+void TileStepper<Cell>::aim() {
+  for (auto& [stage, parity, interpreter] : levels_) {
+    loads_.clear();
+    for (const Load& load : stage.routine.loads) {
+      loads_.push_back(view(scheme_.plane_at(parity, load.input), held_.moved(load.down, load.right)));
+    }
+    outputs_.clear();
+    for (const Stage::Output& output : stage.outputs) {
+      outputs_.push_back(view(scheme_.plane_at(parity, output.plane), held_));
+    }
+    interpreter.aim(held_, loads_, outputs_);
+  }
 }
 
 template <class Cell>
@@ -82,28 +117,26 @@ void TileStepper<Cell>::expect(const Pass& pass, Index channel, const Rect& load
 }
 
 template <class Cell>
-void TileStepper<Cell>::run_stage(const Stage& stage, Interpreter<Cell>& interpreter, Index step, Rect area,
-                                  const Rect& domain) {
+[[gnu::always_inline]] inline void TileStepper<Cell>::run_level(Level& level, Rect area, const Rect& domain) {
   area = area.within(domain);
   if (area.empty()) return;
   area.left = align_down(area.left, kernels_.lanes);  // The cells that this adds are no longer needed.
-
-  loads_.clear();
-  for (const Load& load : stage.routine.loads) {
-    loads_.push_back(view(scheme_.plane_at(step, load.input), area.moved(load.down, load.right)));
-  }
-  outputs_.clear();
-  for (const Stage::Output& output : stage.outputs)
-    outputs_.push_back(view(scheme_.plane_at(step, output.plane), area));
-  interpreter.run(area, loads_, outputs_, expected_rows_.empty() ? nullptr : expected_rows_.back());
+  level.interpreter.run(area, expected_rows_.empty() ? nullptr : expected_rows_.back());
   if (!expected_rows_.empty()) expected_rows_.pop_back();
+  if (area.top == domain.top || area.bottom == domain.bottom || area.left == domain.left ||
+      area.right == domain.right) {
+    fill_rims(level, area, domain);
+  }
+}
 
+template <class Cell>
+void TileStepper<Cell>::fill_rims(const Level& level, const Rect& area, const Rect& domain) {
   const Margin& reach = scheme_.reach;
   const Margin rim{area.top == domain.top ? reach.up : 0, area.bottom == domain.bottom ? reach.down : 0,
                    area.left == domain.left ? reach.left : 0, area.right == domain.right ? reach.right : 0};
-  if (rim == Margin{}) return;
-  for (std::size_t i = 0; i < outputs_.size(); ++i) {
-    if (stage.outputs[i].has_rim) fill_rim(outputs_[i], area, area.grown(rim).within(held_), network_.canvas());
+  for (const auto& [plane, has_rim] : level.stage.outputs) {
+    if (!has_rim) continue;
+    fill_rim(view(scheme_.plane_at(level.parity, plane), area), area, area.grown(rim).within(held_), network_.canvas());
   }
 }
 

@@ -15,7 +15,8 @@ namespace cnum::cpu {
 //
 // A band of rows is loaded, taken through every stage of every step, and stored, before the next is touched. Each
 // stage trails the one before it by as many rows as a stage reaches: it then finds its neighbours computed, and
-// overwrites nothing that is still needed. Only the rows between the first stage and the last need be in cache.
+// overwrites nothing that is still needed. The planes hold little more than the rows between the first stage and
+// the last, and so stay in the cache.
 template <class Cell>
 class TileStepper {
  public:
@@ -33,20 +34,32 @@ class TileStepper {
   void run(const Pass& pass, Index channel, const Rect& tile);
 
  private:
+  // A stage as even or odd steps run it.
+  struct Level {
+    const Stage& stage;
+    int parity;
+    Interpreter<Cell> interpreter;
+  };
+
+  void add_level(const Stage& stage, int parity);
   void lay_out(const Tiling& tiling, const Rect& loaded);
+  // Moves the rows from `top` on to the start of the planes, which makes room below them.
+  void slide(Index top, Index bottom);
+  void aim();
   // Starts at the corner of `area`.
   View<Cell> view(int plane, const Rect& area) const;
   void load(Index channel, const Rect& area);
   // Notes the rows that the next load and store will touch, for the stages in between to fetch ahead.
   void expect(const Pass& pass, Index channel, const Rect& loaded, const Rect& stored);
-  void run_stage(const Stage& stage, Interpreter<Cell>& interpreter, Index step, Rect area, const Rect& domain);
+  void run_level(Level& level, Rect area, const Rect& domain);
+  void fill_rims(const Level& level, const Rect& area, const Rect& domain);
   void store(const Pass& pass, Index channel, const Rect& area);
 
   const Network& network_;
   const Scheme& scheme_;
   const Kernels<Cell>& kernels_;
-  std::optional<Interpreter<Cell>> prologue_;
-  std::vector<Interpreter<Cell>> stages_;
+  std::vector<Level> levels_;  // Those that repeat, and then the prologue if there is one.
+  std::size_t period_;         // The number that repeat.
   std::vector<View<Cell>> loads_;
   std::vector<View<Cell>> outputs_;
   std::vector<const Cell*> expected_rows_;

@@ -8,9 +8,11 @@ namespace cnum::cpu {
 namespace {
 
 constexpr Index kEndless = Index{1} << 50;
-constexpr Index kCacheBytes = Index{384} << 10;  // What a tile may keep in a second-level cache of 512 KiB.
-constexpr Index kMaxHalo = 32;                   // Cells on each side, unless one step needs more.
-constexpr Index kMinHalo = 8;                    // Fewer steps a pass cost more than missing the cache does.
+constexpr Index kCacheBytes = 384 << 10;  // What a tile may keep in a second-level cache of 512 KiB.
+constexpr Index kBandBytes = 8192;        // Of a plane. A stage finds its planes' bands in the first-level cache.
+constexpr Index kMaxHalo = 32;            // Cells on each side, unless one step needs more.
+constexpr Index kMinHalo = 8;             // Fewer steps a pass cost more than missing the cache does.
+constexpr Index kSlidesApart = 3;         // Planes hold this many times the rows in flight, so that few are moved.
 constexpr Index kMaxTileHeight = 512;
 constexpr Index kMinTileHeight = 64;
 constexpr Index kRowsPerHaloRow = 8;  // Bounds the share of repeated work in a low tile.
@@ -35,7 +37,7 @@ Index tile_height(const Canvas& canvas, Index tiles_across, Index reach_per_step
     if (others * down % threads != 0 && others * down < kTilesPerThread * threads) down = round_up(down, threads);
     down = std::clamp<Index>(canvas.height / least, 1, down);
   }
-  return std::min(canvas.height, round_up(divide_up(canvas.height, down), kSumRows));
+  return std::min(canvas.height, round_up(divide_up(canvas.height, down), kGroupRows));
 }
 
 }  // namespace
@@ -48,18 +50,17 @@ Tiling choose_tiling(const Canvas& canvas, const Scheme& scheme, Index cell_byte
   const Index line = kMaxVectorBytes / cell_bytes;
   Tiling tiling;
 
-  // Rows too few to form a group gain nothing from kFastPitch, and are better long.
   const Index col_halo = round_up(std::max(kMaxHalo, col_reach), line);
-  const Index fast_width = kFastPitch - 2 * col_halo;
-  const Index long_width = canvas.height < kSumRows ? align_down(kSumRows / canvas.height * fast_width / 2, line) : 0;
-  const Index most_width = std::max({fast_width, long_width, 4 * col_halo});
+  const Index row_cells = kBandBytes / cell_bytes / std::min(canvas.height, kGroupRows);
+  const Index most_width = std::max(align_down(row_cells, line), 4 * col_halo);
   tiling.width = std::min(canvas.width, even_part(canvas.width, most_width, line));
   tiling.height = tile_height(canvas, divide_up(canvas.width, tiling.width), row_reach, threads);
-  tiling.pitch = std::max(kFastPitch, (round_up(tiling.width + 2 * col_halo, line) / line | 1) * line);
-  if (tiling.width + 2 * col_halo <= kFastPitch) tiling.pitch = kFastPitch;
 
   const bool cuts_rows = tiling.height < canvas.height;
   const bool cuts_cols = tiling.width < canvas.width;
+  const Index rim = cuts_cols ? col_halo : round_up(col_reach, line);
+  tiling.pitch =
+      std::max(kStepPitchBytes / cell_bytes, ((divide_up(tiling.width + 2 * rim, line) + kGroupVectors) | 1) * line);
   const Index row_bytes = scheme.planes() * (tiling.width + (cuts_cols ? 2 * col_halo : line)) * cell_bytes;
   const Index cached_rows = kCacheBytes / row_bytes;
   const Index band = band_height(scheme.stages.front().routine);
@@ -77,6 +78,10 @@ Tiling choose_tiling(const Canvas& canvas, const Scheme& scheme, Index cell_byte
   tiling.steps = steps == 0 ? 0 : even_part(steps, most_steps, 1);
   tiling.band = banded ? band : kEndless;
   tiling.plane_rows = tiling.height + 2 * row_reach * (has_row_halo ? std::max<Index>(1, tiling.steps) : 1);
+  if (banded) {
+    const Index in_flight = row_reach * (tiling.steps + 1) + band;
+    tiling.plane_rows = std::min(tiling.plane_rows, in_flight * kSlidesApart);
+  }
 
   tiling.domain = canvas.area();
   if (endless_rows) tiling.domain = tiling.domain.grown({1, 1, 0, 0}, kEndless);

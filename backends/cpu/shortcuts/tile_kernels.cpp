@@ -4,7 +4,7 @@
 #define HWY_TARGET_INCLUDE "backends/cpu/shortcuts/tile_kernels.cpp"
 #include <hwy/foreach_target.h>
 // After foreach_target.h, which includes this file again for each target.
-#include "backends/cpu/shortcuts/vectors-inl.h"
+#include "backends/cpu/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cnum::cpu::HWY_NAMESPACE {

@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "backends/cpu/shortcuts/uncoupled_kernel.cpp"
 #include <hwy/foreach_target.h>
 // After foreach_target.h, which includes this file again for each target.
-#include "backends/cpu/shortcuts/vectors-inl.h"
+#include "backends/cpu/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cnum::cpu::HWY_NAMESPACE {
@@ -68,6 +68,10 @@ class CellGroup {
       const View<Cell> input = job.input.moved(down, right);
       const Vector weight = hn::Set(kTag, value);
       CNUM_UNROLLED for (Index i = 0; i < kVectors; ++i) w_[i] = hn::MulAdd(weight, load(input, i), w_[i]);
+    }
+    if (!job.control.empty()) {
+      const View<Cell> next_row = job.input.moved(job.control.back().down + 1, 0);
+      CNUM_UNROLLED for (Index i = 0; i < kVectors; ++i) __builtin_prefetch(place(next_row, i));
     }
     CNUM_UNROLLED for (Index i = 0; i < kVectors; ++i) x_[i] = start(job, i);
     if (job.mask.origin == nullptr && col + kCells <= width) return;
