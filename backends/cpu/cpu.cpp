@@ -99,6 +99,14 @@ class CpuBackend final : public Backend {
 
   std::unique_ptr<Evolution> start(const Dynamics& operation) override { return evolve(machine_, Network(operation)); }
 
+  ArrayPtr rearrange(const Rearrangement&) override { return nullptr; }
+  ArrayPtr reduce(const LineReduction&) override { return nullptr; }
+  ArrayPtr resample(const Resampling&) override { return nullptr; }
+  ArrayPtr multiply(const Product&) override { return nullptr; }
+  ArrayPtr pool(const Pooling&) override { return nullptr; }
+
+  std::unique_ptr<Layer> prepare(const Convolution&) override { return nullptr; }
+
  private:
   std::string_view name_;
   Machine machine_;

@@ -43,6 +43,14 @@ class CudaBackend final : public Backend {
 
   void synchronize() override { context_.device().synchronize(); }
 
+  ArrayPtr rearrange(const Rearrangement&) override { return nullptr; }
+  ArrayPtr reduce(const LineReduction&) override { return nullptr; }
+  ArrayPtr resample(const Resampling&) override { return nullptr; }
+  ArrayPtr multiply(const Product&) override { return nullptr; }
+  ArrayPtr pool(const Pooling&) override { return nullptr; }
+
+  std::unique_ptr<Layer> prepare(const Convolution&) override { return nullptr; }
+
  private:
   Sweep sweep(const Map& map, Ending ending) {
     return {context_, {map.shape, map.precision, map.boundary}, map.program, ending};

@@ -7,6 +7,7 @@
 #include "vm/core/array.h"
 #include "vm/core/boundary.h"
 #include "vm/core/host_memory.h"
+#include "vm/core/random.h"
 
 namespace cnum::ref {
 
@@ -51,9 +52,8 @@ class Grid {
 
 class GridArray final : public Array {
  public:
-  GridArray(std::vector<Grid> channels, Precision precision)
-      : Array({channels[0].height(), channels[0].width(), static_cast<Index>(channels.size())}, precision),
-        channels_(std::move(channels)) {}
+  GridArray(const Shape& shape, Precision precision, std::vector<Grid> channels)
+      : Array(shape, precision), channels_(std::move(channels)) {}
 
   // A single channel stands for each of many.
   const Grid& channel(Index index) const { return channels_[channels_.size() == 1 ? 0 : index]; }
@@ -99,7 +99,21 @@ std::shared_ptr<GridArray> array_of(const Shape& shape, Precision precision, Mak
       for (Index col = 0; col < shape.width; ++col) grid.at(row, col) = round_to(precision, grid.at(row, col));
     }
   }
-  return std::make_shared<GridArray>(std::move(channels), precision);
+  return std::make_shared<GridArray>(shape, precision, std::move(channels));
+}
+
+// Both count cells in the order of cell_index().
+inline double cell_of(const ArrayPtr& array, Index cell) {
+  const Index plane = array->shape().plane_cells();
+  return static_cast<const GridArray&>(*array).channel(cell / plane).cells().at(cell % plane);
+}
+
+template <class Value>
+ArrayPtr array_of_cells(const Shape& shape, Precision precision, Value value) {
+  return array_of(shape, precision, [&](Index channel) {
+    return Grid::of(shape.height, shape.width,
+                    [&](Index row, Index col) { return value(cell_index(shape, channel, row, col)); });
+  });
 }
 
 }  // namespace cnum::ref

@@ -6,6 +6,8 @@
 #include "backends/ref/evaluate.h"
 #include "backends/ref/evolve.h"
 #include "backends/ref/gene_equation.h"
+#include "backends/ref/layers.h"
+#include "backends/ref/tensors.h"
 #include "vm/core/random.h"
 
 namespace cnum::ref {
@@ -99,6 +101,13 @@ class RefBackend final : public Backend {
     return evolve(operation.stepping,
                   [&](Index channel) { return std::make_unique<DynamicsEquation>(operation, channel); });
   }
+
+  ArrayPtr rearrange(const Rearrangement& operation) override { return ref::rearrange(operation); }
+  ArrayPtr reduce(const LineReduction& operation) override { return ref::reduce(operation); }
+  ArrayPtr resample(const Resampling& operation) override { return ref::resample(operation); }
+  ArrayPtr multiply(const Product& operation) override { return ref::multiply(operation); }
+  ArrayPtr pool(const Pooling& operation) override { return ref::pool(operation); }
+  std::unique_ptr<Layer> prepare(const Convolution& operation) override { return ref::prepare(operation); }
 };
 
 }  // namespace

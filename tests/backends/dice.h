@@ -21,15 +21,6 @@ ArrayPtr array_from(Backend& backend, const Shape& shape, Precision precision, D
   return array;
 }
 
-inline std::vector<double> cells_of(const Array& array) {
-  std::vector<double> cells;
-  for (Index channel = 0; channel < array.shape().channels; ++channel) {
-    const std::vector<double> plane = read_cells(array, whole_channel(array.shape(), channel));
-    cells.insert(cells.end(), plane.begin(), plane.end());
-  }
-  return cells;
-}
-
 class Dice {
  public:
   explicit Dice(std::uint64_t seed) : key_(random_key(seed, 0)) {}

@@ -128,7 +128,7 @@ TEST_CASE("rounded functions are exact where the result is a small whole number"
           return array_from(*subject.backend, {}, precision, [=] { return value; });
         };
         const ArrayPtr result = apply_to(*subject.backend, example.opcode, {cell(example.a), cell(example.b)});
-        CHECK(cells_of(*result).front() == example.result);
+        CHECK(read_cells(*result).front() == example.result);
       }
     }
   }

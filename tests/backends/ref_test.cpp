@@ -30,13 +30,13 @@ Gene gene_on(const Shape& shape, double step, Method method = Method::euler) {
   return {{shape, Precision::f64, {}, method, step}};
 }
 
-Cells state_after(const Gene& gene, int steps) { return cells_of(*ref().start(gene)->finish(steps, true).layers[0]); }
+Cells state_after(const Gene& gene, int steps) { return read_cells(*ref().start(gene)->finish(steps, true).layers[0]); }
 
 TEST_CASE("a neighbour outside the image follows the boundary") {
   minivm::Builder builder;
   const minivm::Program program = builder.extract(builder.neighbour(builder.input(0), -1, 2));
   const auto shifted = [&](Boundary boundary) {
-    return cells_of(*ref().map({{2, 3}, Precision::f64, program, {image({2, 3}, {1, 2, 3, 4, 5, 6})}, boundary}));
+    return read_cells(*ref().map({{2, 3}, Precision::f64, program, {image({2, 3}, {1, 2, 3, 4, 5, 6})}, boundary}));
   };
   CHECK(shifted({Kind::fixed, 9}) == Cells{9, 9, 9, 3, 9, 9});
   CHECK(shifted({Kind::zeroflux}) == Cells{3, 3, 3, 3, 3, 3});
@@ -48,7 +48,7 @@ TEST_CASE("a computed value goes on past the rim unless it is bounded") {
   const minivm::NodeId value = builder.apply(Opcode::add, builder.input(0), builder.apply(Opcode::col));
   const auto east_of = [&](minivm::NodeId node) {
     const minivm::Program program = builder.extract(builder.neighbour(node, 0, 1));
-    return cells_of(*ref().map({{1, 2}, Precision::f64, program, {image({1, 2}, {10, 20})}, {Kind::fixed, 5}}));
+    return read_cells(*ref().map({{1, 2}, Precision::f64, program, {image({1, 2}, {10, 20})}, {Kind::fixed, 5}}));
   };
   CHECK(east_of(value) == Cells{21, 7});
   CHECK(east_of(builder.apply(Opcode::bounded, value)) == Cells{21, 5});
@@ -64,7 +64,7 @@ TEST_CASE("reductions cover all channels") {
 
 TEST_CASE("noise has the mean and variance of its distribution") {
   const auto check = [](Noise::Distribution distribution, double mean, double variance) {
-    const Cells cells = cells_of(*ref().noise({{200, 200}, Precision::f64, distribution, 7, 1, 2}));
+    const Cells cells = read_cells(*ref().noise({{200, 200}, Precision::f64, distribution, 7, 1, 2}));
     const auto count = static_cast<double>(cells.size());
     const double squares = std::inner_product(cells.begin(), cells.end(), cells.begin(), 0.0);
     CHECK(std::accumulate(cells.begin(), cells.end(), 0.0) / count == Approx(mean).epsilon(0.02));
@@ -98,7 +98,7 @@ TEST_CASE("a step of 1 gives A * y + B * u + z + bias, where the mask allows") {
   CHECK(state_after(gene, 1) == Cells{1520.5, 2590.5, 3205.5});
   gene.stepping.mask = image({1, 3}, {0, 1, -1});
   CHECK(state_after(gene, 1) == Cells{-3, 2590.5, 7});
-  CHECK(cells_of(*ref().start(gene)->finish(0, false).output) == Cells{-1, 0.5, 1});
+  CHECK(read_cells(*ref().start(gene)->finish(0, false).output) == Cells{-1, 0.5, 1});
 }
 
 TEST_CASE("fixed-point steps round ties upward") {
@@ -128,8 +128,8 @@ TEST_CASE("two layers turn as an oscillator does") {
   const Dynamics dynamics{
       {{}, Precision::f64, {}, Method::rk4, 0.01}, builder.extract(rates), {image({}, {0}), image({}, {1})}};
   const Evolution::Result result = ref().start(dynamics)->finish(100, true);
-  CHECK(cells_of(*result.layers[0])[0] == Approx(std::sin(1.0)).epsilon(1e-9));
-  CHECK(cells_of(*result.layers[1])[0] == Approx(std::cos(1.0)).epsilon(1e-9));
+  CHECK(read_cells(*result.layers[0])[0] == Approx(std::sin(1.0)).epsilon(1e-9));
+  CHECK(read_cells(*result.layers[1])[0] == Approx(std::cos(1.0)).epsilon(1e-9));
 }
 
 }  // namespace

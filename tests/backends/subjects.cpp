@@ -78,7 +78,7 @@ const std::vector<Subject>& subjects() {
 
 void Observations::see(const std::string& name, const ArrayPtr& array, Tolerance tolerance) {
   see(name + "'s bytes a cell", static_cast<double>(cell_bytes(array->precision())), kExact);
-  items_.push_back({name, array->shape(), cells_of(*array), tolerance});
+  items_.push_back({name, array->shape(), read_cells(*array), tolerance});
 }
 
 void Observations::see(const std::string& name, double number, Tolerance tolerance) {

@@ -36,7 +36,7 @@ std::vector<double> exercise(Backend& backend) {
   std::vector<double> seen;
   const auto run = [&](const Gene& gene) {
     const ArrayPtr x = backend.start(gene)->finish(4, true).layers.front();
-    for (const double cell : cells_of(*x)) seen.push_back(cell);
+    for (const double cell : read_cells(*x)) seen.push_back(cell);
     const minivm::Program copy{.nodes = {{.opcode = minivm::Opcode::input}}, .results = {0}};
     seen.push_back(backend.reduce({x->shape(), x->precision(), copy, {x}}, Reduction::sum));
   };
@@ -76,7 +76,8 @@ TEST_CASE("each variant of the tuned kernel is chosen for some gene, and is righ
     for (const auto& [precision, processors] :
          {std::pair(Precision::f32, 1), std::pair(Precision::f32, 132), std::pair(Precision::f64, 1)}) {
       const auto result = [&, precision = precision](Backend& backend) {
-        return cells_of(*backend.start(dense_gene(backend, {140, 336}, precision, radius))->finish(8 / radius, false).output);
+        return read_cells(
+            *backend.start(dense_gene(backend, {140, 336}, precision, radius))->finish(8 / radius, false).output);
       };
       const auto emulator = make_emulator({.backward = radius == 1, .processors = processors});
       CHECK(agree(result(*make_cuda_backend(emulator)), result(*make_ref_backend())));
@@ -101,10 +102,10 @@ TEST_CASE("a launch may reach each limit, and not pass it") {
 TEST_CASE("memory that nothing has written holds NaN, fresh or from the pool") {
   const auto emulator = make_emulator();
   const auto backend = make_cuda_backend(emulator);
-  CHECK(std::isnan(cells_of(*backend->allocate({}, Precision::f32)).front()));
+  CHECK(std::isnan(read_cells(*backend->allocate({}, Precision::f32)).front()));
   array_from(*backend, {}, Precision::f64, [] { return 1; });
   const std::size_t allocations = emulator->record().allocations;
-  CHECK(std::isnan(cells_of(*backend->allocate({}, Precision::f64)).front()));
+  CHECK(std::isnan(read_cells(*backend->allocate({}, Precision::f64)).front()));
   CHECK(emulator->record().allocations == allocations);
 }
 

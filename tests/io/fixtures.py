@@ -173,7 +173,7 @@ def refused_files() -> Iterator[tuple[str, bytes]]:
     yield "structured.npy", npy(np.zeros(2, [("shape", "f4"), ("y", "i2")]))
     yield "strings.npy", npy(np.array(["a"]))
     yield "dates.npy", npy(np.zeros(2, "M8[s]"))
-    yield "4 dimensions.npy", npy(np.zeros((1, 2, 3, 4)))
+    yield "5 dimensions.npy", npy(np.zeros((1, 2, 3, 4, 5)))
     yield "the array is empty.npy", npy(np.zeros((3, 0)))
     rgb = PHOTO.convert("RGB")
     for kind in "PNG", "JPEG", "GIF":

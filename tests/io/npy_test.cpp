@@ -30,6 +30,19 @@ TEST_CASE("channels come last in a .npy file") {
   CHECK(cells_of(array) == Cells{1, 3, 5, 7, 9, 11, 2, 4, 6, 8, 10, 12});
 }
 
+TEST_CASE("an array with four axes keeps them, in either memory order") {
+  const ScratchFolder folder;
+  const std::string items = "\1\2\3\4\5\6\7\10\11\12\13\14";
+  const ArrayPtr array = read(folder.write("a.npy", bytes_of_shape("(2, 3, 1, 2)", items)));
+  CHECK(array->shape() == four_axes(2, 3, 1, 2));
+  CHECK(cells_of(array) == Cells{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12});
+  io::write_array(folder / "b.npy", *array, {});
+  CHECK(read(folder / "b.npy")->shape() == array->shape());
+  CHECK(cells_of(read(folder / "b.npy")) == cells_of(array));
+  const std::string dict = "{'descr': '|u1', 'fortran_order': True, 'shape': (2, 3, 1, 2), }";
+  CHECK(cells_of(read(folder.write("f.npy", npy_file(dict, items)))) == Cells{1, 7, 3, 9, 5, 11, 2, 8, 4, 10, 6, 12});
+}
+
 TEST_CASE("a .npy header may be spelt as other writers do") {
   const ScratchFolder folder;
   const std::string dict = R"({"shape":(1L,2L),"fortran_order" : False,"descr":">f8"})";

@@ -64,5 +64,8 @@ using ArrayPtr = std::shared_ptr<const Array>;
 // Array::read and Array::write through doubles, for small amounts.
 std::vector<double> read_cells(const Array& array, const Region& region);
 void write_cells(Array& array, const Region& region, std::span<const double> cells);
+// Likewise for all cells, channel after channel.
+std::vector<double> read_cells(const Array& array);
+void write_cells(Array& array, std::span<const double> cells);
 
 }  // namespace cnum

@@ -6,7 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "vm/core/layers.h"
 #include "vm/core/operations.h"
+#include "vm/core/tensor_operations.h"
 
 namespace cnum {
 
@@ -55,6 +57,13 @@ class Backend {
   virtual ArrayPtr noise(const Noise& operation) = 0;
   virtual std::unique_ptr<Evolution> start(const Gene& operation) = 0;
   virtual std::unique_ptr<Evolution> start(const Dynamics& operation) = 0;
+
+  virtual ArrayPtr rearrange(const Rearrangement& operation) = 0;
+  virtual ArrayPtr reduce(const LineReduction& operation) = 0;
+  virtual ArrayPtr resample(const Resampling& operation) = 0;
+  virtual ArrayPtr multiply(const Product& operation) = 0;
+  virtual ArrayPtr pool(const Pooling& operation) = 0;
+  virtual std::unique_ptr<Layer> prepare(const Convolution& operation) = 0;
 
   // Returns when all work that was asked for is done; the report times statements by it.
   virtual void synchronize() {}

@@ -7,6 +7,10 @@
 namespace cnum {
 
 std::string to_string(const Shape& shape) {
+  if (shape.filters != 0) {
+    return "(" + std::to_string(shape.filters) + ", " + std::to_string(shape.channels / shape.filters) + ", " +
+           std::to_string(shape.height) + ", " + std::to_string(shape.width) + ")";
+  }
   std::string text = std::to_string(shape.height) + " x " + std::to_string(shape.width);
   if (shape.channels != 1) text += " x " + std::to_string(shape.channels);
   return text;
@@ -20,10 +24,19 @@ void check_limits(const Shape& shape) {
   }
 }
 
+Shape four_axes(Index filters, Index depth, Index height, Index width) {
+  check_limits({filters, depth});  // So that their product does not overflow.
+  const Shape shape{height, width, filters * depth, filters};
+  check_limits(shape);
+  return shape;
+}
+
 std::optional<Shape> common_shape(const Shape& a, const Shape& b) {
   if (a.height != b.height || a.width != b.width) return std::nullopt;
   if (a.channels != b.channels && a.channels != 1 && b.channels != 1) return std::nullopt;
-  return Shape{a.height, a.width, std::max(a.channels, b.channels)};
+  if (a.channels != b.channels) return a.channels > b.channels ? a : b;
+  if (a.filters != b.filters && a.filters != 0 && b.filters != 0) return std::nullopt;
+  return a.filters != 0 ? a : b;
 }
 
 }  // namespace cnum

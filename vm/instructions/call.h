@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <ostream>
 #include <span>
+#include <typeindex>
 #include <vector>
 
 #include "vm/instructions/instruction.h"
@@ -34,6 +37,17 @@ class Context {
   virtual void count_steps(std::int64_t steps) = 0;
   // 1, 2, 3, ...
   virtual std::uint64_t next_seed() = 0;
+
+  // The run's one object of that type, for what an instruction keeps from one call to the next.
+  template <class Kept>
+  Kept& kept() {
+    std::shared_ptr<void>& object = kept_[typeid(Kept)];
+    if (!object) object = std::make_shared<Kept>();
+    return *static_cast<Kept*>(object.get());
+  }
+
+ private:
+  std::map<std::type_index, std::shared_ptr<void>> kept_;
 };
 
 struct Binding {

@@ -21,6 +21,7 @@ const Instruction& dynamics_instruction();
 std::vector<Instruction> file_instructions();
 std::vector<Instruction> creation_instructions();
 std::vector<Instruction> classic_instructions();
+std::vector<Instruction> layer_instructions();
 std::vector<Instruction> message_instructions();
 
 }  // namespace cnum

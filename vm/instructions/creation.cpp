@@ -10,6 +10,8 @@ constexpr Range kSide{1, kMaxSide};
 
 Shape requested_shape(const Call& call) {
   const Shape shape{call.whole("height"), call.whole("width"), call.whole("channels")};
+  if (call.find("filters") != nullptr)
+    return four_axes(call.whole("filters"), shape.channels, shape.height, shape.width);
   check_limits(shape);
   return shape;
 }
@@ -39,11 +41,17 @@ std::vector<Instruction> creation_instructions() {
   };
   const Parameter channels{
       .name = "channels", .type = Type::whole, .help = "3 for colour.", .range = {1, 65536}, .fallback = 1};
+  const Parameter filters{.name = "filters",
+                          .type = Type::whole,
+                          .help = "Makes weights for CONV, of the shape (filters, channels, height, width).",
+                          .range = {1, 65536}};
   return {
       {.name = "NEW",
        .summary = "Makes a constant image.",
        .operands = operands,
-       .options = {{.name = "fill", .type = Type::number, .help = "Every cell's value.", .fallback = 0}, channels},
+       .options = {{.name = "fill", .type = Type::number, .help = "Every cell's value.", .fallback = 0},
+                   channels,
+                   filters},
        .example = "NEW canvas 480 640 fill=-1",
        .run = make_constant},
       {.name = "RANDOM",
@@ -55,7 +63,8 @@ std::vector<Instruction> creation_instructions() {
                     .range = kCount},
                    {.name = "low", .type = Type::number, .help = "One end of the range.", .fallback = -1},
                    {.name = "high", .type = Type::number, .help = "The other end.", .fallback = 1},
-                   channels},
+                   channels,
+                   filters},
        .example = "RANDOM noise 480 640 seed=7 low=0 high=0.1",
        .run = make_random},
   };

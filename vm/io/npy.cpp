@@ -123,6 +123,52 @@ void fill_by_columns(Array& array, CellStream<Cell>& stream) {
   }
 }
 
+// C order with four axes: one channel after another.
+template <class Cell>
+void fill_by_channels(Array& array, CellStream<Cell>& stream) {
+  const Shape& shape = array.shape();
+  for (Index channel = 0; channel < shape.channels; ++channel) {
+    for_each_band({shape.height, shape.width},
+                  [&](const Region& band) { array.write(in_channel(band, channel), stream.next(band.cells())); });
+  }
+}
+
+// Fortran order with four axes: one column after another, with the filters changing fastest.
+template <class Cell>
+void fill_by_columns_of_filters(Array& array, CellStream<Cell>& stream) {
+  const Shape& shape = array.shape();
+  const Index depth = shape.channels / shape.filters;
+  std::vector<Cell> column(shape.height);
+  for (Index col = 0; col < shape.width; ++col) {
+    const Cell* cells = stream.next(shape.height * shape.channels);
+    for (Index channel = 0; channel < shape.channels; ++channel) {
+      const Index first = channel % depth * shape.filters + channel / depth;
+      for (Index row = 0; row < shape.height; ++row) column[row] = cells[first + row * shape.channels];
+      array.write({channel, 0, col, shape.height, 1}, column.data());
+    }
+  }
+}
+
+// Writes `count` channels from `first`, those of a pixel together.
+template <class Cell>
+void write_interleaved(OutputFile& file, const Array& array, Index first, Index count) {
+  std::vector<Cell> cells;
+  std::vector<Cell> plane;
+  for_each_band({array.shape().height, array.shape().width, count}, [&](const Region& band) {
+    cells.resize(band.cells() * count);
+    if (count == 1) {
+      array.read(in_channel(band, first), cells.data());
+    } else {
+      plane.resize(band.cells());
+      for (Index channel = 0; channel < count; ++channel) {
+        array.read(in_channel(band, first + channel), plane.data());
+        for (Index i = 0; i < band.cells(); ++i) cells[i * count + channel] = plane[i];
+      }
+    }
+    file.write({reinterpret_cast<const char*>(cells.data()), cells.size() * sizeof(Cell)});
+  });
+}
+
 }  // namespace
 
 ArrayPtr read_npy(InputFile& file, Precision precision, Backend& backend) {
@@ -130,30 +176,22 @@ ArrayPtr read_npy(InputFile& file, Precision precision, Backend& backend) {
   return with_cell_type(precision, [&]<class Cell>(Cell) {
     CellStream<Cell> stream(file, header);
     std::shared_ptr<Array> array = backend.allocate(header.shape, precision);
-    header.fortran_order ? fill_by_columns(*array, stream) : fill_by_rows(*array, stream);
+    if (header.shape.filters != 0) {
+      header.fortran_order ? fill_by_columns_of_filters(*array, stream) : fill_by_channels(*array, stream);
+    } else {
+      header.fortran_order ? fill_by_columns(*array, stream) : fill_by_rows(*array, stream);
+    }
     return array;
   });
 }
 
 void write_npy(OutputFile& file, const Array& array) {
-  const Index channels = array.shape().channels;
-  file.write(npy_header_for(array.shape(), array.precision()));
+  const Shape& shape = array.shape();
+  file.write(npy_header_for(shape, array.precision()));
+  const Index together = shape.filters != 0 ? 1 : shape.channels;
   with_cell_type(array.precision(), [&]<class Cell>(Cell) {
-    std::vector<Cell> cells;
-    std::vector<Cell> plane;
-    for_each_band(array.shape(), [&](const Region& band) {
-      cells.resize(band.cells() * channels);
-      if (channels == 1) {
-        array.read(band, cells.data());
-      } else {
-        plane.resize(band.cells());
-        for (Index channel = 0; channel < channels; ++channel) {
-          array.read(in_channel(band, channel), plane.data());
-          for (Index i = 0; i < band.cells(); ++i) cells[i * channels + channel] = plane[i];
-        }
-      }
-      file.write({reinterpret_cast<const char*>(cells.data()), cells.size() * sizeof(Cell)});
-    });
+    for (Index first = 0; first < shape.channels; first += together)
+      write_interleaved<Cell>(file, array, first, together);
   });
 }
 

@@ -1,6 +1,6 @@
 #include "vm/io/npy_header.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -90,14 +90,23 @@ Shape parse_shape(std::string_view text) {
     take(text, "L");  // Python 2's long integers.
     if (sides.back() < 0 || !(take(text, ",") || text.starts_with(')'))) throw_damaged();
   }
-  if (sides.size() > 3) {
-    throw Error(fmt::format("the array has {} dimensions; at most 3 fit: height, width and channels", sides.size()));
+  if (sides.size() > 4) {
+    throw Error(fmt::format("the array has {} dimensions; an image has up to 3, and weights have 4", sides.size()));
   }
   while (sides.size() < 2) sides.insert(sides.begin(), 1);
+  if (std::ranges::count(sides, 0) > 0) {
+    throw Error(fmt::format("the array is empty: its shape is {}", fmt::join(sides, " x ")));
+  }
+  if (sides.size() == 4) return four_axes(sides[0], sides[1], sides[2], sides[3]);
   const Shape shape{sides[0], sides[1], sides.size() == 3 ? sides[2] : 1};
-  if (std::ranges::count(sides, 0) > 0) throw Error("the array is empty: its shape is " + to_string(shape));
   check_limits(shape);
   return shape;
+}
+
+std::string tuple_of(const Shape& shape) {
+  if (shape.filters != 0) return to_string(shape);
+  return fmt::format("({}, {}{})", shape.height, shape.width,
+                     shape.channels == 1 ? "" : fmt::format(", {}", shape.channels));
 }
 
 }  // namespace
@@ -142,9 +151,8 @@ NpyHeader read_npy_header(InputFile& file) {
 std::string npy_header_for(const Shape& shape, Precision precision) {
   // NumPy aligns the cells to 64 bytes. The longest dict here fits in two such blocks, and the shortest needs them.
   constexpr std::size_t kDictBytes = 128 - kMagic.size() - 4;
-  const std::string dict = fmt::format("{{'descr': '{}f{}', 'fortran_order': False, 'shape': ({}, {}{}), }}",
-                                       kNativeOrder, cell_bytes(precision), shape.height, shape.width,
-                                       shape.channels == 1 ? "" : fmt::format(", {}", shape.channels));
+  const std::string dict = fmt::format("{{'descr': '{}f{}', 'fortran_order': False, 'shape': {}, }}", kNativeOrder,
+                                       cell_bytes(precision), tuple_of(shape));
   const std::string version_and_length{1, 0, kDictBytes, 0};
   return fmt::format("{}{}{:<{}}\n", kMagic, version_and_length, dict, kDictBytes - 1);
 }

@@ -91,7 +91,7 @@ Picture decode(std::string bytes) {
 
 std::vector<std::uint8_t> encode(const Picture& picture, const std::string& ending) {
   return quietly([&] {
-    const auto [height, width, channels] = picture.shape;
+    const auto [height, width, channels, filters] = picture.shape;
     const int type = CV_MAKETYPE(picture.type == SampleType::u8 ? CV_8U : CV_16U, static_cast<int>(channels));
     const cv::Mat samples(static_cast<int>(height), static_cast<int>(width), type, picture.samples.get());
     // Room that stays untouched costs no memory, while a vector that grows holds its bytes twice.

@@ -1,0 +1,189 @@
+// The layers of convolutional networks.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "vm/core/error.h"
+#include "vm/instructions/call.h"
+#include "vm/instructions/catalogue.h"
+
+namespace cnum {
+namespace {
+
+constexpr Range kStride{1, kMaxSide};
+
+void check_fit(const Window& rows, const Window& cols, const Shape& image) {
+  if (rows.fits(image.height) && cols.fits(image.width)) return;
+  throw Error(fmt::format("a window of {} x {} does not fit in an image of {}{}", rows.size, cols.size,
+                          to_string(image), rows.before > 0 ? fmt::format(" with pad={}", rows.before) : ""));
+}
+
+std::vector<double> cells_in(const Value& value, Tracer& tracer) {
+  if (!std::holds_alternative<Image>(value) && !std::holds_alternative<Pending>(value)) {
+    return tracer.matrix(value).entries;
+  }
+  return read_cells(*tracer.image(value).array);
+}
+
+// With its shape, and no weights yet.
+Convolution outline_of(const Call& call, const Shape& image) {
+  const Value& weights = call["weights"];
+  const Shape shape = is_image(weights) ? call.tracer().shape(weights) : Shape();
+  const bool is_matrix = shape.filters == 0 && shape.channels == 1;
+  const Index depth = image.channels / std::max<Index>(image.filters, 1);
+  if (!is_matrix && shape.channels != shape.filters * depth) {
+    throw Error(
+        fmt::format("the weights are {}; for an image of {} they must be a matrix, or have the shape (out, {}, "
+                    "height, width)",
+                    to_string(shape), to_string(image), depth));
+  }
+  const auto window = [&](Index size) {
+    return Window{size, call.whole("stride"), 1, call.whole("pad"), call.whole("pad")};
+  };
+  const std::vector<std::string_view>& names = find_instruction("CONV")->parameter("act").words;
+  return {.precision = call.context().settings().precision,
+          .rows = window(shape.height),
+          .cols = window(shape.width),
+          .inputs = is_matrix ? 1 : depth,
+          .outputs = is_matrix ? 1 : shape.filters,
+          .activation = static_cast<Activation>(std::ranges::find(names, call.word("act")) - names.begin())};
+}
+
+std::vector<double> bias_of(const Call& call, Index outputs) {
+  const Value* given = call.find("bias");
+  std::vector<double> bias = given != nullptr ? cells_in(*given, call.tracer()) : std::vector{0.0};
+  if (bias.size() == 1) bias.resize(outputs, bias.front());
+  if (std::ssize(bias) != outputs) {
+    throw Error(fmt::format("bias is {}, but must be a number, or have {} values: one for each output",
+                            describe(*given), outputs));
+  }
+  return bias;
+}
+
+void cut_connections(const Value& table, Tracer& tracer, Convolution& layer) {
+  const Shape wanted{layer.outputs, layer.inputs};
+  if (shape_of(table).value_or(Shape()) != wanted) {
+    throw Error(fmt::format("connect is {}, but must be {}: a row for each output, and a column for each input",
+                            describe(table), to_string(wanted)));
+  }
+  const Index taps = layer.rows.size * layer.cols.size;
+  auto kernel = layer.weights.begin();
+  for (const double link : cells_in(table, tracer)) {
+    if (!(link > 0)) std::fill_n(kernel, taps, 0);
+    kernel += taps;
+  }
+}
+
+// The layers of a run whose weights are still in some register, so that a loop packs them once.
+class PreparedLayers {
+ public:
+  std::shared_ptr<Layer> layer_for(const Call& call, Convolution layer) {
+    std::erase_if(entries_, [](const Entry& entry) {
+      return std::ranges::any_of(entry.sources, &std::weak_ptr<const Array>::expired);
+    });
+    Entry entry{.key = {layer.rows, layer.cols, layer.activation}};
+    bool lasts = true;
+    for (const std::string_view name : {"weights", "bias", "connect"}) {
+      const Value* value = call.find(name);
+      const auto* image = std::get_if<Image>(value);
+      lasts = lasts && (value == nullptr || image != nullptr);
+      entry.key.arrays.push_back(image != nullptr ? image->array.get() : nullptr);
+      if (image != nullptr) entry.sources.emplace_back(image->array);
+    }
+    const auto known = std::ranges::find(entries_, entry.key, &Entry::key);
+    if (lasts && known != entries_.end()) return known->layer;
+
+    layer.weights = cells_in(call["weights"], call.tracer());
+    layer.bias = bias_of(call, layer.outputs);
+    if (const Value* table = call.find("connect")) cut_connections(*table, call.tracer(), layer);
+    entry.layer = call.context().backend().prepare(layer);
+    if (lasts && entries_.size() < kMostEntries) entries_.push_back(entry);
+    return entry.layer;
+  }
+
+ private:
+  static constexpr std::size_t kMostEntries = 256;
+
+  struct Key {
+    Window rows;
+    Window cols;
+    Activation activation;
+    std::vector<const Array*> arrays;
+
+    bool operator==(const Key&) const = default;
+  };
+
+  struct Entry {
+    Key key;
+    std::vector<std::weak_ptr<const Array>> sources;
+    std::shared_ptr<Layer> layer;
+  };
+
+  std::vector<Entry> entries_;
+};
+
+void convolve(Call& call) {
+  const ArrayPtr image = call.tracer().image(call["in"]).array;
+  const Convolution outline = outline_of(call, image->shape());
+  check_fit(outline.rows, outline.cols, image->shape());
+  check_limits(outline.result_shape(image->shape()));
+  call.give("out", Image{call.context().kept<PreparedLayers>().layer_for(call, outline)->run(image)});
+}
+
+void pool(Call& call) {
+  const Image image = call.tracer().image(call["in"]);
+  const Index size = call.whole("size");
+  const Window window{size, call.find("stride") != nullptr ? call.whole("stride") : size};
+  Shape shape = image.array->shape();
+  check_fit(window, window, shape);
+  shape.height = window.positions(shape.height);
+  shape.width = window.positions(shape.width);
+  const bool takes_max = call.word("kind") == "max";
+  const Pooling pooling{shape, image.array, window, window, takes_max ? Pooling::Kind::max : Pooling::Kind::mean};
+  call.give("out", Image{call.context().backend().pool(pooling), image.truth && takes_max});
+}
+
+}  // namespace
+
+std::vector<Instruction> layer_instructions() {
+  const Parameter in{"in", Type::image, "An image, with a channel for each map."};
+  return {
+      {.name = "CONV",
+       .summary = "A convolutional layer: correlates the maps with kernels, adds a bias and applies an activation.",
+       .operands = {in,
+                    {"weights", Type::image,
+                     "Of the shape (out, in, height, width); or a matrix, which treats each channel alike."},
+                    {"out", Type::destination, "A channel for each output, and a cell wherever the kernel fits."}},
+       .options =
+           {{"bias", Type::image, "A value for each output, or one for all."},
+            {.name = "stride",
+             .type = Type::whole,
+             .help = "From one window to the next.",
+             .range = kStride,
+             .fallback = 1},
+            {.name = "pad", .type = Type::whole, .help = "Zeros on each side.", .range = {0, kMaxSide}, .fallback = 0},
+            // In the order of Activation.
+            {.name = "act",
+             .type = Type::word,
+             .help = "The activation.",
+             .words = {"none", "sigmoid", "tanh", "relu"}},
+            {"connect", Type::image,
+             "Out x in, true where an output reads an input. The others, and kernels of zeros, cost nothing."}},
+       .example = "RANDOM w 5 5 filters=6\nCONV a w maps stride=2 act=sigmoid",
+       .run = convolve},
+      {.name = "POOL",
+       .summary = "Takes the maximum or the mean of each window, channel by channel.",
+       .operands = {in, {"out", Type::destination, "A cell for each window that fits whole."}},
+       .options = {{.name = "size", .type = Type::whole, .help = "A window's side.", .range = kStride, .fallback = 2},
+                   {.name = "stride",
+                    .type = Type::whole,
+                    .help = "From one window to the next; by default the size.",
+                    .range = kStride},
+                   {.name = "kind", .type = Type::word, .help = "What is taken.", .words = {"max", "mean"}}},
+       .example = "POOL a half kind=mean",
+       .run = pool},
+  };
+}
+
+}  // namespace cnum
