@@ -2,8 +2,9 @@ find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 
 add_library(cnum_cpu STATIC
-  buffer.cpp cell_kernels.cpp cpu.cpp evolve.cpp interpreter.cpp network.cpp reduce_kernels.cpp routine.cpp
-  routine_builder.cpp scheme.cpp sum_kernels.cpp sweep.cpp tile_stepper.cpp tiling.cpp workers.cpp)
+  buffer.cpp cell_kernels.cpp cpu.cpp evolve.cpp hopfield.cpp interpreter.cpp network.cpp reduce_kernels.cpp
+  routine.cpp routine_builder.cpp scheme.cpp selection.cpp sum_kernels.cpp sweep.cpp tile_stepper.cpp tiling.cpp
+  workers.cpp)
 target_link_libraries(cnum_cpu PUBLIC cnum_core hwy::hwy PRIVATE TBB::tbb)
 cnum_warnings(cnum_cpu)
 # At -O2, GCC leaves the plain loops that fill and convert rows scalar.

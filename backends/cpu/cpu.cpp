@@ -3,8 +3,12 @@
 #include <algorithm>
 
 #include "backends/cpu/evolve.h"
+#include "backends/cpu/hopfield.h"
+#include "backends/cpu/selection.h"
 #include "backends/cpu/sweep.h"
 #include "vm/core/gene_lowering.h"
+#include "vm/core/hopfield_lowering.h"
+#include "vm/core/host_memory.h"
 #include "vm/core/random.h"
 
 namespace cnum::cpu {
@@ -106,6 +110,12 @@ class CpuBackend final : public Backend {
   ArrayPtr pool(const Pooling&) override { return nullptr; }
 
   std::unique_ptr<Layer> prepare(const Convolution&) override { return nullptr; }
+
+  ArrayPtr select(const Selection& operation) override { return cpu::select(machine_, operation); }
+  ArrayPtr train(const HopfieldTraining& operation) override {
+    return train_by_products(*this, operation, physical_memory_bytes());
+  }
+  Recollection recall(const HopfieldRecall& operation) override { return cpu::recall(*this, machine_, operation); }
 
  private:
   std::string_view name_;

@@ -4,9 +4,12 @@
 
 #include "backends/cuda/dynamics.h"
 #include "backends/cuda/gene.h"
+#include "backends/cuda/hopfield.h"
+#include "backends/cuda/selection.h"
 #include "backends/cuda/sweep.h"
 #include "backends/cuda/tiling.h"
 #include "vm/core/gene_lowering.h"
+#include "vm/core/hopfield_lowering.h"
 
 namespace cnum::cuda {
 namespace {
@@ -50,6 +53,12 @@ class CudaBackend final : public Backend {
   ArrayPtr pool(const Pooling&) override { return nullptr; }
 
   std::unique_ptr<Layer> prepare(const Convolution&) override { return nullptr; }
+
+  ArrayPtr select(const Selection& operation) override { return cuda::select(context_, operation); }
+  ArrayPtr train(const HopfieldTraining& operation) override {
+    return train_by_products(*this, operation, context_.device().description().memory_bytes);
+  }
+  Recollection recall(const HopfieldRecall& operation) override { return cuda::recall(*this, context_, operation); }
 
  private:
   Sweep sweep(const Map& map, Ending ending) {

@@ -6,7 +6,9 @@
 #include "backends/ref/evaluate.h"
 #include "backends/ref/evolve.h"
 #include "backends/ref/gene_equation.h"
+#include "backends/ref/hopfield.h"
 #include "backends/ref/layers.h"
+#include "backends/ref/selection.h"
 #include "backends/ref/tensors.h"
 #include "vm/core/random.h"
 
@@ -108,6 +110,10 @@ class RefBackend final : public Backend {
   ArrayPtr multiply(const Product& operation) override { return ref::multiply(operation); }
   ArrayPtr pool(const Pooling& operation) override { return ref::pool(operation); }
   std::unique_ptr<Layer> prepare(const Convolution& operation) override { return ref::prepare(operation); }
+
+  ArrayPtr select(const Selection& operation) override { return ref::select(operation); }
+  ArrayPtr train(const HopfieldTraining& operation) override { return ref::train(operation); }
+  Recollection recall(const HopfieldRecall& operation) override { return ref::recall(operation); }
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 //   -- expect: TEXT                 the next line of standard output; all of it must be expected
 //   -- expect error: TEXT           the script does not compile, with TEXT in an error on this line
 //   -- expect run error: TEXT       it fails on this line while running
+//   -- expect warning: TEXT         this line gives the run's one warning, which holds TEXT
 //   -- expect message: TEXT         standard error also holds TEXT
 //   -- expect file: NAME            it writes that file
 //   -- run: build/cnum WORDS...     the command, from the repository's root, if it is more than the script's name
@@ -40,7 +41,8 @@ Expectations expectations_in(const std::string& script) {
     if (const auto out = after(line, "expect")) expected.out += *out + "\n";
     if (const auto message = after(line, "expect message")) expected.messages.push_back(*message);
     if (const auto file = after(line, "expect file")) expected.files.push_back(*file);
-    for (const auto& [marker, status] : {std::pair("expect error", 2), std::pair("expect run error", 1)}) {
+    for (const auto& [marker, status] :
+         {std::pair("expect error", 2), std::pair("expect run error", 1), std::pair("expect warning", 0)}) {
       if (const auto error = after(line, marker)) {
         expected.status = status;
         expected.error_place = script + ":" + std::to_string(number) + ":";
@@ -66,13 +68,15 @@ void check_script(const std::string& script, std::string_view backend) {
   CHECK(expects_something);
   CHECK(outcome.status == expected.status);
   CHECK(outcome.out == expected.out);
-  if (expected.status == 0) {
+  if (expected.error_place.empty()) {
     CHECK(outcome.errors.empty());
   } else {
     // The first line only: the next one echoes the expectation itself.
     const std::string error = outcome.errors.substr(0, outcome.errors.find('\n'));
     CHECK(error.starts_with(expected.error_place));
     CHECK(error.find(expected.error_text) != std::string::npos);
+    CHECK(error.find(expected.status == 0 ? ": warning: " : ": error: ") != std::string::npos);
+    CHECK(outcome.errors.find(": warning: ", error.size()) == std::string::npos);
   }
   for (const std::string& message : expected.messages) CHECK(outcome.errors.find(message) != std::string::npos);
   for (const std::string& file : expected.files) CHECK(!contents_of(file).empty());

@@ -48,7 +48,7 @@ void execute(const Program& program, const CommandLine& line, std::ostream& out,
   if (line.viz) errors << "cnum: warning: this version has no windows, so --viz shows nothing\n";
   const std::unique_ptr<Backend> backend = line.backend->make(line.backend_options);
   Report report(program);
-  run(program, {*backend, out, line.settings, line.arguments, line.report_file ? &report : nullptr});
+  run(program, {*backend, out, line.settings, line.arguments, line.report_file ? &report : nullptr, errors});
   out.flush();  // The report may go to standard output too.
   if (line.report_file) io::write_text(*line.report_file, report.json(backend->name()));
 }

@@ -48,13 +48,13 @@ std::string excerpt(const SourceFile& file, const Location& location) {
   return fmt::format("\n    {}\n    {}^", utf8::utf32to8(line), indent);
 }
 
-std::string message(const std::vector<SourceFile>& files, const Location& location, std::string_view cause,
-                    const std::vector<Location>& calls) {
+std::string message(std::string_view severity, const std::vector<SourceFile>& files, const Location& location,
+                    std::string_view cause, const std::vector<Location>& calls) {
   const auto place = [&](const Location& at) {
     return fmt::format("{}:{}:{}", files[at.file].name, at.line, at.column);
   };
   std::string text =
-      fmt::format("{}: error: {}{}", place(location), shortened(cause), excerpt(files[location.file], location));
+      fmt::format("{}: {}: {}{}", place(location), severity, shortened(cause), excerpt(files[location.file], location));
   for (std::size_t i = 0; i < calls.size(); ++i) {
     if (i == kCallsAtEachEnd && calls.size() > 2 * kCallsAtEachEnd + 1) {
       text += fmt::format("\n... and {} more calls ...", calls.size() - 2 * kCallsAtEachEnd);
@@ -73,6 +73,11 @@ std::string message(const std::vector<SourceFile>& files, const Location& locati
 
 ScriptError::ScriptError(const std::vector<SourceFile>& files, const Location& location, std::string_view cause,
                          const std::vector<Location>& calls)
-    : Error(message(files, location, cause, calls)) {}
+    : Error(message("error", files, location, cause, calls)) {}
+
+std::string warning_text(const std::vector<SourceFile>& files, const Location& location, std::string_view cause,
+                         const std::vector<Location>& calls) {
+  return message("warning", files, location, cause, calls);
+}
 
 }  // namespace cnum

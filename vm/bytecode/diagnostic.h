@@ -30,4 +30,8 @@ class ScriptError : public Error {
               const std::vector<Location>& calls = {});
 };
 
+// The same text, with `warning:` for `error:`.
+std::string warning_text(const std::vector<SourceFile>& files, const Location& location, std::string_view cause,
+                         const std::vector<Location>& calls);
+
 }  // namespace cnum

@@ -137,9 +137,12 @@ void add_declared_operands(SiteBuilder& site, const Scope& scope, const Statemen
   if (file_is_second && is_file(call.operands[0])) {
     scope.fail(call.operands[1].position, "both operands look like files, and one must be a register");
   }
-  for (std::size_t i = 0; i < call.operands.size(); ++i) {
-    site.add(scope, call.operands[file_is_second ? 1 - i : i],
-             instruction.operands[std::min(i, instruction.operands.size() - 1)]);
+  std::size_t next = 0;
+  for (const Parameter& parameter : instruction.operands) {
+    const std::size_t times = parameter.presence == Presence::repeated ? call.operands.size() - least : 1;
+    for (const std::size_t end = std::min(next + times, call.operands.size()); next < end; ++next) {
+      site.add(scope, call.operands[file_is_second ? 1 - next : next], parameter);
+    }
   }
 }
 

@@ -6,8 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "vm/core/hopfield.h"
 #include "vm/core/layers.h"
 #include "vm/core/operations.h"
+#include "vm/core/selection.h"
 #include "vm/core/tensor_operations.h"
 
 namespace cnum {
@@ -64,6 +66,11 @@ class Backend {
   virtual ArrayPtr multiply(const Product& operation) = 0;
   virtual ArrayPtr pool(const Pooling& operation) = 0;
   virtual std::unique_ptr<Layer> prepare(const Convolution& operation) = 0;
+
+  // Null if no cell is tagged, as an array cannot be empty.
+  virtual ArrayPtr select(const Selection& operation) = 0;
+  virtual ArrayPtr train(const HopfieldTraining& operation) = 0;
+  virtual Recollection recall(const HopfieldRecall& operation) = 0;
 
   // Returns when all work that was asked for is done; the report times statements by it.
   virtual void synchronize() {}

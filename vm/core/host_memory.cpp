@@ -16,8 +16,13 @@ std::string mebibytes(std::size_t bytes) { return std::to_string(bytes >> 20) + 
 
 }  // namespace
 
+std::size_t physical_memory_bytes() {
+  static const auto bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE));
+  return bytes;
+}
+
 MemoryClaim::MemoryClaim(std::size_t bytes, const Shape& purpose) : bytes_(bytes) {
-  static const auto physical = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE));
+  const std::size_t physical = physical_memory_bytes();
   const std::size_t before = claimed_bytes.fetch_add(bytes);
   if (before + bytes <= physical) return;
   claimed_bytes -= bytes;

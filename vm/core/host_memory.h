@@ -7,6 +7,8 @@
 
 namespace cnum {
 
+std::size_t physical_memory_bytes();
+
 // A claim on the machine's memory, held beside each large buffer. Linux grants more than it has and kills the
 // process later; counting claims turns that into an ordinary error at the statement that asked.
 class MemoryClaim {

@@ -33,6 +33,8 @@ class Context {
 
   // Runs a formula's bytecode on `operands`, and gives its results still pending.
   virtual std::vector<Value> trace(Formula formula, std::vector<Value> operands) = 0;
+  // Says it on standard error, with its place. A statement warns only once in a run.
+  virtual void warn(std::string_view cause) = 0;
   // For the report.
   virtual void count_steps(std::int64_t steps) = 0;
   // 1, 2, 3, ...

@@ -10,8 +10,8 @@ namespace cnum {
 const std::vector<Instruction>& instructions() {
   static const std::vector<Instruction> all = [] {
     std::vector<Instruction> list;
-    for (const auto family :
-         {file_instructions, creation_instructions, classic_instructions, layer_instructions, message_instructions}) {
+    for (const auto family : {file_instructions, creation_instructions, classic_instructions, array_instructions,
+                              hopfield_instructions, layer_instructions, message_instructions}) {
       std::ranges::move(family(), std::back_inserter(list));
     }
     return list;

@@ -21,6 +21,8 @@ const Instruction& dynamics_instruction();
 std::vector<Instruction> file_instructions();
 std::vector<Instruction> creation_instructions();
 std::vector<Instruction> classic_instructions();
+std::vector<Instruction> array_instructions();
+std::vector<Instruction> hopfield_instructions();
 std::vector<Instruction> layer_instructions();
 std::vector<Instruction> message_instructions();
 

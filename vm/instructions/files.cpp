@@ -27,6 +27,9 @@ void output(Call& call) {
   io::WriteOptions options{levels_of(call), call.word("depth") == "16" ? 16 : 8};
   if (call.find("header") != nullptr) options.header = call.text("header");
   call.context().out().flush();  // The file may be standard output.
+  if (const Shape shape = tracer.shape(image); shape.height == 0) {
+    return io::write_no_rows(call.text("file"), shape.width, call.context().settings().precision, options);
+  }
   io::write_array(call.text("file"), *tracer.image(image).array, options);
 }
 

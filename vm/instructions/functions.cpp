@@ -48,6 +48,7 @@ Value stencil(Tracer& tracer, Operands operands) {
 
 Value at(Tracer& tracer, Operands operands) {
   const Shape shape = tracer.shape(operands[0]);
+  check_has_rows(shape);
   if (shape.channels > 1 && operands.size() < 4) {
     throw Error(fmt::format("an image of {} needs a channel too: at(a, row, col, channel)", to_string(shape)));
   }

@@ -27,7 +27,7 @@ enum class Type : std::uint8_t {
 enum class Presence : std::uint8_t {
   required,
   optional,  // As every option is.
-  repeated,  // Any number of times; only for the last operand.
+  repeated,  // Any number of times; for one operand, where none is optional.
   hidden,    // Supplied by the compiler.
 };
 

@@ -8,6 +8,7 @@
 
 #include "vm/io/input_file.h"
 #include "vm/io/npy.h"
+#include "vm/io/npy_header.h"
 #include "vm/io/output_file.h"
 #include "vm/io/picture.h"
 #include "vm/io/picture_codecs.h"
@@ -28,6 +29,11 @@ std::string ending_of(const std::filesystem::path& file) {
 char separator_for(const std::filesystem::path& table) {
   const std::string ending = ending_of(table);
   return ending == ".csv" ? ',' : ending == ".tsv" ? '\t' : ' ';
+}
+
+void check_options(FileKind kind, const WriteOptions& options) {
+  if (options.header && kind != FileKind::table) throw Error("header= is only for .csv, .tsv and .txt files");
+  if (options.depth != WriteOptions().depth && kind != FileKind::picture) throw Error("depth= is only for pictures");
 }
 
 // The formats throw causes; this is where an error gets the file's name.
@@ -64,8 +70,7 @@ ArrayPtr read_array(const std::filesystem::path& file, const ReadOptions& option
 void write_array(const std::filesystem::path& file, const Array& array, const WriteOptions& options) {
   naming_the_file("write", file, [&] {
     const FileKind kind = kind_of(file);
-    if (options.header && kind != FileKind::table) throw Error("header= is only for .csv, .tsv and .txt files");
-    if (options.depth != WriteOptions().depth && kind != FileKind::picture) throw Error("depth= is only for pictures");
+    check_options(kind, options);
     OutputFile output(file);
     if (kind == FileKind::npy) {
       write_npy(output, array);
@@ -75,6 +80,18 @@ void write_array(const std::filesystem::path& file, const Array& array, const Wr
       const std::vector<std::uint8_t> bytes = picture_from_array(array, ending_of(file), options);
       output.write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     }
+    output.commit();
+  });
+}
+
+void write_no_rows(const std::filesystem::path& file, Index columns, Precision precision, const WriteOptions& options) {
+  naming_the_file("write", file, [&] {
+    const FileKind kind = kind_of(file);
+    if (kind == FileKind::picture) throw Error("this table has no rows, and a picture needs some; use .csv or .npy");
+    check_options(kind, options);
+    OutputFile output(file);
+    if (kind == FileKind::npy) output.write(npy_header_for({0, columns}, precision));
+    if (options.header) output.write(header_line(*options.header, columns, separator_for(file)));
     output.commit();
   });
 }

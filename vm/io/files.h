@@ -45,6 +45,9 @@ ArrayPtr read_array(const std::filesystem::path& file, const ReadOptions& option
 // Writes the file whole or not at all.
 void write_array(const std::filesystem::path& file, const Array& array, const WriteOptions& options);
 
+// Likewise a table of no rows: the header alone, if there is one. It cannot be a picture.
+void write_no_rows(const std::filesystem::path& file, Index columns, Precision precision, const WriteOptions& options);
+
 // Likewise.
 void write_text(const std::filesystem::path& file, std::string_view text);
 

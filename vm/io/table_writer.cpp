@@ -22,6 +22,8 @@ std::string as_text_field(std::string name) {
   return field.str();
 }
 
+}  // namespace
+
 std::string header_line(const std::string& header, Index columns, char separator) {
   std::vector<std::string> fields;
   std::istringstream names(header);
@@ -31,8 +33,6 @@ std::string header_line(const std::string& header, Index columns, char separator
   }
   return fmt::format("{}\n", fmt::join(fields, std::string(1, separator)));
 }
-
-}  // namespace
 
 void write_table(OutputFile& file, const Array& array, char separator, const std::optional<std::string>& header) {
   const Shape& shape = array.shape();

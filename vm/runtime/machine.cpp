@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <new>
+#include <set>
 
 #include "vm/instructions/functions.h"
 #include "vm/instructions/stepping.h"
@@ -68,6 +69,13 @@ class Machine final : public Context {
   std::ostream& out() override { return environment_.out; }
   std::uint64_t next_seed() override { return ++seeds_taken_; }
 
+  void warn(std::string_view cause) override {
+    const Location& location = frames_.back().location();
+    if (!warned_.insert(&location).second) return;
+    environment_.out.flush();
+    environment_.warnings << warning_text(program_.files, location, cause, calls_under_way()) << '\n';
+  }
+
   void count_steps(std::int64_t steps) override {
     if (environment_.report != nullptr) environment_.report->count_steps(steps);
   }
@@ -84,10 +92,14 @@ class Machine final : public Context {
   }
 
  private:
-  ScriptError located(std::string_view cause) const {
+  std::vector<Location> calls_under_way() const {
     std::vector<Location> calls;
     for (auto frame = frames_.rbegin() + 1; frame != frames_.rend(); ++frame) calls.push_back(frame->location());
-    return {program_.files, faulty_operand_.value_or(frames_.back().location()), cause, calls};
+    return calls;
+  }
+
+  ScriptError located(std::string_view cause) const {
+    return {program_.files, faulty_operand_.value_or(frames_.back().location()), cause, calls_under_way()};
   }
 
   Value pop() {
@@ -300,6 +312,7 @@ class Machine final : public Context {
   std::vector<Binding> inputs_;
   std::vector<Binding> outputs_;
   std::optional<Location> faulty_operand_;
+  std::set<const Location*> warned_;
   std::uint64_t seeds_taken_ = 0;
 };
 

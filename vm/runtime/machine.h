@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ostream>
+#include <iostream>
 #include <string>
 #include <vector>
 
@@ -20,6 +20,7 @@ struct Environment {
   Settings settings;
   std::vector<std::string> arguments;
   Report* report = nullptr;
+  std::ostream& warnings = std::cerr;
 };
 
 // Throws ScriptError, at the first use, if the program names a $N beyond `count`.

@@ -30,7 +30,7 @@ void Tracer::begin_statement(const std::optional<Shape>& size) {
   inputs_.clear();
   marks_.clear();
   boundary_ = {};
-  default_size_ = size;
+  default_size_ = size && size->height > 0 ? size : std::nullopt;
 }
 
 NodeId Tracer::new_input(ArrayPtr array) {
@@ -39,6 +39,7 @@ NodeId Tracer::new_input(ArrayPtr array) {
 }
 
 ArrayPtr Tracer::upload(const Matrix& matrix) {
+  check_has_rows({matrix.height, matrix.width});
   const std::shared_ptr<Array> array = backend_.allocate({matrix.height, matrix.width}, precision_);
   write_cells(*array, whole_channel(array->shape(), 0), matrix.entries);
   return array;
@@ -164,6 +165,7 @@ Map Tracer::map_of(const Value& value) {
   const Pending cells = pending(value);
   if (cells.evolving) throw Error("a state that evolves can be read only cell by cell, not as a whole image");
   Map map{shape(value), precision_, builder_.extract(cells.node), {}, boundary_};
+  check_has_rows(map.shape);
   map.inputs = gather_inputs(map.program);
   return map;
 }
@@ -186,6 +188,7 @@ Number Tracer::reduce(const Value& value, Reduction reduction) {
 }
 
 Matrix Tracer::matrix(const Value& value) {
+  check_has_rows(shape_of(value).value_or(Shape()));
   if (const auto* literal = std::get_if<MatrixPtr>(&value)) return **literal;
   if (const std::optional<double> number = number_in(value)) return {1, 1, {*number}};
   const Shape size = shape(value);

@@ -36,6 +36,10 @@ std::optional<Shape> shape_of(const Value& value) {
   return std::nullopt;
 }
 
+void check_has_rows(const Shape& shape) {
+  if (shape.height == 0) throw Error("this table has no rows, so it has no cells to use; test its height() first");
+}
+
 std::optional<Shape> joint_shape(const std::optional<Shape>& a, const std::optional<Shape>& b) {
   if (!a || !b) return a ? a : b;
   const std::optional<Shape> shape = common_shape(*a, *b);

@@ -24,7 +24,8 @@ struct Text {
   bool from_command_line = false;  // Then it also serves as the number that it spells.
 };
 
-// A matrix literal stays on the host, in doubles, until it is used as an image.
+// A matrix literal stays on the host, in doubles, until it is used as an image. A table of no rows is one too, as
+// no array is empty.
 using MatrixPtr = std::shared_ptr<const Matrix>;
 
 struct Image {
@@ -52,6 +53,9 @@ std::optional<double> number_in(const Value& value);
 bool is_image(const Value& value);
 bool is_truth(const Value& value);
 std::optional<Shape> shape_of(const Value& value);
+
+// Throws Error if this is the shape of a table with no rows.
+void check_has_rows(const Shape& shape);
 
 // Like common_shape(), where either may be unknown. Throws Error, with both, if they do not fit.
 std::optional<Shape> joint_shape(const std::optional<Shape>& a, const std::optional<Shape>& b);

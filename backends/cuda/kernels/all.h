@@ -1,10 +1,12 @@
 // A `run` for each kind of Call.
 #pragma once
 
+#include "backends/cuda/kernels/deal.h"
 #include "backends/cuda/kernels/draw.h"
 #include "backends/cuda/kernels/fold.h"
 #include "backends/cuda/kernels/interpret.h"
 #include "backends/cuda/kernels/naive.h"
 #include "backends/cuda/kernels/solo.h"
+#include "backends/cuda/kernels/spins.h"
 #include "backends/cuda/kernels/stage.h"
 #include "backends/cuda/kernels/steps.h"

@@ -4,7 +4,9 @@
 #include <variant>
 
 #include "backends/cuda/kernels/arguments.h"
+#include "vm/core/hopfield_lowering.h"
 #include "vm/core/operations.h"
+#include "vm/core/selection.h"
 
 namespace cnum::cuda {
 
@@ -149,6 +151,51 @@ template <class Real, int kRadius, bool kWide>
 struct Steps : TileArguments,
                Bounds<(kWide ? kWideTile : kSquareTile).threads(TileLayout::kHeight), true, kWide ? 2 : 1> {};
 
+// A synchronous pass of Hopfield recall, a thread a cell.
+template <class Real>
+struct Spins : Bounds<256, false> {
+  RecallCells<Real> pass;
+};
+
+// An asynchronous pass, by one block. It needs a Real of shared memory a thread.
+template <class Real>
+struct SpinsInTurn : Bounds<256, true> {
+  RecallCells<Real> pass;
+};
+
+// Deals a list of cells into piles, by a digit of their rank in `image`. With no list, it deals the positive cells of
+// `image` into one pile. A launch with no `dealt` only counts, into `places`; the next takes their running sums.
+struct Deal : Bounds<128, false> {
+  static constexpr int kRun = 64;
+  const void* image = nullptr;
+  const Index* list = nullptr;
+  Index count = 0;
+  int piles = 1;  // A power of two.
+  int shift = 0;  // The digit's lowest bit.
+  Index runs = 0;
+  Index* places = nullptr;  // Piles x runs.
+  Index* dealt = nullptr;
+};
+
+// Gives the total of each run of numbers. Once `totals` holds the sum before each run but the first, a launch that
+// spreads replaces each number with the sum before it.
+struct Tally : Bounds<128, false> {
+  static constexpr int kRun = 32;
+  Index* numbers = nullptr;
+  Index count = 0;
+  Index* totals = nullptr;
+  bool spreads = false;
+};
+
+// The rows of a Selection, from a list of cells.
+struct Tabulate : Bounds<256, false> {
+  const Index* list = nullptr;
+  Index count = 0;
+  const void* values = nullptr;
+  Index width = 1;
+  void* table = nullptr;
+};
+
 // The benchmark's baseline: one Euler step of a 3 x 3 gene with a boundary of 0, a thread a cell.
 struct NaiveStep : Bounds<256, false> {
   int side = 1;
@@ -159,10 +206,12 @@ struct NaiveStep : Bounds<256, false> {
   float* next_state = nullptr;
 };
 
-using Call = std::variant<Typed<float, Interpret>, Typed<double, Interpret>, Fold, Draw, Typed<float, Solo>,
-                          Typed<double, Solo>, Typed<float, Stage>, Typed<double, Stage>, Steps<float, 1, true>,
-                          Steps<float, 2, true>, Steps<float, 1, false>, Steps<float, 2, false>,
-                          Steps<double, 1, false>, Steps<double, 2, false>, NaiveStep>;
+using Call =
+    std::variant<Typed<float, Interpret>, Typed<double, Interpret>, Fold, Draw, Typed<float, Solo>, Typed<double, Solo>,
+                 Typed<float, Stage>, Typed<double, Stage>, Steps<float, 1, true>, Steps<float, 2, true>,
+                 Steps<float, 1, false>, Steps<float, 2, false>, Steps<double, 1, false>, Steps<double, 2, false>,
+                 Spins<float>, Spins<double>, SpinsInTurn<float>, SpinsInTurn<double>, Typed<float, Deal>,
+                 Typed<double, Deal>, Tally, Typed<float, Tabulate>, Typed<double, Tabulate>, NaiveStep>;
 
 template <class Arguments>
 Call typed(Precision precision, const Arguments& arguments) {

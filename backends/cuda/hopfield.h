@@ -1,0 +1,10 @@
+#pragma once
+
+#include "backends/cuda/context.h"
+#include "vm/core/backend.h"
+
+namespace cnum::cuda {
+
+Recollection recall(Backend& backend, Context& context, const HopfieldRecall& operation);
+
+}  // namespace cnum::cuda
