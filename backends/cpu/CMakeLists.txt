@@ -5,6 +5,9 @@ add_library(cnum_cpu STATIC
   buffer.cpp cell_kernels.cpp cpu.cpp evolve.cpp hopfield.cpp interpreter.cpp network.cpp reduce_kernels.cpp
   routine.cpp routine_builder.cpp scheme.cpp selection.cpp sum_kernels.cpp sweep.cpp tile_stepper.cpp tiling.cpp
   workers.cpp)
+target_sources(cnum_cpu PRIVATE
+  tensors/lines.cpp tensors/multiply.cpp tensors/pool.cpp tensors/rearrange.cpp tensors/tensor_kernels.cpp
+  tensors/tensors.cpp)
 target_link_libraries(cnum_cpu PUBLIC cnum_core hwy::hwy PRIVATE TBB::tbb)
 cnum_warnings(cnum_cpu)
 # At -O2, GCC leaves the plain loops that fill and convert rows scalar.

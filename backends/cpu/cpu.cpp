@@ -6,6 +6,7 @@
 #include "backends/cpu/hopfield.h"
 #include "backends/cpu/selection.h"
 #include "backends/cpu/sweep.h"
+#include "backends/cpu/tensors/tensors.h"
 #include "vm/core/gene_lowering.h"
 #include "vm/core/hopfield_lowering.h"
 #include "vm/core/host_memory.h"
@@ -103,11 +104,11 @@ class CpuBackend final : public Backend {
 
   std::unique_ptr<Evolution> start(const Dynamics& operation) override { return evolve(machine_, Network(operation)); }
 
-  ArrayPtr rearrange(const Rearrangement&) override { return nullptr; }
-  ArrayPtr reduce(const LineReduction&) override { return nullptr; }
-  ArrayPtr resample(const Resampling&) override { return nullptr; }
-  ArrayPtr multiply(const Product&) override { return nullptr; }
-  ArrayPtr pool(const Pooling&) override { return nullptr; }
+  ArrayPtr rearrange(const Rearrangement& operation) override { return tensors_.rearrange(operation); }
+  ArrayPtr reduce(const LineReduction& operation) override { return tensors_.reduce(operation); }
+  ArrayPtr resample(const Resampling& operation) override { return tensors_.resample(operation); }
+  ArrayPtr multiply(const Product& operation) override { return tensors_.multiply(operation); }
+  ArrayPtr pool(const Pooling& operation) override { return tensors_.pool(operation); }
 
   std::unique_ptr<Layer> prepare(const Convolution&) override { return nullptr; }
 
@@ -120,6 +121,7 @@ class CpuBackend final : public Backend {
  private:
   std::string_view name_;
   Machine machine_;
+  Tensors tensors_{machine_};
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "backends/cuda/hopfield.h"
 #include "backends/cuda/selection.h"
 #include "backends/cuda/sweep.h"
+#include "backends/cuda/tensors.h"
 #include "backends/cuda/tiling.h"
 #include "vm/core/gene_lowering.h"
 #include "vm/core/hopfield_lowering.h"
@@ -46,11 +47,11 @@ class CudaBackend final : public Backend {
 
   void synchronize() override { context_.device().synchronize(); }
 
-  ArrayPtr rearrange(const Rearrangement&) override { return nullptr; }
-  ArrayPtr reduce(const LineReduction&) override { return nullptr; }
-  ArrayPtr resample(const Resampling&) override { return nullptr; }
-  ArrayPtr multiply(const Product&) override { return nullptr; }
-  ArrayPtr pool(const Pooling&) override { return nullptr; }
+  ArrayPtr rearrange(const Rearrangement& operation) override { return cuda::rearrange(context_, operation); }
+  ArrayPtr reduce(const LineReduction& operation) override { return cuda::reduce(context_, operation); }
+  ArrayPtr resample(const Resampling& operation) override { return cuda::resample(context_, operation); }
+  ArrayPtr multiply(const Product& operation) override { return cuda::multiply(context_, operation); }
+  ArrayPtr pool(const Pooling& operation) override { return cuda::pool(context_, operation); }
 
   std::unique_ptr<Layer> prepare(const Convolution&) override { return nullptr; }
 

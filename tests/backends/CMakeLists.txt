@@ -1,2 +1,3 @@
 cnum_test(reference_test SOURCES minivm_test.cpp ref_test.cpp LIBRARIES cnum_ref)
-cnum_test(differential_test SOURCES map_test.cpp network_test.cpp subjects.cpp LIBRARIES cnum_cpu cnum_cuda_emulator cnum_ref fmt::fmt)
+cnum_test(differential_test SOURCES map_test.cpp network_test.cpp subjects.cpp tensor_test.cpp
+  LIBRARIES cnum_cpu cnum_cuda_emulator cnum_ref fmt::fmt)

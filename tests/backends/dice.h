@@ -1,8 +1,10 @@
 // Seeded random choices, the same with every standard library, and arrays filled from them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
+#include <limits>
 #include <vector>
 
 #include "vm/core/backend.h"
@@ -74,6 +76,22 @@ class Dice {
 
   ArrayPtr array(Backend& backend, const Shape& shape, Precision precision, double amplitude) {
     return array_from(backend, operand_shape(shape), precision, [&] { return real(-amplitude, amplitude); });
+  }
+
+  // Cells from -1 to 1. One array in three has a NaN or an infinity among them.
+  ArrayPtr spoiled_array(Backend& backend, const Shape& shape, Precision precision) {
+    constexpr double kInfinite = std::numeric_limits<double>::infinity();
+    const double odd = pick({std::numeric_limits<double>::quiet_NaN(), kInfinite, -kInfinite});
+    int countdown = whole(0, 3 * static_cast<int>(shape.cells()) - 1);
+    return array_from(backend, shape, precision, [&] { return countdown-- == 0 ? odd : real(-1, 1); });
+  }
+
+  // One that fits `side`, with more padding if need be.
+  Window window(Index side, int most_taps) {
+    Window window{whole(1, most_taps), pick<Index>({1, 1, 1, 2, 2, 3, 5}), pick<Index>({1, 1, 1, 2, 3}),
+                  pick<Index>({0, 0, 1, 2, 5}), pick<Index>({0, 0, 1, 2, 5})};
+    window.after = std::max(window.after, window.span() - window.before - side);
+    return window;
   }
 
  private:

@@ -14,6 +14,18 @@ namespace cnum::cuda {
 
 inline constexpr int kWarp = 32;
 
+// The most threads in a block, and how many such blocks the kernel's registers must leave room for; 0 leaves
+// that to the compiler.
+template <int kMostThreads, bool kWaits, int kLeastBlocks = 0>
+struct Bounds {
+  static constexpr int kThreads = kMostThreads;
+  static constexpr int kBlocksPerProcessor = kLeastBlocks;
+  static constexpr bool kHasBarriers = kWaits;
+};
+
+template <class Real, class Arguments>
+struct Typed : Arguments {};
+
 // Rounded on the host, as most GPUs are slow to convert a double.
 class Scalar {
  public:

@@ -4,23 +4,12 @@
 #include <variant>
 
 #include "backends/cuda/kernels/arguments.h"
+#include "backends/cuda/kernels/tensor_calls.h"
 #include "vm/core/hopfield_lowering.h"
 #include "vm/core/operations.h"
 #include "vm/core/selection.h"
 
 namespace cnum::cuda {
-
-// The most threads in a block, and how many such blocks the kernel's registers must leave room for; 0 leaves
-// that to the compiler.
-template <int kMostThreads, bool kWaits, int kLeastBlocks = 0>
-struct Bounds {
-  static constexpr int kThreads = kMostThreads;
-  static constexpr int kBlocksPerProcessor = kLeastBlocks;
-  static constexpr bool kHasBarriers = kWaits;
-};
-
-template <class Real, class Arguments>
-struct Typed : Arguments {};
 
 struct Instruction {
   enum class Kind : std::uint8_t {
@@ -211,7 +200,10 @@ using Call =
                  Typed<float, Stage>, Typed<double, Stage>, Steps<float, 1, true>, Steps<float, 2, true>,
                  Steps<float, 1, false>, Steps<float, 2, false>, Steps<double, 1, false>, Steps<double, 2, false>,
                  Spins<float>, Spins<double>, SpinsInTurn<float>, SpinsInTurn<double>, Typed<float, Deal>,
-                 Typed<double, Deal>, Tally, Typed<float, Tabulate>, Typed<double, Tabulate>, NaiveStep>;
+                 Typed<double, Deal>, Tally, Typed<float, Tabulate>, Typed<double, Tabulate>, NaiveStep,
+                 Typed<float, CopyBox>, Typed<double, CopyBox>, Typed<float, TransposeBox>, Typed<double, TransposeBox>,
+                 FoldLines, Resample, Pool, Typed<float, Dots>, Typed<double, Dots>, Typed<float, Multiply>,
+                 Typed<double, Multiply>>;
 
 template <class Arguments>
 Call typed(Precision precision, const Arguments& arguments) {

@@ -1,0 +1,48 @@
+// The tensor operations and pooling. How work is cut up depends on its sizes alone, so no thread count changes a bit.
+#pragma once
+
+#include <functional>
+#include <limits>
+
+#include "backends/cpu/host_array.h"
+#include "backends/cpu/machine.h"
+#include "backends/cpu/tensors/tensor_kernels.h"
+#include "vm/core/layers.h"
+#include "vm/core/tensor_operations.h"
+
+namespace cnum::cpu {
+
+class Tensors {
+ public:
+  explicit Tensors(Machine& machine) : machine_(machine) {}
+
+  ArrayPtr rearrange(const Rearrangement& operation) const;
+  ArrayPtr reduce(const LineReduction& operation) const;
+  ArrayPtr resample(const Resampling& operation) const;
+  ArrayPtr multiply(const Product& operation) const;
+  ArrayPtr pool(const Pooling& operation) const;
+
+ private:
+  Machine& machine_;
+  TensorKernels kernels_ = choose_tensor_kernels();
+};
+
+// Calls `work` on ranges that together cover [0, items), where an item takes about `cost` operations on single cells.
+void share_ranges(Workers& workers, Index items, Index cost, const std::function<void(Index first, Index end)>& work);
+
+// Rounds values / divisor into cells of `array`, from cell `first` on.
+void store_quotients(const double* values, Index count, double divisor, const HostArray& array, Index first);
+
+// What a cell that goes to or from memory costs, in the operations of Workers::count_for().
+inline constexpr Index kMoveCost = 8;
+// How many totals are kept at once, and the room that RowKernels need after them.
+inline constexpr Index kTotals = 1024;
+inline constexpr Index kSpareTotals = kMaxVectorBytes / sizeof(double);
+
+constexpr double neutral_of(Reduction reduction) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  if (reduction == Reduction::sum) return 0;
+  return reduction == Reduction::min ? kInfinity : -kInfinity;
+}
+
+}  // namespace cnum::cpu

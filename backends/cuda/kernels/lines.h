@@ -1,0 +1,68 @@
+// Folding and resampling lines, in doubles.
+#pragma once
+
+#include "backends/cuda/kernels/fold.h"
+#include "backends/cuda/kernels/tensor.h"
+
+namespace CNUM_KERNELS {
+
+// A thread's share of line (outer, inner): every teams.lanes-th cell from `first` to below `end`.
+struct LineShare {
+  CNUM_DEVICE LineShare(const Teams& teams, const Thread& thread) : lane(thread.index() / teams.abreast % teams.lanes) {
+    Index group = thread.block();
+    part = take_digit(group, teams.parts);
+    const int own = thread.index() / (teams.abreast * teams.lanes) * teams.abreast + thread.index() % teams.abreast;
+    outer = group * (Teams::kThreads / teams.lanes) + own;
+    inner = take_digit(outer, teams.inner);
+    first = part * teams.span + lane;
+    end = outer < teams.outer ? std::min((part + 1) * teams.span, teams.length) : 0;
+  }
+
+  // Folds the partial results of the part's threads, and stores the whole.
+  CNUM_DEVICE void finish(const Teams& teams, Reduction reduction, double partial, const Thread& thread) const {
+    auto* partials = static_cast<double*>(thread.shared()) + thread.index();
+    *partials = partial;
+    for (int half = teams.lanes / 2; half > 0; half /= 2) {
+      thread.barrier();
+      if (lane < half) *partials = folded(reduction, *partials, partials[Index{half} * teams.abreast]);
+    }
+    if (lane != 0 || outer >= teams.outer) return;
+    store_cell(teams.result, (outer * teams.parts + part) * teams.inner + inner, *partials / teams.divisor);
+  }
+
+  int lane;
+  Index part;
+  Index outer;
+  Index inner;
+  Index first;
+  Index end;
+};
+
+CNUM_DEVICE void run(const FoldLines& call, const Thread& thread) {
+  const Teams& teams = call.teams;
+  const LineShare share(teams, thread);
+  const Index start = share.outer * teams.length * teams.inner + share.inner;
+  double partial = neutral(call.reduction);
+  for (Index at = share.first; at < share.end; at += teams.lanes) {
+    partial = folded(call.reduction, partial, load_cell<double>(call.lines, start + at * teams.inner));
+  }
+  share.finish(teams, call.reduction, partial, thread);
+}
+
+CNUM_DEVICE void run(const Resample& call, const Thread& thread) {
+  for_own_cells(call.cells, thread, [&](Index cell) {
+    Index outer = cell;
+    const Index inner = take_digit(outer, call.inner);
+    const Index first = take_digit(outer, call.new_length) * call.taps;
+    double sum = 0;
+    for (Index tap = first; tap < first + call.taps; ++tap) {
+      const double weight = call.weights[static_cast<int>(tap)];
+      if (weight == 0) continue;
+      const Index at = outer * call.length + call.places[static_cast<int>(tap)];
+      sum = std::fma(weight, load_cell<double>(call.lines, at * call.inner + inner), sum);
+    }
+    store_cell(call.result, cell, sum);
+  });
+}
+
+}  // namespace CNUM_KERNELS
