@@ -155,6 +155,24 @@ TEST_CASE("errors while running") {
                   });
 }
 
+TEST_CASE("errors of channels and Hopfield memories") {
+  check_errors(2, {{"STACK a", "1:1", "expected: STACK FIRST MORE... OUT"}});
+  check_errors(1,
+               {
+                   {"STACK 1 2 a", "1:1", "expected an image, but found 1"},
+                   {"NEW a 1 2 channels=3\nCHANNEL a 3 b", "2:1",
+                    "no channel 3 in an image of 1 x 2 x 3: they count from 0 to 2"},
+                   {"HOPFIELD_TRAIN [1 0 0 -1] n", "1:1", "2 of 4 cells hold something else, such as 0"},
+                   {"HOPFIELD_TRAIN (sqrt([1 -1])) n", "1:1", "such as nan"},
+                   {"NEW a 1 2 filters=3 fill=1\nHOPFIELD_TRAIN a n", "2:1", "are (3, 1, 1, 2), but must be an image"},
+                   {"NEW n 1 2 filters=2\nHOPFIELD_RECALL n 1 x", "2:1", "must be (height, width, height, width)"},
+                   {"HOPFIELD_RECALL [1 1] [1; 1] x", "1:1", "of 2 x 1, but the net holds patterns of 1 x 2"},
+                   {"NEW p 1 2 channels=3\nHOPFIELD_RECALL [1 1] p x", "2:1", "of 1 x 2 x 3, but the net holds"},
+                   {"HOPFIELD_RECALL [1 1] ([1 1] / 0) x", "1:1", "the probe holds an infinity or a NaN"},
+                   {"HOPFIELD_RECALL ([0 1] / 0) 1 x", "1:1", "the net holds an infinity or a NaN"},
+               });
+}
+
 TEST_CASE("an error shows its line, a caret under the place, and the includes that led there") {
   const Workplace workplace;
   workplace.write("main.cdo", "\ninclude lib/part.cdo\n");

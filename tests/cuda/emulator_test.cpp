@@ -47,6 +47,13 @@ std::vector<double> exercise(Backend& backend) {
   int cell = 0;
   wave.start = array_from(backend, shape, Precision::f64, [&] { return cell++ == 17 ? 1 : -1; });
   run(wave);
+  Dice dice(1);
+  const auto whole_numbers = [&](const Shape& size) {
+    return array_from(backend, size, Precision::f64, [&] { return dice.whole(-2, 2); });
+  };
+  const ArrayPtr net = whole_numbers(matrix_shape({3, 9}));
+  const Recollection recalled = backend.recall({HopfieldRecall::Mode::asynchronous, net, whole_numbers({3, 9})});
+  for (const double spin : read_cells(*recalled.state)) seen.push_back(spin);
   return seen;
 }
 
@@ -62,7 +69,7 @@ TEST_CASE("the emulator catches the removal of each barrier") {
   const auto whole = make_emulator();
   REQUIRE(passes(whole));
   REQUIRE(passes(make_emulator({.backward = true})));
-  CHECK(whole->record().barrier_sites.size() == 7);
+  CHECK(whole->record().barrier_sites.size() == 10);
   for (const cuda::BarrierSite& site : whole->record().barrier_sites) {
     INFO(std::string(site.file), ":", site.line);
     CHECK(!(passes(make_emulator({.removed_barrier = site})) &&

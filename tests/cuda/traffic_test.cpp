@@ -56,6 +56,19 @@ TEST_CASE("arrays stay on the device between statements") {
   CHECK(record.downloaded_bytes <= record.downloads * sizeof(cuda::Flags));
 }
 
+TEST_CASE("Hopfield memories and selections read back only counts and the patterns' inner products") {
+  const Record record = record_of(R"(
+RANDOM u 9 11 channels=2
+CHANNEL u 0 probe
+HOPFIELD_TRAIN (u > 0) net rule=storkey
+HOPFIELD_RECALL net probe x
+HOPFIELD_TRAIN (u > 0) net rule=projection
+HOPFIELD_RECALL net probe x mode=async
+SELECT probe x table top=50
+)");
+  CHECK(record.downloaded_bytes == (record.downloads - 1 + 2 * 2) * sizeof(double));
+}
+
 TEST_CASE("an uncoupled gene, or a small coupled one, is one launch and one read-back") {
   for (const std::string gene : {"A=[2] B=[-1 2 -1] z=1", "A=[0.2 0.3 0.1]"}) {
     INFO(gene);
