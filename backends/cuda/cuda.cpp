@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "backends/cuda/convolution.h"
 #include "backends/cuda/dynamics.h"
 #include "backends/cuda/gene.h"
 #include "backends/cuda/hopfield.h"
@@ -53,7 +54,7 @@ class CudaBackend final : public Backend {
   ArrayPtr multiply(const Product& operation) override { return cuda::multiply(context_, operation); }
   ArrayPtr pool(const Pooling& operation) override { return cuda::pool(context_, operation); }
 
-  std::unique_ptr<Layer> prepare(const Convolution&) override { return nullptr; }
+  std::unique_ptr<Layer> prepare(const Convolution& operation) override { return cuda::prepare(context_, operation); }
 
   ArrayPtr select(const Selection& operation) override { return cuda::select(context_, operation); }
   ArrayPtr train(const HopfieldTraining& operation) override {

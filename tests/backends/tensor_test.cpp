@@ -121,7 +121,7 @@ TEST_CASE("lines are resampled, and a tap of weight 0 passes no NaN on") {
     see_resampled(backend, dice, seen, sides, length, dice.whole(1, 4));
   });
   compare_with_ref(1, [](Backend& backend, Dice& dice, Observations& seen) {
-    see_resampled(backend, dice, seen, {7, 50, 3}, 1001, 13);
+    see_resampled(backend, dice, seen, {3, 50, 3}, 4100, 7);
     see_resampled(backend, dice, seen, {2, 5, 1030}, 11, 13);
   });
 }

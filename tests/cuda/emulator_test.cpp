@@ -10,6 +10,7 @@
 #include "backends/ref/ref.h"
 #include "tests/backends/dice.h"
 #include "tools/gpu/benchmark.h"
+#include "tools/gpu/speed_sign.h"
 #include "vm/core/error.h"
 
 namespace cnum::test {
@@ -29,6 +30,18 @@ Gene dense_gene(Backend& backend, const Shape& shape, Precision precision, int r
 
 bool agree(const std::vector<double>& a, const std::vector<double>& b) {
   return std::ranges::equal(a, b, [](double x, double y) { return std::abs(x - y) < 1e-5; });
+}
+
+// Those with barriers, each large enough to reuse its shared memory.
+std::vector<ArrayPtr> tensor_results(Backend& backend) {
+  constexpr Precision kWide = Precision::f64;
+  Dice dice(2);
+  const ArrayPtr cells = array_from(backend, {4, 20, 9}, kWide, [&] { return dice.real(-1, 1); });
+  const Product::Factor factor{cells, 0, 36, 1};
+  const Convolution layer{.precision = kWide, .cols = {2}, .inputs = 9, .weights = std::vector(18, 1.0), .bias = {0}};
+  return {backend.rearrange({{36, 20}, kWide, {{cells, {36, 20}, {0, {1, 36}}, {0, {20, 1}}}}}),
+          backend.reduce({{20, 1}, kWide, {cells, 20, 36}}),
+          backend.multiply({{20, 20}, kWide, 1, 20, 20, 36, factor, factor}), backend.prepare(layer)->run(cells)};
 }
 
 // Passes every barrier in the kernels.
@@ -54,6 +67,9 @@ std::vector<double> exercise(Backend& backend) {
   const ArrayPtr net = whole_numbers(matrix_shape({3, 9}));
   const Recollection recalled = backend.recall({HopfieldRecall::Mode::asynchronous, net, whole_numbers({3, 9})});
   for (const double spin : read_cells(*recalled.state)) seen.push_back(spin);
+  for (const ArrayPtr& result : tensor_results(backend)) {
+    for (const double number : read_cells(*result)) seen.push_back(number);
+  }
   return seen;
 }
 
@@ -69,7 +85,7 @@ TEST_CASE("the emulator catches the removal of each barrier") {
   const auto whole = make_emulator();
   REQUIRE(passes(whole));
   REQUIRE(passes(make_emulator({.backward = true})));
-  CHECK(whole->record().barrier_sites.size() == 10);
+  CHECK(whole->record().barrier_sites.size() == 16);
   for (const cuda::BarrierSite& site : whole->record().barrier_sites) {
     INFO(std::string(site.file), ":", site.line);
     CHECK(!(passes(make_emulator({.removed_barrier = site})) &&
@@ -137,6 +153,22 @@ TEST_CASE("the GPU benchmark runs, and its two kernels agree") {
   for (const double speed : {speeds.tuned, speeds.naive, speeds.copy_bound, speeds.mc}) CHECK(speed > 0);
   CHECK(gpu_table_row({1000, 8e9, 2e9, 3e9, 0}) ==
         "  1000     8.00     2.00       3.00 not built        4.00     125.00\n");
+}
+
+TEST_CASE("a frame of the speed-sign network takes a launch a layer, and its weights go up once") {
+  const auto emulator = make_emulator();
+  const auto backend = make_cuda_backend(emulator);
+  const std::size_t uploads = emulator->record().uploads;
+  const FrameTime time = measure_speed_sign(*backend, {32, 32});
+  CHECK(time.multiply_adds == 14 * 14 * 6 * 36 + 5 * 5 * 60 * 36 + 640 * 25 + 640);
+  constexpr std::size_t kLayers = 4;
+  constexpr std::size_t kFrames = 6;
+  constexpr std::size_t kTables = 6;
+  CHECK(std::ranges::max(emulator->record().launches) == kLayers * kFrames);
+  CHECK(emulator->record().uploads - uploads == kLayers * kTables);
+  CHECK(emulator->record().downloads == 0);
+  CHECK(frame_time_row("cuda", {0.002, 1'000'000'000}) ==
+        "  cuda    2.000 ms a frame     500.0 G multiply-adds a second\n");
 }
 
 }  // namespace

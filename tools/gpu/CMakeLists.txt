@@ -1,4 +1,4 @@
-add_library(cnum_gpu_timing STATIC benchmark.cpp)
+add_library(cnum_gpu_timing STATIC benchmark.cpp speed_sign.cpp)
 target_link_libraries(cnum_gpu_timing PUBLIC cnum_cuda)
 cnum_warnings(cnum_gpu_timing)
 

@@ -5,7 +5,6 @@
 #include <chrono>
 #include <cmath>
 #include <cstdio>
-#include <functional>
 #include <utility>
 
 #include "backends/cuda/cuda.h"
@@ -23,19 +22,6 @@ constexpr double kAmplitude = 0.15;
 constexpr float kStep = 0.1F;
 // A step reads a state and a drive and writes a state; a copy reads one and writes one.
 constexpr double kCopiesAStep = 1.5;
-
-// The median, after one run to warm up. `work` returns when it is done.
-double seconds_of(const std::function<void()>& work) {
-  work();
-  std::array<double, 5> times{};
-  for (double& time : times) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    time = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
 
 Gene dense_gene(Backend& backend, int side) {
   const Shape shape{side, side};
@@ -75,6 +61,18 @@ double largest_difference(Backend& backend, const ArrayPtr& a, const ArrayPtr& b
 }
 
 }  // namespace
+
+double seconds_of(const std::function<void()>& work) {
+  work();
+  std::array<double, 5> times{};
+  for (double& time : times) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    time = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
 
 GpuSpeeds measure_gpu(const std::shared_ptr<cuda::Device>& device, Backend* mc, int side, int steps) {
   const double updates = static_cast<double>(side) * side * steps;

@@ -1,6 +1,7 @@
 // Times a dense 3 x 3 gene in f32 on a device, beside what it should be judged by.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -9,6 +10,9 @@
 #include "vm/core/backend.h"
 
 namespace cnum {
+
+// The median, after one run to warm up. `work` returns when it is done.
+double seconds_of(const std::function<void()>& work);
 
 // Cell updates a second.
 struct GpuSpeeds {

@@ -2,7 +2,9 @@
 #include <iostream>
 
 #include "backends/cpu/cpu.h"
+#include "backends/cuda/cuda.h"
 #include "tools/gpu/benchmark.h"
+#include "tools/gpu/speed_sign.h"
 
 int main() {
   try {
@@ -15,6 +17,12 @@ int main() {
     for (const int side : {256, 1024, 4096, 16384}) {
       const int steps = std::min(1024, 1024 * 1024 / side);
       std::cout << cnum::gpu_table_row(cnum::measure_gpu(gpu, mc.get(), side, steps)) << std::flush;
+    }
+    std::cout << "Speed-sign network, 1280 x 720, f32\n";
+    const std::unique_ptr<cnum::Backend> cuda = cnum::make_cuda_backend(gpu);
+    for (cnum::Backend* backend : {cuda.get(), mc.get()}) {
+      if (backend == nullptr) continue;
+      std::cout << cnum::frame_time_row(backend->name(), cnum::measure_speed_sign(*backend, {720, 1280}));
     }
     return 0;
   } catch (const std::exception& error) {

@@ -1,4 +1,6 @@
 // Reducing and resampling lines, in doubles. Vectors lie across neighbouring lines, or along a line that has none.
+#include <cstdlib>
+
 #include "backends/cpu/tensors/tensors.h"
 
 namespace cnum::cpu {
@@ -7,9 +9,10 @@ namespace {
 // A line is cut into spans of this length when there are too few lines to share.
 constexpr Index kSpan = Index{1} << 12;
 constexpr Index kFewLines = 64 * kTotals;
-constexpr Index kShortLine = 16;
+constexpr Index kShortLine = 16;  // Fewer cells side by side are not worth a call of a vector loop.
+constexpr Index kLinesAtOnce = 4;
 
-// Cuts each line into `spans`, and gives the lines of their results.
+// Cuts each line into `spans`. The result has a line of that many cells for each.
 template <class Cell>
 void reduce_spans(Machine& machine, const RowKernels<Cell>& kernels, const LineReduction& operation, Index spans,
                   const HostArray& result) {
@@ -17,7 +20,7 @@ void reduce_spans(Machine& machine, const RowKernels<Cell>& kernels, const LineR
   const Reduction reduction = operation.reduction;
   const Index span = spans == 1 ? lines.length : kSpan;
   Cell* cells = HostArray::of(lines.array).channel<Cell>(0);
-  // Of the spans that lie side by side, and the length of each.
+  // A row of the result comes from lines.inner spans that lie side by side.
   const auto start_of = [&](Index row) {
     return cells + (spans == 1 ? row * span : row / spans * lines.length + row % spans * span) * lines.inner;
   };
@@ -56,33 +59,47 @@ void reduce_spans(Machine& machine, const RowKernels<Cell>& kernels, const LineR
   });
 }
 
-// Results [first, end), each by itself.
-template <class Cell>
-void resample_cells(const Resampling& operation, Index first, Index end, const HostArray& result) {
+// Cells [first, end) of kLinesAtOnce new lines, which share the work of reading the taps. The last line stands in for
+// any past it.
+template <class Cell, class Out>
+void resample_lines(const Resampling& operation, Index first_line, Index first, Index end, Out* result) {
   const Lines& lines = operation.lines;
   const Index new_length = operation.new_length();
-  const Cell* old = HostArray::of(lines.array).channel<Cell>(0);
-  old += first / lines.inner / new_length * lines.length * lines.inner;
-  Index at = first / lines.inner % new_length;
-  Index line = first % lines.inner;
-  double sums[kTotals];
-  for (; first < end; first += kTotals) {
-    const Index count = std::min(kTotals, end - first);
-    for (Index i = 0; i < count; ++i) {
-      double sum = 0;
-      for (Index tap = at * operation.taps; tap < (at + 1) * operation.taps; ++tap) {
-        const double weight = operation.weights[tap];
-        if (weight != 0) sum += weight * old[operation.places[tap] * lines.inner + line];
-      }
-      sums[i] = sum;
-      if (++line < lines.inner) continue;
-      line = 0;
-      if (++at < new_length) continue;
-      at = 0;
-      old += lines.length * lines.inner;
-    }
-    store_quotients(sums, count, 1, result, first);
+  const Cell* from[kLinesAtOnce];
+  Out* to[kLinesAtOnce];
+  for (Index i = 0; i < kLinesAtOnce; ++i) {
+    const auto [outer, inner] = std::div(std::min(first_line + i, lines.outer * lines.inner - 1), lines.inner);
+    from[i] = HostArray::of(lines.array).channel<Cell>(0) + outer * lines.length * lines.inner + inner;
+    to[i] = result + outer * new_length * lines.inner + inner;
   }
+  for (Index at = first; at < end; ++at) {
+    double sums[kLinesAtOnce] = {};
+    for (Index tap = at * operation.taps; tap < (at + 1) * operation.taps; ++tap) {
+      const double weight = operation.weights[tap];
+      if (weight == 0) continue;
+#pragma GCC unroll 4
+      for (Index i = 0; i < kLinesAtOnce; ++i) sums[i] += weight * from[i][operation.places[tap] * lines.inner];
+    }
+#pragma GCC unroll 4
+    for (Index i = 0; i < kLinesAtOnce; ++i) to[i][at * lines.inner] = static_cast<Out>(sums[i]);
+  }
+}
+
+template <class Cell>
+void resample_by_lines(Workers& workers, const Resampling& operation, const HostArray& result) {
+  const Index length = operation.new_length();
+  const Index spans = divide_up(length, kSpan);
+  const Index items = divide_up(operation.lines.outer * operation.lines.inner, kLinesAtOnce) * spans;
+  const Index cost = kLinesAtOnce * std::min(length, kSpan) * operation.taps * kMoveCost;
+  share_ranges(workers, items, cost, [&](Index first, Index end) {
+    with_cell_type(result.precision(), [&]<class Out>(Out) {
+      for (Index item = first; item < end; ++item) {
+        const Index at = item % spans * kSpan;
+        resample_lines<Cell>(operation, item / spans * kLinesAtOnce, at, std::min(at + kSpan, length),
+                             result.channel<Out>(0));
+      }
+    });
+  });
 }
 
 // The results of up to kTotals neighbouring lines, from `left`, in a row of lines.inner results.
@@ -125,15 +142,12 @@ ArrayPtr Tensors::reduce(const LineReduction& operation) const {
 ArrayPtr Tensors::resample(const Resampling& operation) const {
   auto result = std::make_shared<HostArray>(operation.shape, operation.precision);
   const Lines& lines = operation.lines;
-  const Index cost = operation.taps * kMoveCost;
   with_cell_type(lines.array->precision(), [&]<class Cell>(Cell) {
-    if (lines.inner < kShortLine) {
-      return share_ranges(machine_.workers(), operation.shape.cells(), cost,
-                          [&](Index first, Index end) { resample_cells<Cell>(operation, first, end, *result); });
-    }
+    if (lines.inner < kShortLine) return resample_by_lines<Cell>(machine_.workers(), operation, *result);
     const Index across = divide_up(lines.inner, kTotals);
     const Index items = lines.outer * operation.new_length() * across;
-    share_ranges(machine_.workers(), items, cost * std::min(lines.inner, kTotals), [&](Index first, Index end) {
+    const Index cost = std::min(lines.inner, kTotals) * operation.taps * kMoveCost;
+    share_ranges(machine_.workers(), items, cost, [&](Index first, Index end) {
       for (Index item = first; item < end; ++item) {
         resample_row(std::get<RowKernels<Cell>>(kernels_), operation, item / across, item % across * kTotals, *result);
       }

@@ -23,8 +23,7 @@ struct ProductPlan : Product {
       std::swap(rows, cols);
       std::swap(row_step, col_step);
     }
-    const bool thin = rows <= 4 || (rows <= kFew && cols <= 2 * kFew);
-    if (depth >= 2 * kFew && (cols < kFew || (thin && right.depth_stride == 1))) {
+    if (depth >= 2 * kFew && (cols < kFew || (rows <= kFew && right.depth_stride == 1))) {
       way = Way::dots;
       width = 64;
       slice = rows <= 4 ? 4096 : 1024;

@@ -23,7 +23,8 @@ class RowPooler {
     const Index high = std::clamp<Index>(cols.place(right - 1, cols.size - 1) + 1, low_, input_.width);
     fold_columns(channel, row, high - low_);
 
-    Cell* out = result_.channel<Cell>(channel) + row * pooling_.shape.width;
+    const Index row_start = (channel * pooling_.shape.height + row) * pooling_.shape.width;
+    Cell* out = result_.channel<Cell>(0) + row_start;
     const Index height = counted_taps(pooling_.kind, pooling_.rows, row, input_.height);
     // The windows from `first` to below `end` lie wholly in the image.
     const Index first = std::clamp(divide_up(cols.before, cols.stride), left, right);
@@ -31,7 +32,7 @@ class RowPooler {
     const bool on_vectors = room >= 0 && cols.stride <= kMostVectorStride;
     const Index end = on_vectors ? std::clamp(room / cols.stride + 1, first, right) : first;
     for (Index col = left; col < first; ++col) out[col] = one_window(col, height);
-    if (first < end) whole_windows(first, end, height, out);
+    if (first < end) whole_windows(first, end, height, row_start);
     for (Index col = end; col < right; ++col) out[col] = one_window(col, height);
   }
 
@@ -55,17 +56,16 @@ class RowPooler {
     return static_cast<Cell>(total / divisor(height, counted_taps(pooling_.kind, pooling_.cols, col, input_.width)));
   }
 
-  void whole_windows(Index first, Index end, Index height, Cell* out) {
+  void whole_windows(Index first, Index end, Index height, Index row_start) {
     const Window& cols = pooling_.cols;
     const Index width = (end - first - 1) * cols.stride + 1;
     windows_.assign(width + kSpareTotals, neutral_of(reduction_));
     std::get<RowKernels<double>>(kernels_).fold(reduction_, {&columns_[cols.place(first, 0) - low_], cols.dilation},
                                                 cols.size, width, windows_.data());
-    const double count = divisor(height, cols.size);
-    for (Index i = 0; i < end - first; ++i) {
-      const double total = windows_[i * cols.stride];
-      out[first + i] = static_cast<Cell>(count == 1 ? total : total / count);
+    if (cols.stride > 1) {
+      for (Index i = 1; i < end - first; ++i) windows_[i] = windows_[i * cols.stride];
     }
+    store_quotients(windows_.data(), end - first, divisor(height, cols.size), result_, row_start + first);
   }
 
   double divisor(Index height, Index width) const {

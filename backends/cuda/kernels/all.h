@@ -1,6 +1,7 @@
 // A `run` for each kind of Call.
 #pragma once
 
+#include "backends/cuda/kernels/convolve.h"
 #include "backends/cuda/kernels/deal.h"
 #include "backends/cuda/kernels/draw.h"
 #include "backends/cuda/kernels/fold.h"

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "backends/cuda/kernels/arguments.h"
+#include "backends/cuda/kernels/convolution_call.h"
 #include "backends/cuda/kernels/tensor_calls.h"
 #include "vm/core/hopfield_lowering.h"
 #include "vm/core/operations.h"
@@ -203,7 +204,7 @@ using Call =
                  Typed<double, Deal>, Tally, Typed<float, Tabulate>, Typed<double, Tabulate>, NaiveStep,
                  Typed<float, CopyBox>, Typed<double, CopyBox>, Typed<float, TransposeBox>, Typed<double, TransposeBox>,
                  FoldLines, Resample, Pool, Typed<float, Dots>, Typed<double, Dots>, Typed<float, Multiply>,
-                 Typed<double, Multiply>>;
+                 Typed<double, Multiply>, Typed<float, Convolve>, Typed<double, Convolve>>;
 
 template <class Arguments>
 Call typed(Precision precision, const Arguments& arguments) {

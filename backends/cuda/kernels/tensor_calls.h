@@ -1,4 +1,4 @@
-// The arguments of the kernels for tensor operations and layers.
+// The arguments of the kernels for tensor operations and pooling.
 #pragma once
 
 #include "backends/cuda/kernels/arguments.h"

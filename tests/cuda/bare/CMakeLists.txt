@@ -6,7 +6,7 @@ target_link_libraries(cnum_bare_test_main PUBLIC cnum_cuda)
 add_executable(gpu_differential_test
   ../../backends/hopfield_test.cpp ../../backends/selection_test.cpp
   ../../backends/map_test.cpp ../../backends/network_test.cpp ../../backends/subjects.cpp
-  ../../backends/tensor_test.cpp ../kernel_test.cpp)
+  ../../backends/convolution_test.cpp ../../backends/tensor_test.cpp ../kernel_test.cpp)
 target_link_libraries(gpu_differential_test PRIVATE cnum_bare_test_main cnum_ref)
 target_compile_definitions(gpu_differential_test PRIVATE CNUM_GPU_ONLY)
 target_compile_options(gpu_differential_test PRIVATE -O0)
