@@ -11,7 +11,7 @@ namespace {
 
 // A patch is at most this much larger than a tile each way, and so always fits in shared memory.
 constexpr Index kMostShift = 15;
-// So that shared memory leaves room for 32 warps on an H100's multiprocessor.
+// So that small blocks leave shared memory for each other.
 constexpr std::size_t kSharedBytesPerWarp = kMaxSharedBytes / Convolve::kWarps;
 
 // Taps along one axis that are whole strides apart, and so read one patch.

@@ -49,7 +49,7 @@ void see_rearranged(Backend& backend, Dice& dice, Observations& seen, const std:
 }
 
 TEST_CASE("boxes are copied in any order of their axes, and a later one overwrites an earlier") {
-  compare_with_ref(120, [](Backend& backend, Dice& dice, Observations& seen) {
+  compare_with_ref(300, [](Backend& backend, Dice& dice, Observations& seen) {
     std::vector<Sides> boxes(dice.whole(0, 3));
     for (Sides& sides : boxes) {
       sides.resize(dice.whole(0, 4));
@@ -154,7 +154,7 @@ void see_product(Backend& backend, Dice& dice, Observations& seen, const Sides& 
 }
 
 TEST_CASE("matrices are multiplied in either orientation and any mix of precisions") {
-  compare_with_ref(100, [](Backend& backend, Dice& dice, Observations& seen) {
+  compare_with_ref(400, [](Backend& backend, Dice& dice, Observations& seen) {
     const auto side = [&] { return dice.pick<Index>({1, 1, 2, 3, 5, 9, 16, 17, 33, 67}); };
     see_product(backend, dice, seen, {dice.pick<Index>({1, 1, 1, 3}), side(), side(), side()});
   });
@@ -181,7 +181,7 @@ void see_pooled(Backend& backend, Observations& seen, Pooling operation) {
 }
 
 TEST_CASE("windows are pooled, also those in the padding and past it") {
-  compare_with_ref(80, [](Backend& backend, Dice& dice, Observations& seen) {
+  compare_with_ref(250, [](Backend& backend, Dice& dice, Observations& seen) {
     const Shape shape = dice.one_in(15) ? Shape{2, 1100} : dice.ragged_shape();
     const bool whole = dice.one_in(8);
     const Window rows = whole ? Window{shape.height} : dice.window(shape.height, 4);

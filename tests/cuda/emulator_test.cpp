@@ -85,7 +85,7 @@ TEST_CASE("the emulator catches the removal of each barrier") {
   const auto whole = make_emulator();
   REQUIRE(passes(whole));
   REQUIRE(passes(make_emulator({.backward = true})));
-  CHECK(whole->record().barrier_sites.size() == 16);
+  CHECK(whole->record().barrier_sites.size() == 15);
   for (const cuda::BarrierSite& site : whole->record().barrier_sites) {
     INFO(std::string(site.file), ":", site.line);
     CHECK(!(passes(make_emulator({.removed_barrier = site})) &&

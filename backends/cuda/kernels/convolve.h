@@ -39,6 +39,7 @@ class Convolver {
   static constexpr int kBundle = Convolve::kBundle;
   static constexpr int kOwn = Convolve::kCellsPerThread;
   static constexpr int kTerms = Convolve::kTerms;
+  static constexpr int kLoads = 8;  // From the input, all under way before the first is needed.
   using Factors = Pack<Real, kTerms>;
 
   CNUM_DEVICE int warp() const { return thread_.index() / kWarp; }
@@ -54,13 +55,21 @@ class Convolver {
     for (int cell = thread_.index(); cell < call_.patch_cells; cell += thread_.threads()) {
       const Index top = (top_ + cell / call_.patch_width) * call_.row_stride;
       const Index left = (left_ + cell % call_.patch_width) * call_.col_stride;
-      for (int i = 0; i < round.patches; ++i) {
-        const Convolve::Patch& patch = call_.patches[round.first_patch + i];
-        const Index y = top + patch.down;
-        const Index x = left + patch.right;
-        const bool inside = y >= 0 && y < shape.height && x >= 0 && x < shape.width;
-        static_cast<Real*>(thread_.shared())[i * call_.patch_cells + cell] =
-            inside ? image[(patch.input * shape.height + y) * shape.width + x] : 0;
+      Real* own = static_cast<Real*>(thread_.shared()) + cell;
+      for (int first = 0; first < round.patches; first += kLoads) {
+        Real values[kLoads];
+        CNUM_UNROLL
+        for (int i = 0; i < kLoads; ++i) {
+          const Convolve::Patch& patch = call_.patches[round.first_patch + std::min(first + i, round.patches - 1)];
+          const Index y = top + patch.down;
+          const Index x = left + patch.right;
+          const bool inside = first + i < round.patches && y >= 0 && y < shape.height && x >= 0 && x < shape.width;
+          values[i] = inside ? image[(patch.input * shape.height + y) * shape.width + x] : 0;
+        }
+        CNUM_UNROLL
+        for (int i = 0; i < kLoads; ++i) {
+          if (first + i < round.patches) own[Index{first + i} * call_.patch_cells] = values[i];
+        }
       }
     }
   }
