@@ -1,5 +1,6 @@
 add_subdirectory(core)
 add_subdirectory(io)
+add_subdirectory(onnx)
 add_subdirectory(values)
 add_subdirectory(instructions)
 add_subdirectory(bytecode)

@@ -11,7 +11,7 @@ const std::vector<Instruction>& instructions() {
   static const std::vector<Instruction> all = [] {
     std::vector<Instruction> list;
     for (const auto family : {file_instructions, creation_instructions, classic_instructions, array_instructions,
-                              hopfield_instructions, layer_instructions, message_instructions}) {
+                              hopfield_instructions, layer_instructions, network_instructions, message_instructions}) {
       std::ranges::move(family(), std::back_inserter(list));
     }
     return list;

@@ -24,6 +24,7 @@ std::vector<Instruction> classic_instructions();
 std::vector<Instruction> array_instructions();
 std::vector<Instruction> hopfield_instructions();
 std::vector<Instruction> layer_instructions();
+std::vector<Instruction> network_instructions();
 std::vector<Instruction> message_instructions();
 
 }  // namespace cnum

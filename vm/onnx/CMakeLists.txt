@@ -1,0 +1,14 @@
+add_subdirectory(reader)
+
+add_library(cnum_onnx STATIC
+  fusion.cpp invocation.cpp lowering.cpp model.cpp network.cpp plan.cpp recipe.cpp scheduler.cpp store.cpp survey.cpp
+  tensor.cpp
+  operators/cellwise.cpp operators/moves.cpp operators/operators.cpp operators/resize.cpp operators/shapes.cpp
+  operators/sums.cpp operators/transposed.cpp operators/windows.cpp)
+target_link_libraries(cnum_onnx PUBLIC cnum_core PRIVATE cnum_io fmt::fmt)
+cnum_warnings(cnum_onnx)
+
+# The module is loaded, never linked.
+add_dependencies(cnum_onnx cnum_onnx_reader)
+set_source_files_properties(model.cpp PROPERTIES
+  COMPILE_DEFINITIONS CNUM_ONNX_MODULE="$<TARGET_FILE_NAME:cnum_onnx_reader>")

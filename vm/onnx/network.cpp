@@ -1,0 +1,63 @@
+#include "vm/onnx/network.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "vm/core/error.h"
+#include "vm/onnx/scheduler.h"
+#include "vm/onnx/survey.h"
+
+namespace cnum::onnx {
+namespace {
+
+constexpr std::size_t kMostPlans = 64;
+
+// N x C x H x W, with leading sides of 1 dropped or added to give the declared number of axes.
+Dims dims_for(const Shape& shape, const Input& input) {
+  const Index count = std::max<Index>(shape.filters, 1);
+  Dims dims{count, shape.channels / count, shape.height, shape.width};
+  const std::size_t rank = input.dims ? std::min(input.dims->size(), kMaxRank) : dims.size();
+  while (dims.size() > rank && dims.front() == 1) dims.erase(dims.begin());
+  while (dims.size() < rank) dims.insert(dims.begin(), 1);
+  return dims;
+}
+
+// A batch stays one, even if it has a single image.
+Shape register_for(Dims dims, bool is_batch) {
+  while (dims.size() > 4 && dims.front() == 1) dims.erase(dims.begin());
+  const Index rank = std::ssize(dims);
+  Shape shape = layout_of(dims);
+  if (rank > 4 || (rank == 4 && is_batch)) shape.filters = cells_before(dims, rank - 3);
+  return shape;
+}
+
+}  // namespace
+
+Network::Network(Model model, const std::string& output, Backend& backend, Precision precision)
+    : model_(part_for(std::move(model), output)), store_(backend, precision) {
+  if (model_.inputs.empty()) throw Error("the model's output depends on no input");
+  if (model_.inputs.size() > 1) {
+    std::vector<std::string> names;
+    for (const Input& input : model_.inputs) names.push_back(input.name);
+    throw Error(fmt::format("the model has the inputs {}, but NETWORK feeds only one", name_list(names)));
+  }
+}
+
+const Plan& Network::plan_for(const Shape& input) {
+  const auto known = std::ranges::find(plans_, input, &std::pair<Shape, Plan>::first);
+  if (known != plans_.end()) {
+    plans_.splice(plans_.begin(), plans_, known);
+  } else {
+    const Dims dims = dims_for(input, model_.inputs.front());
+    Lowered lowered = lower(model_, {&dims, 1});
+    const Shape result = register_for(lowered.result.dims, input.filters != 0);
+    plans_.emplace_front(input, schedule(std::move(lowered), {&input, 1}, result, store_));
+    if (plans_.size() > kMostPlans) plans_.pop_back();
+  }
+  return plans_.front().second;
+}
+
+ArrayPtr Network::run(const ArrayPtr& input) { return plan_for(input->shape()).run(store_.backend(), {&input, 1}); }
+
+}  // namespace cnum::onnx
