@@ -5,10 +5,11 @@ find_program(CNUM_SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
 cnum_test(onnx_test
   SOURCES cases.cpp conformance_test.cpp damage_test.cpp plan_test.cpp
   LIBRARIES cnum_backends cnum_onnx)
-set_source_files_properties(cases.cpp PROPERTIES COMPILE_DEFINITIONS CNUM_ONNX_TEST_DATA="${CNUM_ONNX_TEST_DATA}")
+target_compile_definitions(onnx_test PRIVATE CNUM_ONNX_TEST_DATA="${CNUM_ONNX_TEST_DATA}")
 
 add_test(NAME onnx_networks_test
-  COMMAND ${CNUM_SYSTEM_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR} --cnum=$<TARGET_FILE:cnum>)
+  COMMAND ${CNUM_SYSTEM_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}
+    --cnum=$<TARGET_FILE:cnum>)
 
 # A program that links protobuf pays for it at every start.
 add_test(NAME cnum_links_no_protobuf COMMAND ldd $<TARGET_FILE:cnum>)

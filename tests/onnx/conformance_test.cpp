@@ -71,6 +71,7 @@ void check_conformance(std::string_view backend_name, Precision precision) {
     const bool has_doubles = !one.inputs.empty() && one.inputs.begin()->second.element == onnx::Element::f64;
     // All folded, as in a real model, and with every operand computed.
     for (const std::size_t fed : std::set<std::size_t>{0, 1, one.model.inputs.size()}) {
+      if (fed == 0 && backend_name != "ref") continue;  // Folding is the same for all.
       if (fed > 1 && refusal_of(one, fed).find("must be constant") != std::string::npos) continue;
       check_outputs(one, fed, *backend, has_doubles ? Precision::f64 : precision);
     }

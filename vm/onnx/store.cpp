@@ -31,7 +31,7 @@ std::shared_ptr<Layer> Store::layer(Convolution operation) {
 
 ArrayPtr Store::array(const Tensor& known, const Shape& shape) {
   return kept_or_made(arrays_[{hash_of(*known.known), shape.height, shape.width, shape.channels, shape.filters}], [&] {
-    const std::shared_ptr<Array> array = backend_.allocate(shape, precision_);
+    std::shared_ptr<Array> array = backend_.allocate(shape, precision_);
     write_cells(*array, *known.known);
     return array;
   });
