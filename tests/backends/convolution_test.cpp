@@ -51,7 +51,7 @@ void see_convolved(Backend& backend, Dice& dice, Observations& seen, const Convo
 double absent_share(Dice& dice) { return dice.pick({0.0, 0.0, 0.4, 0.85}); }
 
 TEST_CASE("a convolution may have any window") {
-  compare_with_ref(150, [](Backend& backend, Dice& dice, Observations& seen) {
+  compare_with_ref(400, [](Backend& backend, Dice& dice, Observations& seen) {
     const Shape shape = dice.ragged_shape();
     const Convolution layer{.rows = dice.window(shape.height, 6),
                             .cols = dice.window(shape.width, 7),
@@ -62,7 +62,7 @@ TEST_CASE("a convolution may have any window") {
 }
 
 TEST_CASE("a convolution may have 1 to 40 channels, and any table of connections") {
-  compare_with_ref(60, [](Backend& backend, Dice& dice, Observations& seen) {
+  compare_with_ref(150, [](Backend& backend, Dice& dice, Observations& seen) {
     const Shape shape{dice.whole(1, 5), dice.pick<Index>({1, 3, 8, 19})};
     const bool pointwise = dice.one_in(3);
     const Convolution layer{.rows = pointwise ? Window{} : dice.window(shape.height, 3),
@@ -74,7 +74,7 @@ TEST_CASE("a convolution may have 1 to 40 channels, and any table of connections
 }
 
 TEST_CASE("a convolution may be in groups, or depthwise, and take a batch") {
-  compare_with_ref(60, [](Backend& backend, Dice& dice, Observations& seen) {
+  compare_with_ref(150, [](Backend& backend, Dice& dice, Observations& seen) {
     const Shape shape{dice.whole(1, 9), dice.pick<Index>({2, 7, 18, 35}), dice.whole(1, 2)};
     const bool depthwise = dice.one_in(2);
     const Index groups = dice.whole(2, depthwise ? 20 : 4);
@@ -119,7 +119,7 @@ TEST_CASE("a window may be far larger than a tile, and its taps or places far ap
 }
 
 TEST_CASE("a convolution may be large enough to share among threads, and have many channels") {
-  compare_with_ref(1, [](Backend& backend, Dice& dice, Observations& seen) {
+  compare_with_ref(2, [](Backend& backend, Dice& dice, Observations& seen) {
     const Convolution grouped{.rows = {5}, .cols = {5}, .inputs = 6, .outputs = 20, .groups = 2};
     see_convolved(backend, dice, seen, weighted(dice, grouped, 0), {{34, 75}});
     const Convolution sparse{.rows = {6, 2}, .cols = {6, 2}, .inputs = 6, .outputs = 16};
@@ -136,15 +136,18 @@ TEST_CASE("an absent connection passes no NaN on, and an output with none is its
     const Shape shape{4, 21, layer.inputs};
     const Index spoiled = dice.whole(0, static_cast<int>(layer.inputs) - 1);
     Index cell = 0;
-    const ArrayPtr input = array_from(backend, shape, layer.precision,
-                                      [&] { return cell++ / shape.plane_cells() == spoiled ? NAN : dice.real(-1, 1); });
+    const ArrayPtr input = array_from(backend, shape, layer.precision, [&] {
+      return cell++ / shape.plane_cells() == spoiled ? std::nan("") : dice.real(-1, 1);
+    });
     seen.see("the layer", backend.prepare(layer)->run(input), tolerance_of(layer));
   });
 }
 
 TEST_CASE("an activation is right far from 0, and at infinity and NaN") {
-  const std::vector<double> sums{0,  1e-6, -1e-6, 0.3,  -2,   9,     -17,      40,        -80,
-                                 89, -104, 710,   -750, 1e30, -1e30, INFINITY, -INFINITY, NAN};
+  std::vector<double> sums{0, NAN};
+  for (const double size : {1e-6, 0.3, 2.0, 9.0, 17.0, 40.0, 89.0, 104.0, 750.0, 1e30, HUGE_VAL}) {
+    sums.insert(sums.end(), {size, -size});
+  }
   for (const Activation activation : {Activation::sigmoid, Activation::tanh, Activation::relu}) {
     compare_with_ref(1, [&](Backend& backend, Dice&, Observations& seen) {
       for (const Precision precision : {Precision::f32, Precision::f64}) {

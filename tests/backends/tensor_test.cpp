@@ -161,14 +161,11 @@ TEST_CASE("matrices are multiplied in either orientation and any mix of precisio
 }
 
 TEST_CASE("a product may be longer than a block in each direction") {
-  for (const Sides& sides : {Sides{1, 195, 17, 131},
-                             {1, 17, 259, 5},
-                             {1, 1, 1100, 19},
-                             {1, 1030, 2, 35},
-                             {2, 2, 3, 8300},
-                             {1, 9, 17, 4200}}) {
+  const std::vector<Sides> products{{1, 195, 17, 131}, {1, 17, 259, 5}, {1, 1, 1100, 19},
+                                    {1, 1030, 2, 35},  {2, 2, 3, 8300}, {1, 9, 17, 4200}};
+  for (const Sides& sides : products) {
     compare_with_ref(
-        3, [&](Backend& backend, Dice& dice, Observations& seen) { see_product(backend, dice, seen, sides); });
+        6, [&](Backend& backend, Dice& dice, Observations& seen) { see_product(backend, dice, seen, sides); });
   }
 }
 
