@@ -84,7 +84,7 @@ template <class Mutate>
 double share_that_runs(Mutate mutate) {
   const char* asked = std::getenv("CNUM_MUTATIONS");
   const int count = asked != nullptr ? std::stoi(asked) : 3000;
-  const std::array backends{backend_named("ref"), backend_named("cpu")};
+  const std::array backends{backend_named("ref"), backend_named("cpu"), backend_named("cuda-emu")};
   int ran = 0;
   for (int seed = 0; seed < count; ++seed) {
     Dice dice(seed);
@@ -94,7 +94,7 @@ double share_that_runs(Mutate mutate) {
     Tensors inputs = one.inputs;
     try {
       const onnx::Model model = mutate(one, inputs, dice);
-      ran += try_model(model, inputs, *backends[seed % 2]) ? 1 : 0;
+      ran += try_model(model, inputs, *backends[seed % backends.size()]) ? 1 : 0;
     } catch (const Error&) {  // Any other exception fails the test.
     }
   }
