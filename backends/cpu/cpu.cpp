@@ -3,10 +3,15 @@
 #include <algorithm>
 
 #include "backends/cpu/evolve.h"
+#include "backends/cpu/hopfield.h"
+#include "backends/cpu/selection.h"
 #include "backends/cpu/shortcuts/coupled.h"
 #include "backends/cpu/shortcuts/uncoupled.h"
 #include "backends/cpu/sweep.h"
+#include "backends/cpu/tensors/tensors.h"
 #include "vm/core/gene_lowering.h"
+#include "vm/core/hopfield_lowering.h"
+#include "vm/core/host_memory.h"
 #include "vm/core/random.h"
 
 namespace cnum::cpu {
@@ -103,11 +108,26 @@ class CpuBackend final : public Backend {
 
   std::unique_ptr<Evolution> start(const Dynamics& operation) override { return evolve(machine_, Network(operation)); }
 
+  ArrayPtr rearrange(const Rearrangement& operation) override { return tensors_.rearrange(operation); }
+  ArrayPtr reduce(const LineReduction& operation) override { return tensors_.reduce(operation); }
+  ArrayPtr resample(const Resampling& operation) override { return tensors_.resample(operation); }
+  ArrayPtr multiply(const Product& operation) override { return tensors_.multiply(operation); }
+  ArrayPtr pool(const Pooling& operation) override { return tensors_.pool(operation); }
+
+  std::unique_ptr<Layer> prepare(const Convolution&) override { return nullptr; }
+
+  ArrayPtr select(const Selection& operation) override { return cpu::select(machine_, operation); }
+  ArrayPtr train(const HopfieldTraining& operation) override {
+    return train_by_products(*this, operation, physical_memory_bytes());
+  }
+  Recollection recall(const HopfieldRecall& operation) override { return cpu::recall(*this, machine_, operation); }
+
  private:
   std::string_view name_;
   Machine machine_;
   UncoupledKernels uncoupled_kernels_ = choose_uncoupled_kernels();
   TileKernelTables tile_kernels_ = choose_tile_kernels();
+  Tensors tensors_{machine_};
 };
 
 }  // namespace

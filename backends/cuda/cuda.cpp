@@ -2,11 +2,16 @@
 
 #include <utility>
 
+#include "backends/cuda/convolution.h"
 #include "backends/cuda/dynamics.h"
 #include "backends/cuda/gene.h"
+#include "backends/cuda/hopfield.h"
+#include "backends/cuda/selection.h"
 #include "backends/cuda/sweep.h"
+#include "backends/cuda/tensors.h"
 #include "backends/cuda/tiling.h"
 #include "vm/core/gene_lowering.h"
+#include "vm/core/hopfield_lowering.h"
 
 namespace cnum::cuda {
 namespace {
@@ -42,6 +47,20 @@ class CudaBackend final : public Backend {
   std::unique_ptr<Evolution> start(const Dynamics& operation) override { return start_dynamics(context_, operation); }
 
   void synchronize() override { context_.device().synchronize(); }
+
+  ArrayPtr rearrange(const Rearrangement& operation) override { return cuda::rearrange(context_, operation); }
+  ArrayPtr reduce(const LineReduction& operation) override { return cuda::reduce(context_, operation); }
+  ArrayPtr resample(const Resampling& operation) override { return cuda::resample(context_, operation); }
+  ArrayPtr multiply(const Product& operation) override { return cuda::multiply(context_, operation); }
+  ArrayPtr pool(const Pooling& operation) override { return cuda::pool(context_, operation); }
+
+  std::unique_ptr<Layer> prepare(const Convolution& operation) override { return cuda::prepare(context_, operation); }
+
+  ArrayPtr select(const Selection& operation) override { return cuda::select(context_, operation); }
+  ArrayPtr train(const HopfieldTraining& operation) override {
+    return train_by_products(*this, operation, context_.device().description().memory_bytes);
+  }
+  Recollection recall(const HopfieldRecall& operation) override { return cuda::recall(*this, context_, operation); }
 
  private:
   Sweep sweep(const Map& map, Ending ending) {

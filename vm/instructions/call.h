@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <ostream>
 #include <span>
+#include <typeindex>
 #include <vector>
 
 #include "vm/instructions/instruction.h"
@@ -30,10 +33,23 @@ class Context {
 
   // Runs a formula's bytecode on `operands`, and gives its results still pending.
   virtual std::vector<Value> trace(Formula formula, std::vector<Value> operands) = 0;
+  // Says it on standard error, with its place. A statement warns only once in a run.
+  virtual void warn(std::string_view cause) = 0;
   // For the report.
   virtual void count_steps(std::int64_t steps) = 0;
   // 1, 2, 3, ...
   virtual std::uint64_t next_seed() = 0;
+
+  // The run's one object of that type, for what an instruction keeps from one call to the next.
+  template <class Kept>
+  Kept& kept() {
+    std::shared_ptr<void>& object = kept_[typeid(Kept)];
+    if (!object) object = std::make_shared<Kept>();
+    return *static_cast<Kept*>(object.get());
+  }
+
+ private:
+  std::map<std::type_index, std::shared_ptr<void>> kept_;
 };
 
 struct Binding {

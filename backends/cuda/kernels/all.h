@@ -1,10 +1,17 @@
 // A `run` for each kind of Call.
 #pragma once
 
+#include "backends/cuda/kernels/convolve.h"
+#include "backends/cuda/kernels/deal.h"
 #include "backends/cuda/kernels/draw.h"
 #include "backends/cuda/kernels/fold.h"
 #include "backends/cuda/kernels/interpret.h"
+#include "backends/cuda/kernels/lines.h"
+#include "backends/cuda/kernels/multiply.h"
 #include "backends/cuda/kernels/naive.h"
+#include "backends/cuda/kernels/pool.h"
+#include "backends/cuda/kernels/rearrange.h"
 #include "backends/cuda/kernels/solo.h"
+#include "backends/cuda/kernels/spins.h"
 #include "backends/cuda/kernels/stage.h"
 #include "backends/cuda/kernels/steps.h"
