@@ -3,8 +3,6 @@ if(CNUM_SANITIZE)
 endif()
 
 add_subdirectory(ref)
-
-set(CMAKE_UNITY_BUILD OFF)  # Kernel files include themselves, once for each instruction set.
 add_subdirectory(cpu)
 add_subdirectory(cuda)
 

@@ -11,7 +11,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-# With -DCMAKE_UNITY_BUILD=ON each target is one unit. The sanitizers and the linter then take a third of the time.
+option(CMAKE_UNITY_BUILD "Compile each target as one unit, which halves the time of a whole build" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # Programs and the modules that they load lie side by side.
@@ -27,6 +27,12 @@ if(CNUM_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-Og -g1 -D_GLIBCXX_ASSERTIONS")
   string(APPEND CMAKE_CXX_FLAGS " -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all")
 endif()
+
+# Highway's kernel files include themselves, once for each instruction set, so none can share a unit.
+function(cnum_kernel_sources target)
+  target_sources(${target} PRIVATE ${ARGN})
+  set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
 
 # For hand-written source; generated code and tests go without.
 function(cnum_warnings target)

@@ -113,8 +113,7 @@ class CpuBackend final : public Backend {
   ArrayPtr resample(const Resampling& operation) override { return tensors_.resample(operation); }
   ArrayPtr multiply(const Product& operation) override { return tensors_.multiply(operation); }
   ArrayPtr pool(const Pooling& operation) override { return tensors_.pool(operation); }
-
-  std::unique_ptr<Layer> prepare(const Convolution&) override { return nullptr; }
+  std::unique_ptr<Layer> prepare(const Convolution& operation) override { return tensors_.prepare(operation); }
 
   ArrayPtr select(const Selection& operation) override { return cpu::select(machine_, operation); }
   ArrayPtr train(const HopfieldTraining& operation) override {

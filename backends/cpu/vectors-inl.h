@@ -11,7 +11,7 @@
 #include "backends/cpu/kernels.h"
 
 // Arrays of vectors stay in registers only if the loops over them are unrolled.
-#define CNUM_UNROLLED _Pragma("GCC unroll 16")
+#define CNUM_UNROLLED _Pragma("GCC unroll 32")
 
 HWY_BEFORE_NAMESPACE();
 namespace cnum::cpu::HWY_NAMESPACE {

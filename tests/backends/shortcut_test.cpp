@@ -13,7 +13,6 @@ namespace {
 using Kind = Boundary::Kind;
 using Tolerance = Observations::Tolerance;
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 template <class Draw>
@@ -240,7 +239,7 @@ TEST_CASE("shortcuts report a state or a drive that is not finite, unless the ma
     gene.feedback = {{0, dice.whole(0, 1), 2}};
     gene.start = 1.0;
     Field& spoilt = dice.one_in(3) ? gene.start : gene.bias;
-    const double bad = dice.pick({kInfinity, -kInfinity, kNaN});
+    const double bad = dice.pick({HUGE_VAL, -HUGE_VAL, kNaN});
     Dice same_place = dice;
     spoilt = image_with_one(backend, gene, dice, bad, 1);
     if (dice.one_in(2)) gene.stepping.mask = image_with_one(backend, gene, dice.one_in(2) ? same_place : dice, 0, 1);

@@ -7,6 +7,7 @@
 //   -- expect message: TEXT         standard error also holds TEXT
 //   -- expect file: NAME            it writes that file
 //   -- run: build/cnum WORDS...     the command, from the repository's root, if it is more than the script's name
+//   -- tested by: FILE              it needs files that this other test makes, and is run there
 #include <doctest/doctest.h>
 
 #include <optional>
@@ -24,6 +25,7 @@ struct Expectations {
   std::string error_text;
   std::vector<std::string> messages;
   std::vector<std::string> files;
+  std::optional<std::string> other_test;
 };
 
 std::optional<std::string> after(const std::string& line, const std::string& marker) {
@@ -41,6 +43,7 @@ Expectations expectations_in(const std::string& script) {
     if (const auto out = after(line, "expect")) expected.out += *out + "\n";
     if (const auto message = after(line, "expect message")) expected.messages.push_back(*message);
     if (const auto file = after(line, "expect file")) expected.files.push_back(*file);
+    if (const auto test = after(line, "tested by")) expected.other_test = test;
     for (const auto& [marker, status] :
          {std::pair("expect error", 2), std::pair("expect run error", 1), std::pair("expect warning", 0)}) {
       if (const auto error = after(line, marker)) {
@@ -60,6 +63,10 @@ Expectations expectations_in(const std::string& script) {
 void check_script(const std::string& script, std::string_view backend) {
   const Workplace workplace;
   Expectations expected = expectations_in(script);
+  if (expected.other_test) {
+    CHECK(contents_of(*expected.other_test).find(script) != std::string::npos);
+    return;
+  }
   expected.command.insert(expected.command.begin(), {"-b", std::string(backend)});
   const Outcome outcome = cnum(expected.command);
   INFO(script, " on ", std::string(backend), "\n", outcome.errors);

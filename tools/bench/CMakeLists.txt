@@ -1,10 +1,11 @@
-find_package(OpenCV REQUIRED COMPONENTS core imgproc)
+find_package(OpenCV REQUIRED COMPONENTS core dnn imgproc)
 find_package(hwy REQUIRED)
 find_path(HALIDE_INCLUDE_DIR Halide.h PATH_SUFFIXES halide14)
 find_library(HALIDE_LIBRARY NAMES Halide Halide14)
 
-add_executable(cnum_benchmark EXCLUDE_FROM_ALL halide.cpp limit.cpp main.cpp opencv.cpp script_timer.cpp)
-target_link_libraries(cnum_benchmark PRIVATE cnum_backends cnum_compiler cnum_cpu cnum_runtime opencv_core opencv_imgproc)
+add_executable(cnum_benchmark EXCLUDE_FROM_ALL halide.cpp limit.cpp main.cpp opencv.cpp opencv_dnn.cpp script_timer.cpp)
+target_link_libraries(cnum_benchmark
+  PRIVATE cnum_backends cnum_compiler cnum_cpu cnum_gpu_timing cnum_runtime opencv_core opencv_dnn opencv_imgproc)
 cnum_warnings(cnum_benchmark)
 set_source_files_properties(halide.cpp limit.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -1,4 +1,4 @@
-// Prints the tables of docs/performance.md. Arguments choose among them: peers, variants, shortcuts, sizes.
+// Prints the tables of docs/performance.md. Arguments choose among them: peers, variants, shortcuts, sizes, convnet.
 #include <fmt/format.h>
 #include <hwy/targets.h>
 
@@ -9,6 +9,7 @@
 #include "backends/registry.h"
 #include "tools/bench/peers.h"
 #include "tools/bench/script_timer.h"
+#include "tools/gpu/speed_sign.h"
 #include "vm/core/error.h"
 
 namespace cnum::bench {
@@ -164,6 +165,16 @@ void sizes() {
   }
 }
 
+void convnet() {
+  const Shape frame{720, 1280};
+  const FrameTime cpu = measure_speed_sign(*make_cpu_backend(), frame);
+  const double rate = static_cast<double>(cpu.multiply_adds) / cpu.seconds;
+  heading("ms a frame of the speed-sign network", {"cpu", "mc", "OpenCV dnn, one thread", "cpu's share of the limit"});
+  fmt::print("| {:.1f} | {:.1f} | {:.1f} | {:.0f}% |\n", cpu.seconds * 1e3,
+             measure_speed_sign(*make_mc_backend(0), frame).seconds * 1e3,
+             dnn_seconds(speed_sign_layers(), frame) * 1e3, 100 * rate / multiply_adds_per_second());
+}
+
 }  // namespace
 }  // namespace cnum::bench
 
@@ -171,11 +182,12 @@ int main(int argc, char** argv) try {
   namespace bench = cnum::bench;
   using Table = std::pair<std::string_view, void (*)()>;
   const std::array tables{Table{"peers", bench::peers}, Table{"variants", bench::variants},
-                          Table{"shortcuts", bench::shortcuts}, Table{"sizes", bench::sizes}};
+                          Table{"shortcuts", bench::shortcuts}, Table{"sizes", bench::sizes},
+                          Table{"convnet", bench::convnet}};
   const std::vector<std::string_view> asked(argv + 1, argv + argc);
   for (const std::string_view name : asked) {
     if (std::ranges::count(tables, name, &Table::first) == 0)
-      throw cnum::Error("the tables are peers, variants, shortcuts and sizes");
+      throw cnum::Error("the tables are peers, variants, shortcuts, sizes and convnet");
   }
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   for (const auto& [name, print] : tables) {

@@ -6,6 +6,9 @@
 #include <chrono>
 #include <limits>
 #include <optional>
+#include <vector>
+
+#include "vm/core/layers.h"
 
 namespace cnum::bench {
 
@@ -13,6 +16,8 @@ inline constexpr float kStep = 0.1F;
 
 double opencv_rate(int size, int side);
 double laplacian_seconds(int size);
+// OpenCV's dnn on a grey frame, for square windows without padding.
+double dnn_seconds(const std::vector<Convolution>& layers, const Shape& frame);
 // The best of several schedules; nothing if Halide is not installed.
 std::optional<double> halide_rate(int size, int side);
 // With the widest vectors that are enabled.

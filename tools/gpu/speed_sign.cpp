@@ -16,6 +16,8 @@ constexpr std::array<std::string_view, 16> kSecondLayerInputs{"012",  "123",  "2
                                                               "0123", "1234", "2345", "0345",  "0145", "0125",
                                                               "0134", "1245", "0235", "012345"};
 
+}  // namespace
+
 std::vector<Convolution> speed_sign_layers() {
   std::vector<Convolution> layers{{.rows = {6, 2}, .cols = {6, 2}, .inputs = 1, .outputs = 6},
                                   {.rows = {6, 2}, .cols = {6, 2}, .inputs = 6, .outputs = 16},
@@ -37,8 +39,6 @@ std::vector<Convolution> speed_sign_layers() {
   }
   return layers;
 }
-
-}  // namespace
 
 FrameTime measure_speed_sign(Backend& backend, const Shape& frame) {
   FrameTime time;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "vm/core/backend.h"
 
@@ -11,6 +12,8 @@ struct FrameTime {
   double seconds = 0;  // With the frame already on the back end, and the result left there.
   Index multiply_adds = 0;
 };
+
+std::vector<Convolution> speed_sign_layers();
 
 // The frame is at least 32 x 32.
 FrameTime measure_speed_sign(Backend& backend, const Shape& frame);

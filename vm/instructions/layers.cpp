@@ -170,7 +170,7 @@ std::vector<Instruction> layer_instructions() {
              .words = {"none", "sigmoid", "tanh", "relu"}},
             {"connect", Type::image,
              "Out x in, true where an output reads an input. The others, and kernels of zeros, cost nothing."}},
-       .example = "RANDOM w 5 5 filters=6\nCONV a w maps stride=2 act=sigmoid",
+       .example = "RANDOM w 3 3 filters=6\nCONV a w maps stride=2 act=sigmoid",
        .run = convolve},
       {.name = "POOL",
        .summary = "Takes the maximum or the mean of each window, channel by channel.",

@@ -12,7 +12,7 @@
 namespace cnum::cpu {
 namespace {
 
-constexpr Index kPieceCells = Index{1} << 15;
+constexpr Index kPassPieceCells = Index{1} << 15;
 constexpr Index kLeastPieceRows = 8;
 
 Canvas canvas_of(const Gene& gene) {
@@ -46,8 +46,8 @@ UncoupledPass<Cell>::UncoupledPass(Workers& workers, const UncoupledKernel<Cell>
       canvas_(canvas_of(gene)),
       reach_(reach_of(gene.control)),
       piece_width_(
-          round_up(std::min(canvas_.width, kPieceCells / std::min(canvas_.height, kLeastPieceRows)), kernel.group)),
-      piece_height_(std::min(canvas_.height, divide_up(kPieceCells, piece_width_))),
+          round_up(std::min(canvas_.width, kPassPieceCells / std::min(canvas_.height, kLeastPieceRows)), kernel.group)),
+      piece_height_(std::min(canvas_.height, divide_up(kPassPieceCells, piece_width_))),
       pieces_(canvas_.channels * divide_up(canvas_.height, piece_height_) * divide_up(canvas_.width, piece_width_)),
       scratch_(1) {
   if (canvas_.transposed) reach_ = {reach_.left, reach_.right, reach_.up, reach_.down};

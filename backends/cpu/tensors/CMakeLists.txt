@@ -1,1 +1,3 @@
-target_sources(cnum_cpu PRIVATE lines.cpp multiply.cpp pool.cpp rearrange.cpp tensor_kernels.cpp tensors.cpp)
+target_sources(cnum_cpu PRIVATE
+  convolution.cpp lines.cpp multiply.cpp packed_weights.cpp pool.cpp rearrange.cpp staging.cpp tensors.cpp)
+cnum_kernel_sources(cnum_cpu convolution_kernels.cpp tensor_kernels.cpp)

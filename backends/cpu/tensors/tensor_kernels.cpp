@@ -4,14 +4,10 @@
 #define HWY_TARGET_INCLUDE "backends/cpu/tensors/tensor_kernels.cpp"
 #include <hwy/foreach_target.h>
 // After foreach_target.h, which includes this file again for each target.
-#include <hwy/highway.h>
-
-// Arrays of vectors stay in registers only if the loops over them are unrolled.
-#define CNUM_UNROLLED _Pragma("GCC unroll 32")
+#include "backends/cpu/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cnum::cpu::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
 template <class Tag, class Cell>
 HWY_INLINE hn::Vec<Tag> load_widened(Tag tag, const Cell* cells) {

@@ -1,4 +1,4 @@
-// The tensor operations and pooling. How work is cut up depends on its sizes alone, so no thread count changes a bit.
+// The tensor operations and layers. How work is cut up depends on its sizes alone, so no thread count changes a bit.
 #pragma once
 
 #include <functional>
@@ -6,6 +6,7 @@
 
 #include "backends/cpu/host_array.h"
 #include "backends/cpu/machine.h"
+#include "backends/cpu/tensors/convolution_kernels.h"
 #include "backends/cpu/tensors/tensor_kernels.h"
 #include "vm/core/layers.h"
 #include "vm/core/tensor_operations.h"
@@ -21,10 +22,12 @@ class Tensors {
   ArrayPtr resample(const Resampling& operation) const;
   ArrayPtr multiply(const Product& operation) const;
   ArrayPtr pool(const Pooling& operation) const;
+  std::unique_ptr<Layer> prepare(const Convolution& operation) const;
 
  private:
   Machine& machine_;
   TensorKernels kernels_ = choose_tensor_kernels();
+  ConvolutionKernelTables convolution_kernels_ = choose_convolution_kernels();
 };
 
 // Calls `work` on ranges that together cover [0, items), where an item takes about `cost` operations on single cells.

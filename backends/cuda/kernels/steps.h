@@ -131,7 +131,8 @@ class Patch {
   CNUM_DEVICE void publish() const {
     if (kPlain || live_ != 0) {
       for_each_cell([&](int row, int col) {
-        const bool on_rim = row < kRadius || row >= kRows - kRadius || col < kRadius || col >= kCols - kRadius;
+        const bool on_rim_row = row < kRadius || row >= kRows - kRadius;
+        const bool on_rim = on_rim_row || col < kRadius || col >= kCols - kRadius;
         if (on_rim || !kPlain) board_.near(row, col) = saturated(x_[row].at[col]);
       });
     }

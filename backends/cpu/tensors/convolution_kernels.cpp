@@ -1,0 +1,134 @@
+#include "backends/cpu/tensors/convolution_kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backends/cpu/tensors/convolution_kernels.cpp"
+#include <hwy/foreach_target.h>
+// After foreach_target.h, which includes this file again for each target.
+#include <hwy/contrib/math/math-inl.h>
+
+#include "backends/cpu/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace cnum::cpu::HWY_NAMESPACE {
+
+template <class Cell>
+struct ConvolutionLoops {
+  static constexpr CellTag<Cell> kTag{};
+  using Vector = hn::Vec<CellTag<Cell>>;
+  static constexpr Index kLanes = hn::MaxLanes(kTag);
+  // Three vectors of sums for each nearly fill the registers: 32 with AVX-512, and otherwise 16.
+  static constexpr Index kBlockOutputs = sizeof(Vector) == kMaxVectorBytes ? kMaxBlockOutputs : kMaxBlockOutputs / 2;
+
+  template <Index kOutputs, Index kVectors>
+  static HWY_INLINE void add_tap(const Cell* cells, const Cell* weights, Vector (&totals)[kOutputs * kVectors]) {
+    constexpr bool kKeepsCells = kVectors <= kOutputs;  // The fewer of the two stay in registers.
+    Vector kept[std::min(kOutputs, kVectors)];
+    CNUM_UNROLLED for (Index i = 0; i < std::min(kOutputs, kVectors); ++i) {
+      kept[i] = kKeepsCells ? loaded_once(hn::LoadU(kTag, cells + i * kLanes)) : hn::Set(kTag, weights[i]);
+    }
+    CNUM_UNROLLED for (Index k = 0; k < std::max(kOutputs, kVectors); ++k) {
+      const Vector passing = kKeepsCells ? hn::Set(kTag, weights[k]) : loaded_once(hn::LoadU(kTag, cells + k * kLanes));
+      CNUM_UNROLLED for (Index i = 0; i < std::min(kOutputs, kVectors); ++i) {
+        Vector& total = totals[kKeepsCells ? k * kVectors + i : i * kVectors + k];
+        total = hn::MulAdd(passing, kept[i], total);
+      }
+    }
+  }
+
+  template <Index kOutputs, Index kVectors>
+  static HWY_NOINLINE void add_vectors(const Connections<Cell>& connections, View<const Cell> staged,
+                                       std::span<const Index> taps, const Cell* bias, View<Cell> sums) {
+    const Index* outputs = connections.outputs.data();
+    const auto place = [&](Index i) { return sums.row(outputs[i / kVectors]) + i % kVectors * kLanes; };
+    Vector totals[kOutputs * kVectors];
+    if (bias != nullptr) {
+      CNUM_UNROLLED for (Index i = 0; i < kOutputs * kVectors; ++i) totals[i] =
+          hn::Set(kTag, bias[outputs[i / kVectors]]);
+    } else {
+      CNUM_UNROLLED for (Index i = 0; i < kOutputs * kVectors; ++i) totals[i] = hn::LoadU(kTag, place(i));
+    }
+    const Cell* weights = connections.weights.data();
+    for (const Index input : connections.inputs) {
+      const Cell* cells = staged.row(input);
+      for (const Index tap : taps) {
+        add_tap<kOutputs, kVectors>(cells + tap, weights, totals);
+        weights += kOutputs;
+      }
+    }
+    CNUM_UNROLLED for (Index i = 0; i < kOutputs * kVectors; ++i) hn::StoreU(totals[i], kTag, place(i));
+  }
+
+  template <Index kOutputs = kBlockOutputs>
+  static void add(const Connections<Cell>& connections, View<const Cell> staged, std::span<const Index> taps,
+                  Index count, const Cell* bias, View<Cell> sums) {
+    if constexpr (kOutputs > 1) {
+      if (std::ssize(connections.outputs) < kOutputs)
+        return add<kOutputs - 1>(connections, staged, taps, count, bias, sums);
+    }
+    constexpr Index kVectors = 2 * kOutputs <= kBlockOutputs ? 6 : 3;
+    Index at = 0;
+    for (; at + (kVectors - 1) * kLanes < count; at += kVectors * kLanes) {
+      add_vectors<kOutputs, kVectors>(connections, staged.moved(0, at), taps, bias, sums.moved(0, at));
+    }
+    for (; at < count; at += kLanes) {
+      add_vectors<kOutputs, 1>(connections, staged.moved(0, at), taps, bias, sums.moved(0, at));
+    }
+  }
+
+  template <Activation kActivation>
+  static HWY_INLINE Vector activated(Vector sum) {
+    const Vector one = hn::Set(kTag, 1);
+    if constexpr (kActivation == Activation::none) return sum;
+    if constexpr (kActivation == Activation::relu) return hn::IfThenZeroElse(hn::Lt(sum, hn::Zero(kTag)), sum);
+    const Vector far = hn::Set(kTag, sizeof(Cell) == 4 ? 88 : 706);  // Exp() is right up to here.
+    const Vector near = hn::Min(hn::Max(sum, hn::Neg(far)), far);
+    if constexpr (kActivation == Activation::tanh) return hn::IfThenElse(hn::IsNaN(sum), sum, hn::Tanh(kTag, near));
+    return hn::IfThenElse(hn::IsNaN(sum), sum, hn::Div(one, hn::Add(one, hn::Exp(kTag, hn::Neg(near)))));
+  }
+
+  template <Activation kActivation>
+  static void activate_as(View<const Cell> sums, Index height, Index width, View<Cell> out) {
+    for (Index row = 0; row < height; ++row) {
+      for (Index at = 0; at < width; at += kLanes) {
+        const Index start = std::max<Index>(0, std::min(at, width - kLanes));  // The last vector may overlap.
+        const Vector result = activated<kActivation>(hn::LoadU(kTag, sums.row(row) + start));
+        if (HWY_LIKELY(width >= kLanes)) {
+          hn::StoreU(result, kTag, out.row(row) + start);
+        } else {
+          Cell lanes[kLanes];
+          hn::StoreU(result, kTag, lanes);
+          std::copy_n(lanes, width, out.row(row));
+        }
+      }
+    }
+  }
+
+  static void activate(Activation activation, View<const Cell> sums, Index height, Index width, View<Cell> out) {
+    if (activation == Activation::sigmoid) return activate_as<Activation::sigmoid>(sums, height, width, out);
+    if (activation == Activation::tanh) return activate_as<Activation::tanh>(sums, height, width, out);
+    if (activation == Activation::relu) return activate_as<Activation::relu>(sums, height, width, out);
+    activate_as<Activation::none>(sums, height, width, out);
+  }
+
+  static ConvolutionKernels<Cell> kernels() { return {kLanes, kBlockOutputs, add<>, activate}; }
+};
+
+void install_convolution_kernels(ConvolutionKernelTables& tables) {
+  tables = {ConvolutionLoops<float>::kernels(), ConvolutionLoops<double>::kernels()};
+}
+
+}  // namespace cnum::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cnum::cpu {
+
+HWY_EXPORT(install_convolution_kernels);
+ConvolutionKernelTables choose_convolution_kernels() {
+  ConvolutionKernelTables tables;
+  HWY_DYNAMIC_DISPATCH(install_convolution_kernels)(tables);
+  return tables;
+}
+
+}  // namespace cnum::cpu
+#endif
