@@ -18,7 +18,7 @@ std::string bytes_of_shape(const std::string& shape, const std::string& items) {
   return npy_file("{'descr': '|u1', 'fortran_order': False, 'shape': " + shape + ", }\n", items);
 }
 
-std::string error_reading(const std::string& bytes) {
+std::string error_reading_npy(const std::string& bytes) {
   const ScratchFolder folder;
   return error_of([&] { read(folder.write("a.npy", bytes)); });
 }
@@ -94,16 +94,16 @@ TEST_CASE("a .npy file may come through a pipe") {
 }
 
 TEST_CASE("a cut-off or absurd .npy file is refused from its header") {
-  CHECK_HOLDS(error_reading(""), "a.npy: the file is empty");
-  CHECK_HOLDS(error_reading("1,2,3\n4,5,6\n"), "not a .npy file");
-  CHECK_HOLDS(error_reading("\x93NUMPY\4\0\0\0"s), "version 4");
-  CHECK_HOLDS(error_reading("\x93NUMPY\2\0\xFF\xFF\xFF\xFF"s), "header is damaged");
-  CHECK_HOLDS(error_reading(bytes_of_shape("(1000000, 1000000)", "\1")), "an array of 1000000 x 1000000 needs");
-  CHECK_HOLDS(error_reading(bytes_of_shape("(2000000000, 2000000000)", "")), "too large");
+  CHECK_HOLDS(error_reading_npy(""), "a.npy: the file is empty");
+  CHECK_HOLDS(error_reading_npy("1,2,3\n4,5,6\n"), "not a .npy file");
+  CHECK_HOLDS(error_reading_npy("\x93NUMPY\4\0\0\0"s), "version 4");
+  CHECK_HOLDS(error_reading_npy("\x93NUMPY\2\0\xFF\xFF\xFF\xFF"s), "header is damaged");
+  CHECK_HOLDS(error_reading_npy(bytes_of_shape("(1000000, 1000000)", "\1")), "an array of 1000000 x 1000000 needs");
+  CHECK_HOLDS(error_reading_npy(bytes_of_shape("(2000000000, 2000000000)", "")), "too large");
   for (const char* shape : {"(-1, 2)", "(99999999999999999999,)", "(1 1)", "[1]", "(1, x)"}) {
-    CHECK_HOLDS(error_reading(bytes_of_shape(shape, "\1\2")), "header is damaged");
+    CHECK_HOLDS(error_reading_npy(bytes_of_shape(shape, "\1\2")), "header is damaged");
   }
-  CHECK_HOLDS(error_reading(npy_file("{'descr': '<i3', 'fortran_order': False, 'shape': ()}", "abc")), "dtype i3");
+  CHECK_HOLDS(error_reading_npy(npy_file("{'descr': '<i3', 'fortran_order': False, 'shape': ()}", "abc")), "dtype i3");
 }
 
 }  // namespace

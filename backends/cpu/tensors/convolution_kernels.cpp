@@ -22,13 +22,14 @@ struct ConvolutionLoops {
   template <Index kOutputs, Index kVectors>
   static HWY_INLINE void add_tap(const Cell* cells, const Cell* weights, Vector (&totals)[kOutputs * kVectors]) {
     constexpr bool kKeepsCells = kVectors <= kOutputs;  // The fewer of the two stay in registers.
-    Vector kept[std::min(kOutputs, kVectors)];
-    CNUM_UNROLLED for (Index i = 0; i < std::min(kOutputs, kVectors); ++i) {
+    constexpr Index kFewer = kKeepsCells ? kVectors : kOutputs;
+    Vector kept[kFewer];
+    CNUM_UNROLLED for (Index i = 0; i < kFewer; ++i) {
       kept[i] = kKeepsCells ? loaded_once(hn::LoadU(kTag, cells + i * kLanes)) : hn::Set(kTag, weights[i]);
     }
-    CNUM_UNROLLED for (Index k = 0; k < std::max(kOutputs, kVectors); ++k) {
+    CNUM_UNROLLED for (Index k = 0; k < kOutputs + kVectors - kFewer; ++k) {
       const Vector passing = kKeepsCells ? hn::Set(kTag, weights[k]) : loaded_once(hn::LoadU(kTag, cells + k * kLanes));
-      CNUM_UNROLLED for (Index i = 0; i < std::min(kOutputs, kVectors); ++i) {
+      CNUM_UNROLLED for (Index i = 0; i < kFewer; ++i) {
         Vector& total = totals[kKeepsCells ? k * kVectors + i : i * kVectors + k];
         total = hn::MulAdd(passing, kept[i], total);
       }
