@@ -145,7 +145,8 @@ struct CellFunctions {
 
   template <auto kFunction, int kOperands, int kHeld>
   static HWY_INLINE void apply(Group<Cell>& group) {
-    const View<Cell> others[] = {group.operand(0), group.operand(1)};
+    const View<Cell> others[] = {kOperands > 1 ? group.operand(0) : View<Cell>(),
+                                 kOperands > 2 ? group.operand(1) : View<Cell>()};
     CNUM_UNROLLED for (Index i = 0; i < Group<Cell>::kVectors; ++i) {
       V in[kOperands];
       CNUM_UNROLLED for (int k = 0; k < kOperands; ++k) {
