@@ -1,7 +1,3 @@
-if(CNUM_SANITIZE)
-  add_compile_options(-O1)  # The tests spend their time here.
-endif()
-
 add_subdirectory(ref)
 add_subdirectory(cpu)
 add_subdirectory(cuda)

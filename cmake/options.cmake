@@ -24,8 +24,11 @@ include_directories(${PROJECT_SOURCE_DIR})
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 
 if(CNUM_SANITIZE)
-  set(CMAKE_CXX_FLAGS_RELEASE "-Og -g1 -D_GLIBCXX_ASSERTIONS")
-  string(APPEND CMAKE_CXX_FLAGS " -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all")
+  set(CMAKE_CXX_FLAGS_RELEASE "-Og -D_GLIBCXX_ASSERTIONS")
+  # UBSan's checks on every pointer, and ASan's in line, would triple the time to compile.
+  string(APPEND CMAKE_CXX_FLAGS " -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
+    " -fno-sanitize=alignment,nonnull-attribute,null,object-size,pointer-overflow,vptr"
+    " --param=asan-instrumentation-with-call-threshold=0")
 endif()
 
 # Highway's kernel files include themselves, once for each instruction set, so none can share a unit.

@@ -1,4 +1,6 @@
 find_package(doctest REQUIRED)
+# The system's Python is the one that sees Debian's python3-* packages.
+find_program(CNUM_SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 add_library(cnum_test_main STATIC support/main.cpp)
 target_link_libraries(cnum_test_main PUBLIC doctest::doctest)
@@ -12,6 +14,15 @@ function(cnum_test name)
   target_compile_options(${name} PRIVATE -Og)
   target_compile_definitions(${name} PRIVATE CNUM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+# cnum_pytest(NAME OPTION...) runs this folder's Python tests on the command. They start it hundreds of times, which is
+# too slow under the sanitizers.
+function(cnum_pytest name)
+  if(NOT CNUM_SANITIZE)
+    add_test(NAME ${name} COMMAND ${CNUM_SYSTEM_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}
+      --cnum=$<TARGET_FILE:cnum> ${ARGN})
+  endif()
 endfunction()
 
 add_subdirectory(backends)

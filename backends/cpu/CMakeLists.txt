@@ -10,7 +10,7 @@ add_subdirectory(tensors)
 target_link_libraries(cnum_cpu PUBLIC cnum_core hwy::hwy PRIVATE TBB::tbb)
 cnum_warnings(cnum_cpu)
 # At -O2, GCC leaves the plain loops that fill and convert rows scalar.
-target_compile_options(cnum_cpu PRIVATE -ftree-vectorize)
+target_compile_options(cnum_cpu PRIVATE $<$<NOT:$<BOOL:${CNUM_SANITIZE}>>:-ftree-vectorize>)
 
 # The kernels keep arrays of vectors, which SVE and RVV cannot: those processors get NEON or plain code. SSSE3 and
 # AVX3_DL would add compile time and no speed, and so would AVX3 and SSE4 under the sanitizers.

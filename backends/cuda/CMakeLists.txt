@@ -17,6 +17,7 @@ if(NOT CNUM_GPU_ONLY)
   add_library(cnum_cuda_emulator STATIC emulator/emulator.cpp emulator/fiber.cpp emulator/kernels.cpp)
   target_link_libraries(cnum_cuda_emulator PUBLIC cnum_cuda PRIVATE Boost::context)
   cnum_warnings(cnum_cuda_emulator)
-  # Under the sanitizers the kernels are several times slower without it.
-  target_compile_options(cnum_cuda_emulator PRIVATE -O2)
+  if(CNUM_SANITIZE)
+    target_compile_options(cnum_cuda_emulator PRIVATE -O1)  # Or the kernels are several times slower.
+  endif()
 endif()

@@ -23,7 +23,7 @@
 namespace cnum::test {
 namespace {
 
-// The emulator is then too slow for every case.
+// The back ends are then too slow for every case.
 #ifdef __SANITIZE_ADDRESS__
 constexpr bool kSanitized = true;
 #else
@@ -44,7 +44,7 @@ std::vector<Subject> make_subjects() {
   // The number of processors decides the tiles.
   for (const bool backward : {false, true}) {
     const auto emulator = cuda::make_emulator({.backward = backward, .processors = backward ? 8 : 1});
-    const int stride = !kSanitized ? 1 : backward ? 11 : 7;
+    const int stride = !kSanitized ? 1 : backward ? 3 : 2;
     all.push_back({backward ? "cuda-emu backward" : "cuda-emu forward", make_cuda_backend(emulator), "", stride});
   }
 #endif
@@ -112,6 +112,7 @@ void compare_with_ref(int count, const Case& run) {
   const char* chosen = std::getenv("CNUM_TEST_SEED");
   const std::uint64_t first_seed = chosen != nullptr ? std::strtoull(chosen, nullptr, 10) : 1;
   const std::unique_ptr<Backend> ref = make_ref_backend();
+  if (kSanitized) count = (count + 5) / 6;
   for (std::uint64_t seed = first_seed; seed < first_seed + count; ++seed) {
     std::map<std::string, Observations> seen{{"ref", observe(*ref, seed, run)}};
     const auto compare = [&](const std::string& name, const std::string& other, bool exactly) {

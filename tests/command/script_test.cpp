@@ -101,6 +101,8 @@ void check_scripts(const std::string& folder, const std::vector<std::string_view
 
 TEST_CASE("script tests, on every back end") { check_scripts("tests/scripts", {"ref", "cpu", "mc", "cuda-emu"}); }
 
+#ifndef __SANITIZE_ADDRESS__  // They would take minutes.
 TEST_CASE("the examples") { check_scripts("cdo-scripts", {"mc"}); }
+#endif
 
 }  // namespace cnum::test

@@ -1,6 +1,3 @@
-# The system's Python is the one that sees Debian's python3-numpy and python3-pil.
-find_program(CNUM_SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
-
 cnum_test(io_test
   SOURCES
     damage_test.cpp npy_test.cpp picture_read_test.cpp picture_write_test.cpp support.cpp table_test.cpp
