@@ -37,6 +37,11 @@ function(cnum_kernel_sources target)
   set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
+# For code that no run spends its time in: it compiles in two thirds of the time.
+function(cnum_seldom_run target)
+  target_compile_options(${target} PRIVATE $<$<NOT:$<BOOL:${CNUM_SANITIZE}>>:-O1>)
+endfunction()
+
 # For hand-written source; generated code and tests go without.
 function(cnum_warnings target)
   target_compile_options(${target} PRIVATE

@@ -7,3 +7,4 @@ add_library(cnum_grammar STATIC complaints.cpp expressions.cpp parse.cpp postfix
 target_include_directories(cnum_grammar SYSTEM PRIVATE ${UTF8CPP_INCLUDE_DIR})
 target_link_libraries(cnum_grammar PRIVATE cnum_antlr fmt::fmt)
 cnum_warnings(cnum_grammar)
+cnum_seldom_run(cnum_grammar)

@@ -103,7 +103,7 @@ class CpuBackend final : public Backend {
     if (operation.bits || operation.mismatch) return start_as_dynamics(*this, operation);
     if (is_uncoupled(operation)) return evolve_uncoupled(machine_.workers(), uncoupled_kernels_, operation);
     if (may_sleep(operation)) return evolve_with_sleep(machine_, tile_kernels_, operation);
-    return evolve(machine_, Network(machine_, operation));
+    return evolve(machine_, Network(machine_, without_idle_taps(operation)));
   }
 
   std::unique_ptr<Evolution> start(const Dynamics& operation) override { return evolve(machine_, Network(operation)); }

@@ -1,6 +1,7 @@
 #include "backends/cpu/network.h"
 
 #include <cmath>
+#include <map>
 
 #include "backends/cpu/clusters.h"
 #include "backends/cpu/sweep.h"
@@ -8,6 +9,23 @@
 namespace cnum::cpu {
 
 using minivm::Opcode;
+
+Gene without_idle_taps(Gene gene) {
+  const Shape& shape = gene.stepping.shape;
+  const Boundary& boundary = gene.stepping.boundary;
+  if (shape.height > 1 && shape.width > 1) return gene;
+  std::map<std::pair<int, int>, double> weights;
+  for (const auto& [down, right, weight] : gene.feedback) {
+    const std::pair along(shape.height == 1 ? 0 : down, shape.width == 1 ? 0 : right);
+    const bool looks_outside = along != std::pair(down, right) && boundary.kind == Boundary::Kind::fixed;
+    looks_outside ? gene.z += weight * boundary.value : weights[along] += weight;
+  }
+  gene.feedback.clear();
+  for (const auto& [place, weight] : weights) {
+    if (weight != 0) gene.feedback.push_back({place.first, place.second, weight});
+  }
+  return gene;
+}
 
 Network::Network(Machine& machine, const Gene& gene)
     : stepping_(gene.stepping),

@@ -10,6 +10,9 @@
 
 namespace cnum::cpu {
 
+// In an image of one row or column, feedback from beside it is a constant or the line itself.
+Gene without_idle_taps(Gene gene);
+
 // A gene or dynamics in one form: fields, of which the first few evolve, and the routines that speak of them. A
 // routine's input i is field i.
 class Network {

@@ -160,11 +160,69 @@ struct Sums {
     }
   }
 
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  // The lanes from `kFirst` on of `left`, and then those of `right`.
+  template <int kFirst>
+  static HWY_INLINE Vector joined(Vector left, Vector right) {
+    const hn::RebindToUnsigned<CellTag<Cell>> bits;
+    constexpr int kWords = kFirst * sizeof(Cell) / 4;
+    return hn::BitCast(kTag, hn::Vec<decltype(bits)>{_mm512_alignr_epi32(hn::BitCast(bits, right).raw,
+                                                                         hn::BitCast(bits, left).raw, kWords)});
+  }
+
+  // As run_step(). A vector as wide as a cache line straddles two wherever it is not aligned, so here each is loaded
+  // and saturated once, and its neighbours to the side come from the registers.
+  static void run_aligned_square_step(const Link<Cell>* chain, const Rect& area, const Cell* upcoming) {
+    constexpr Index kPitch = kStepPitchBytes / sizeof(Cell);
+    constexpr Index kRows = kGroupRows + 2;
+    const Vector own_weight = hn::Set(kTag, chain[1].weights[0]);
+    Vector weights[9];
+    spread(chain[2], weights);
+    for (Index row = area.top; row < area.bottom; row += kGroupRows) {
+      const auto start_of = [&](int link) { return chain[link].operands[0].cells.origin + row * kPitch + area.left; };
+      Cell* const drive = start_of(0);
+      Cell* const above = start_of(2) + 1;
+      Cell* const out = start_of(3);
+      const Cell* const to_fetch = upcoming != nullptr ? upcoming : out;
+      Vector before[kRows];
+      Vector middle[kRows];
+      CNUM_UNROLLED for (Index i = 0; i < kRows; ++i) {
+        before[i] = sat(hn::Set(kTag, above[i * kPitch - 1]));
+        middle[i] = sat(hn::LoadU(kTag, above + i * kPitch));
+      }
+      for (Index col = 0, width = area.width(); col < width; col += kLanes) {
+        Vector sums[kGroupRows];
+        const auto add = [&](Index i, Vector value, const Vector* column) __attribute__((always_inline)) {
+          CNUM_UNROLLED for (Index tap = 0; tap < 3; ++tap) {
+            if (i >= tap && i - tap < kGroupRows) sums[i - tap] = hn::MulAdd(value, column[tap], sums[i - tap]);
+          }
+        };
+        CNUM_UNROLLED for (Index i = 0; i < kGroupRows; ++i) {
+          sums[i] = hn::MulAdd(hn::LoadU(kTag, above + col + (i + 1) * kPitch), own_weight,
+                               hn::LoadU(kTag, drive + col + i * kPitch));
+        }
+        CNUM_UNROLLED for (Index i = 0; i < kRows; ++i) add(i, middle[i], weights + 3);
+        CNUM_UNROLLED for (Index i = 0; i < kRows; ++i) add(i, joined<kLanes - 1>(before[i], middle[i]), weights);
+        CNUM_UNROLLED for (Index i = 0; i < kRows; ++i) {
+          before[i] = middle[i];
+          middle[i] = sat(hn::LoadU(kTag, above + col + kLanes + i * kPitch));
+          add(i, joined<1>(before[i], middle[i]), weights + 6);
+        }
+        CNUM_UNROLLED for (Index i = 0; i < kGroupRows; ++i) hn::StoreU(sums[i], kTag, out + col + i * kPitch);
+        fetch(to_fetch + col);
+      }
+    }
+  }
+#endif
+
   static void install(Kernels<Cell>& kernels) {
     kernels.lanes = kLanes;
     kernels.run = run;
     kernels.run_cross_step = run_step<Pattern::cross>;
     kernels.run_square_step = run_step<Pattern::square>;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+    kernels.run_square_step = run_aligned_square_step;
+#endif
     kernels.load = Cells::template code<load>();
     kernels.store = Cells::template code<store>();
     kernels.stop = reinterpret_cast<Code>(stop);

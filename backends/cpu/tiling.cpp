@@ -13,7 +13,7 @@ constexpr Index kBandBytes = 8192;        // Of a plane. A stage finds its plane
 constexpr Index kMaxHalo = 32;            // Cells on each side, unless one step needs more.
 constexpr Index kMinHalo = 8;             // Fewer steps a pass cost more than missing the cache does.
 constexpr Index kSlidesApart = 3;         // Planes hold this many times the rows in flight, so that few are moved.
-constexpr Index kMaxTileHeight = 512;
+constexpr Index kMaxTileHeight = 1024;
 constexpr Index kMinTileHeight = 64;
 constexpr Index kRowsPerHaloRow = 8;  // Bounds the share of repeated work in a low tile.
 constexpr Index kTilesPerThread = 4;  // So that a slow thread holds up the others only briefly.
@@ -32,7 +32,7 @@ Index tile_height(const Canvas& canvas, Index tiles_across, Index reach_per_step
   Index down = divide_up(canvas.height, std::max(kMaxTileHeight, least));
   if (threads > 1) {
     // Below full height a tile repeats more work, so small images get just one tile a thread.
-    const Index roomy = std::min(divide_up(kTilesPerThread * threads, others), canvas.height / (kMaxTileHeight / 2));
+    const Index roomy = std::min(divide_up(kTilesPerThread * threads, others), canvas.height / (kMaxTileHeight / 4));
     down = std::max({down, roomy, divide_up(threads, others)});
     if (others * down % threads != 0 && others * down < kTilesPerThread * threads) down = round_up(down, threads);
     down = std::clamp<Index>(canvas.height / least, 1, down);
@@ -50,7 +50,8 @@ Tiling choose_tiling(const Canvas& canvas, const Scheme& scheme, Index cell_byte
   const Index line = kMaxVectorBytes / cell_bytes;
   Tiling tiling;
 
-  const Index col_halo = round_up(std::max(kMaxHalo, col_reach), line);
+  const Index most_col_halo = kMaxHalo * Index{sizeof(float)} / cell_bytes;  // The same share of a row of doubles.
+  const Index col_halo = round_up(std::max(most_col_halo, col_reach), line);
   const Index row_cells = kBandBytes / cell_bytes / std::min(canvas.height, kGroupRows);
   const Index most_width = std::max(align_down(row_cells, line), 4 * col_halo);
   tiling.width = std::min(canvas.width, even_part(canvas.width, most_width, line));
@@ -70,7 +71,7 @@ Tiling choose_tiling(const Canvas& canvas, const Scheme& scheme, Index cell_byte
   const bool has_row_halo = cuts_rows || endless_rows;
 
   Index most_steps = kEndless;
-  if (cuts_cols) most_steps = steps_within(kMaxHalo, col_reach);
+  if (cuts_cols) most_steps = steps_within(most_col_halo, col_reach);
   if (banded) most_steps = std::min(most_steps, steps_within(std::max(kMinHalo, cached_rows - band), row_reach));
   if (has_row_halo) {
     most_steps = std::min(most_steps, steps_within(std::min(kMaxHalo, tiling.height / kRowsPerHaloRow), row_reach));

@@ -66,7 +66,7 @@ HOPFIELD_TRAIN (u > 0) net rule=projection
 HOPFIELD_RECALL net probe x mode=async
 SELECT probe x table top=50
 )");
-  CHECK(record.downloaded_bytes == (record.downloads - 1 + 2 * 2) * sizeof(double));
+  CHECK(record.downloaded_bytes == (record.downloads - 1 + 4) * sizeof(double));
 }
 
 TEST_CASE("an uncoupled gene, or a small coupled one, is one launch and one read-back") {

@@ -3,3 +3,4 @@ add_library(cnum_compiler STATIC
   tem.cpp unwritten.cpp)
 target_link_libraries(cnum_compiler PUBLIC cnum_bytecode cnum_grammar cnum_stdlib)
 cnum_warnings(cnum_compiler)
+cnum_seldom_run(cnum_compiler)

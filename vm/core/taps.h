@@ -20,7 +20,7 @@ struct Tap {
   int right = 0;
   double weight = 1;
 
-  auto operator<=>(const Tap&) const = default;  // NOLINT(modernize-use-nullptr): it mistakes the 0 in <=>.
+  auto operator<=>(const Tap&) const = default;
 };
 
 // A template's weights that are not zero, in reading order.

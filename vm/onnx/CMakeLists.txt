@@ -7,6 +7,7 @@ add_library(cnum_onnx STATIC
   operators/sums.cpp operators/transposed.cpp operators/windows.cpp)
 target_link_libraries(cnum_onnx PUBLIC cnum_core PRIVATE cnum_io fmt::fmt)
 cnum_warnings(cnum_onnx)
+cnum_seldom_run(cnum_onnx)
 
 # The module is loaded, never linked.
 add_dependencies(cnum_onnx cnum_onnx_reader)

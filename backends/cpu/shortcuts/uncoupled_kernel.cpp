@@ -71,7 +71,10 @@ class CellGroup {
     }
     if (!job.control.empty()) {
       const View<Cell> next_row = job.input.moved(job.control.back().down + 1, 0);
-      CNUM_UNROLLED for (Index i = 0; i < kVectors; ++i) __builtin_prefetch(place(next_row, i));
+      CNUM_UNROLLED for (Index i = 0; i < kVectors; ++i) __builtin_prefetch(place(next_row, i), 0, 2);
+    }
+    if (job.output.origin != nullptr) {
+      CNUM_UNROLLED for (Index i = 0; i < kVectors; ++i) __builtin_prefetch(place(job.output.moved(1, 0), i), 0, 2);
     }
     CNUM_UNROLLED for (Index i = 0; i < kVectors; ++i) x_[i] = start(job, i);
     if (job.mask.origin == nullptr && col + kCells <= width) return;

@@ -22,7 +22,7 @@ struct ConvolutionLoops {
   template <Index kOutputs, Index kVectors>
   static HWY_INLINE void add_tap(const Cell* cells, const Cell* weights, Vector (&totals)[kOutputs * kVectors]) {
     constexpr bool kKeepsCells = kVectors <= kOutputs;  // The fewer of the two stay in registers.
-    constexpr Index kFewer = kKeepsCells ? kVectors : kOutputs;
+    constexpr Index kFewer = std::min(kVectors, kOutputs);
     Vector kept[kFewer];
     CNUM_UNROLLED for (Index i = 0; i < kFewer; ++i) {
       kept[i] = kKeepsCells ? loaded_once(hn::LoadU(kTag, cells + i * kLanes)) : hn::Set(kTag, weights[i]);

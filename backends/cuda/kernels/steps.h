@@ -131,8 +131,8 @@ class Patch {
   CNUM_DEVICE void publish() const {
     if (kPlain || live_ != 0) {
       for_each_cell([&](int row, int col) {
-        const bool on_rim_row = row < kRadius || row >= kRows - kRadius;
-        const bool on_rim = on_rim_row || col < kRadius || col >= kCols - kRadius;
+        const auto on_edge = [](int place, int side) { return place < kRadius || place >= side - kRadius; };
+        const bool on_rim = on_edge(row, kRows) || on_edge(col, kCols);
         if (on_rim || !kPlain) board_.near(row, col) = saturated(x_[row].at[col]);
       });
     }
