@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "vm/core/backend.h"
@@ -9,7 +10,9 @@
 namespace cnum {
 
 struct BackendOptions {
-  int threads = 0;  // 0 is all cores.
+  int threads = 0;                   // 0 is all cores.
+  std::string machine = "hap:4096";  // Of sim.
+  bool executes_pes = false;
 };
 
 struct BackendEntry {
@@ -17,6 +20,9 @@ struct BackendEntry {
   std::string_view summary;
   std::unique_ptr<Backend> (*make)(const BackendOptions&);  // Throws Error if this machine cannot run it.
 };
+
+// Throws Error, saying what would fit, unless sim has that machine.
+void check_machine(const std::string& machine);
 
 // The default is first.
 std::span<const BackendEntry> backends();

@@ -42,6 +42,15 @@ function(cnum_seldom_run target)
   target_compile_options(${target} PRIVATE $<$<NOT:$<BOOL:${CNUM_SANITIZE}>>:-O1>)
 endfunction()
 
+# cnum_module(NAME LOADED_BY target SOURCES file... LIBRARIES target...) builds what vm/core/module.h loads.
+function(cnum_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LOADED_BY" "SOURCES;LIBRARIES")
+  add_library(${name} MODULE ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
+  cnum_warnings(${name})
+  add_dependencies(${arg_LOADED_BY} ${name})
+endfunction()
+
 # For hand-written source; generated code and tests go without.
 function(cnum_warnings target)
   target_compile_options(${target} PRIVATE

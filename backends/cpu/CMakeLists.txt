@@ -2,11 +2,14 @@ find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 
 add_library(cnum_cpu STATIC
-  buffer.cpp chain.cpp clusters.cpp cpu.cpp evolve.cpp hopfield.cpp interpreter.cpp network.cpp routine.cpp
-  routine_builder.cpp scheme.cpp selection.cpp sweep.cpp tile_stepper.cpp tiling.cpp workers.cpp)
+  buffer.cpp chain.cpp clusters.cpp cpu.cpp evolve.cpp hopfield.cpp interpreter.cpp network.cpp primitives.cpp
+  routine.cpp routine_builder.cpp scheme.cpp selection.cpp sweep.cpp tile_stepper.cpp tiling.cpp workers.cpp)
 cnum_kernel_sources(cnum_cpu cell_kernels.cpp reduce_kernels.cpp sum_kernels.cpp)
 add_subdirectory(shortcuts)
 add_subdirectory(tensors)
+if(NOT CNUM_GPU_ONLY)
+  add_subdirectory(regions)
+endif()
 target_link_libraries(cnum_cpu PUBLIC cnum_core hwy::hwy PRIVATE TBB::tbb)
 cnum_warnings(cnum_cpu)
 # At -O2, GCC leaves the plain loops that fill and convert rows scalar.

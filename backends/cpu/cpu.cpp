@@ -4,6 +4,7 @@
 
 #include "backends/cpu/evolve.h"
 #include "backends/cpu/hopfield.h"
+#include "backends/cpu/primitives.h"
 #include "backends/cpu/selection.h"
 #include "backends/cpu/shortcuts/coupled.h"
 #include "backends/cpu/shortcuts/uncoupled.h"
@@ -115,6 +116,9 @@ class CpuBackend final : public Backend {
   ArrayPtr pool(const Pooling& operation) override { return tensors_.pool(operation); }
   std::unique_ptr<Layer> prepare(const Convolution& operation) override { return tensors_.prepare(operation); }
 
+  ArrayPtr label(const Labelling& operation) override { return cpu::label(operation); }
+  ArrayPtr vote(const Voting& operation) override { return cpu::vote(machine_.workers(), operation); }
+  ArrayPtr scatter(const Scattering& operation) override { return cpu::scatter(operation); }
   ArrayPtr select(const Selection& operation) override { return cpu::select(machine_, operation); }
   ArrayPtr train(const HopfieldTraining& operation) override {
     return train_by_products(*this, operation, physical_memory_bytes());

@@ -80,10 +80,4 @@ void choose_cell_kernels(KernelTables& tables);
 void choose_sum_kernels(KernelTables& tables);
 void choose_reduce_kernels(KernelTables& tables);
 
-// Joins two partial results; a NaN wins.
-inline double combine(Reduction reduction, double a, double b) {
-  if (reduction == Reduction::sum || std::isnan(a) || std::isnan(b)) return a + b;
-  return reduction == Reduction::min ? std::min(a, b) : std::max(a, b);
-}
-
 }  // namespace cnum::cpu

@@ -37,11 +37,11 @@ struct Reductions {
           numbers = hn::And(numbers, hn::Eq(value, value));
         }
       }
-      for (; at < width; ++at) total = combine(kReduction, total, cells.row(row)[at]);
+      for (; at < width; ++at) total = folded(kReduction, total, cells.row(row)[at]);
     }
     Total lanes[kLanes];
     hn::StoreU(totals, kTag, lanes);
-    for (const Total lane : lanes) total = combine(kReduction, total, lane);
+    for (const Total lane : lanes) total = folded(kReduction, total, lane);
     return hn::AllTrue(kTag, numbers) ? total : std::numeric_limits<double>::quiet_NaN();
   }
 

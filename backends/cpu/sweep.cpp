@@ -152,10 +152,10 @@ double Sweep<Cell>::reduce(Reduction reduction) {
   std::vector<double> parts(divide_up(pieces_, pieces_per_chunk_));
   for_each_piece([&](Index chunk, Index index, int worker_index) {
     const double part = reduce_piece(index, reduction, worker_index);
-    parts[chunk] = index == chunk * pieces_per_chunk_ ? part : combine(reduction, parts[chunk], part);
+    parts[chunk] = index == chunk * pieces_per_chunk_ ? part : folded(reduction, parts[chunk], part);
   });
   double total = parts.front();
-  for (const double part : std::span(parts).subspan(1)) total = combine(reduction, total, part);
+  for (const double part : std::span(parts).subspan(1)) total = folded(reduction, total, part);
   return total;
 }
 

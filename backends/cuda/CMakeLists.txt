@@ -1,6 +1,6 @@
 add_library(cnum_cuda STATIC
   context.cpp convolution.cpp convolution_tables.cpp cuda.cpp device.cpp dynamics.cpp gene.cpp hopfield.cpp memory.cpp
-  passes.cpp selection.cpp sweep.cpp tensors.cpp tiling.cpp)
+  passes.cpp primitives.cpp selection.cpp sweep.cpp tensors.cpp tiling.cpp)
 target_link_libraries(cnum_cuda PUBLIC cnum_core)
 cnum_warnings(cnum_cuda)
 

@@ -6,6 +6,7 @@
 #include "backends/cuda/dynamics.h"
 #include "backends/cuda/gene.h"
 #include "backends/cuda/hopfield.h"
+#include "backends/cuda/primitives.h"
 #include "backends/cuda/selection.h"
 #include "backends/cuda/sweep.h"
 #include "backends/cuda/tensors.h"
@@ -56,6 +57,9 @@ class CudaBackend final : public Backend {
 
   std::unique_ptr<Layer> prepare(const Convolution& operation) override { return cuda::prepare(context_, operation); }
 
+  ArrayPtr label(const Labelling& operation) override { return cuda::label(context_, operation); }
+  ArrayPtr vote(const Voting& operation) override { return cuda::vote(context_, operation); }
+  ArrayPtr scatter(const Scattering& operation) override { return cuda::scatter(context_, operation); }
   ArrayPtr select(const Selection& operation) override { return cuda::select(context_, operation); }
   ArrayPtr train(const HopfieldTraining& operation) override {
     return train_by_products(*this, operation, context_.device().description().memory_bytes);

@@ -9,19 +9,6 @@ namespace {
 
 Index* indices_in(const Buffer& buffer) { return static_cast<Index*>(buffer.get()); }
 
-// Replaces each number with the sum of those before it, and gives a buffer that holds the sum of all.
-Buffer running_sums(Context& context, const Buffer& numbers, Index count) {
-  const Index runs = divide_up(count, Tally::kRun);
-  Buffer totals = context.memory().allocate(runs * sizeof(Index));
-  const Launch launch{divide_up(runs, Tally::kThreads), Tally::kThreads};
-  Tally call{.numbers = indices_in(numbers), .count = count, .totals = indices_in(totals)};
-  context.device().launch(launch, call);
-  Buffer sum = runs > 1 ? running_sums(context, totals, runs) : std::move(totals);
-  call.spreads = true;
-  context.device().launch(launch, call);
-  return sum;
-}
-
 struct CellList {
   Buffer cells;
   Index count = 0;
@@ -45,6 +32,18 @@ CellList dealt(Context& context, Precision precision, Deal call) {
 }
 
 }  // namespace
+
+Buffer running_sums(Context& context, const Buffer& numbers, Index count) {
+  const Index runs = divide_up(count, Tally::kRun);
+  Buffer totals = context.memory().allocate(runs * sizeof(Index));
+  const Launch launch{divide_up(runs, Tally::kThreads), Tally::kThreads};
+  Tally call{.numbers = indices_in(numbers), .count = count, .totals = indices_in(totals)};
+  context.device().launch(launch, call);
+  Buffer sum = runs > 1 ? running_sums(context, totals, runs) : std::move(totals);
+  call.spreads = true;
+  context.device().launch(launch, call);
+  return sum;
+}
 
 ArrayPtr select(Context& context, const Selection& operation) {
   const Shape& shape = operation.tags->shape();

@@ -7,19 +7,6 @@
 namespace cnum::cuda {
 namespace {
 
-// About as many blocks as the largest cards run at once. Sums are cut into parts only to reach that.
-constexpr Index kFullGrid = 1024;
-
-Tensor tensor_of(const Array& array, Index first = 0) {
-  return {static_cast<char*>(plane_of(array).origin) + first * cell_bytes(array.precision()), array.precision()};
-}
-
-// For a kernel that takes for_own_cells().
-template <class Kernel>
-Launch launch_over(Index cells) {
-  return {std::min(divide_up(cells, Kernel::kThreads), 16 * kFullGrid), Kernel::kThreads};
-}
-
 void copy_piece(const Context& context, const Rearrangement::Piece& piece, const Array& result) {
   const Box box(piece);
   const Uploaded<decltype(BoxArguments::axes)> axes(context.memory(), box.axes);

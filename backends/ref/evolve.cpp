@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "vm/core/error.h"
+#include "vm/core/pulse.h"
 
 namespace cnum::ref {
 namespace {
@@ -21,6 +22,7 @@ class Network {
   std::optional<Grid> output() const { return equation_->output(state_); }
 
   void step() {
+    pulse();
     const double h = stepping_.step;
     const Layers k1 = equation_->rates(state_);
     if (stepping_.method == Method::discrete) {

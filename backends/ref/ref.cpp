@@ -8,6 +8,7 @@
 #include "backends/ref/gene_equation.h"
 #include "backends/ref/hopfield.h"
 #include "backends/ref/layers.h"
+#include "backends/ref/primitives.h"
 #include "backends/ref/selection.h"
 #include "backends/ref/tensors.h"
 #include "vm/core/random.h"
@@ -111,6 +112,9 @@ class RefBackend final : public Backend {
   ArrayPtr pool(const Pooling& operation) override { return ref::pool(operation); }
   std::unique_ptr<Layer> prepare(const Convolution& operation) override { return ref::prepare(operation); }
 
+  ArrayPtr label(const Labelling& operation) override { return ref::label(operation); }
+  ArrayPtr vote(const Voting& operation) override { return ref::vote(operation); }
+  ArrayPtr scatter(const Scattering& operation) override { return ref::scatter(operation); }
   ArrayPtr select(const Selection& operation) override { return ref::select(operation); }
   ArrayPtr train(const HopfieldTraining& operation) override { return ref::train(operation); }
   Recollection recall(const HopfieldRecall& operation) override { return ref::recall(operation); }

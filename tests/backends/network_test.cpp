@@ -129,6 +129,26 @@ TEST_CASE("genes agree on small images") {
   });
 }
 
+TEST_CASE("symmetric and separable templates agree") {
+  compare_with_ref(60, [](Backend& backend, Dice& dice, Observations& seen) {
+    Gene gene = random_gene(backend, dice, dice.one_in(10) ? dice.long_shape() : dice.ragged_shape(), 1, seen);
+    const int radius = dice.whole(1, 4);
+    const bool mirrored = dice.one_in(2);
+    const bool separable = !mirrored || dice.one_in(2);
+    std::vector<double> factors(2 * radius + 1);
+    for (double& factor : factors) factor = dice.real(-1, 1) / (2 * radius + 1);
+    gene.feedback.clear();
+    for (int down = -radius; down <= radius; ++down) {
+      for (int right = -radius; right <= radius; ++right) {
+        const double across = factors[radius + (mirrored ? std::abs(right) : right)];
+        gene.feedback.push_back(
+            {down, right, across * factors[separable ? radius + down : std::abs(down) + std::abs(right)]});
+      }
+    }
+    see_run(backend, gene, dice, 5, seen);
+  });
+}
+
 TEST_CASE("genes agree over several tiles and passes") {
   compare_with_ref(36, [](Backend& backend, Dice& dice, Observations& seen) {
     Gene gene = random_gene(backend, dice, dice.long_shape(), 2, seen);
@@ -140,7 +160,7 @@ TEST_CASE("genes agree over several tiles and passes") {
 TEST_CASE("genes agree where four tiles meet") {
   for (const auto kind : {Boundary::Kind::fixed, Boundary::Kind::zeroflux, Boundary::Kind::periodic}) {
     compare_with_ref(1, [&](Backend& backend, Dice& dice, Observations& seen) {
-      const Shape shape{523, 541};
+      const Shape shape{1029, 541};
       Gene gene{{shape, Precision::f32, {kind, 0.5}, Method::euler, 0.9}};
       gene.feedback = {{-1, -1, 0.3}, {-1, 1, -0.2}, {1, -1, 0.2}, {1, 1, 0.3}};
       gene.start = dice.array(backend, shape, Precision::f32, 2);
@@ -151,7 +171,7 @@ TEST_CASE("genes agree where four tiles meet") {
 
 TEST_CASE("a value crosses tiles at full speed, in every direction") {
   compare_with_ref(24, [](Backend& backend, Dice& dice, Observations& seen) {
-    const Shape shape = dice.pick<Shape>({{20, 700}, {600, 20}, {130, 140}});
+    const Shape shape = dice.pick<Shape>({{20, 700}, {1100, 20}, {130, 140}});
     Gene gene{{shape, dice.precision(), dice.boundary(), Method::euler, 1}};
     const int speed = dice.pick({1, 1, 2, 45});
     gene.feedback = {{speed * dice.whole(-1, 1), speed * dice.whole(-1, 1), -1}};

@@ -67,7 +67,8 @@ void check_script(const std::string& script, std::string_view backend) {
     CHECK(contents_of(*expected.other_test).find(script) != std::string::npos);
     return;
   }
-  expected.command.insert(expected.command.begin(), {"-b", std::string(backend)});
+  if (std::ranges::count(expected.command, "--machine") == 0)
+    expected.command.insert(expected.command.begin(), {"-b", std::string(backend)});
   const Outcome outcome = cnum(expected.command);
   INFO(script, " on ", std::string(backend), "\n", outcome.errors);
 
@@ -75,7 +76,9 @@ void check_script(const std::string& script, std::string_view backend) {
   CHECK(expects_something);
   CHECK(outcome.status == expected.status);
   CHECK(outcome.out == expected.out);
-  if (expected.error_place.empty()) {
+  if (outcome.errors.starts_with("Cost on ")) {
+    CHECK(std::ranges::count(expected.command, "--machine") > 0);
+  } else if (expected.error_place.empty()) {
     CHECK(outcome.errors.empty());
   } else {
     // The first line only: the next one echoes the expectation itself.

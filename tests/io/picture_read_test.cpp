@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "tests/io/support.h"
-#include "vm/io/module.h"
+#include "vm/core/module.h"
 
 namespace cnum::test {
 namespace {
@@ -74,7 +74,7 @@ TEST_CASE("the picture libraries print nothing") {
 }
 
 TEST_CASE("a missing module is an error that names it") {
-  CHECK_HOLDS(error_of([] { io::symbol_in_module("libabsent.so", "entry"); }), "the module libabsent.so does not load");
+  CHECK_HOLDS(error_of([] { symbol_in_module("absent", "entry"); }), "the module absent does not load");
 }
 
 }  // namespace

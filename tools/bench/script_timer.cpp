@@ -12,7 +12,7 @@ Timing time_script(const std::string& script, Backend& backend, Precision precis
   const Program program = compile({"benchmark", script}, {});
   Timing best{std::numeric_limits<double>::infinity()};
   while (tries-- > 0) {
-    Report report(program);
+    Report report(program, backend);
     run(program, {.backend = backend, .out = std::cout, .settings = {.precision = precision}, .report = &report});
     Timing timing;
     for (std::size_t statement = 0; statement < program.statements.size(); ++statement) {

@@ -8,6 +8,7 @@
 
 #include "tools/cnum/command_line.h"
 #include "vm/bytecode/disassembler.h"
+#include "vm/runtime/cost_table.h"
 #include "vm/runtime/machine.h"
 
 namespace cnum {
@@ -47,10 +48,13 @@ Script read_script(const CommandLine& line) {
 void execute(const Program& program, const CommandLine& line, std::ostream& out, std::ostream& errors) {
   if (line.viz) errors << "cnum: warning: this version has no windows, so --viz shows nothing\n";
   const std::unique_ptr<Backend> backend = line.backend->make(line.backend_options);
-  Report report(program);
-  run(program, {*backend, out, line.settings, line.arguments, line.report_file ? &report : nullptr, errors});
+  const Accountant* accountant = backend->accountant();
+  const std::optional<SimulatedMachine> machine = accountant != nullptr ? accountant->machine() : std::nullopt;
+  Report report(program, *backend);
+  run(program, {*backend, out, line.settings, line.arguments, line.report_file || machine ? &report : nullptr, errors});
   out.flush();  // The report may go to standard output too.
-  if (line.report_file) io::write_text(*line.report_file, report.json(backend->name()));
+  if (line.report_file) io::write_text(*line.report_file, report.json());
+  if (machine) errors << cost_table(report, *machine);
 }
 
 // Sets `status` to what a failure from there on would mean.

@@ -18,7 +18,7 @@ constexpr int kMostThreads = 4096;
 struct Typed {
   std::vector<std::string> definitions;
   std::vector<std::string> folders;
-  std::optional<std::string> backend, dt, threads, precision, polarity;
+  std::optional<std::string> backend, machine, dt, threads, precision, polarity;
   bool help = false;
   bool list = false;
   bool version = false;
@@ -50,6 +50,10 @@ void declare(CLI::App& app, Typed& typed, CommandLine& line) {
   list("-D", typed.definitions, "NAME=VALUE", "Sets a param");
   list("-I", typed.folders, "DIR", "A further folder for include");
   option("-b,--backend", typed.backend, "NAME", backend_help);
+  option("--machine", typed.machine, "NAME",
+         "What sim simulates: hap:4096 (the default), isp, glitch:4096, torus:32x32, ...");
+  app.add_flag("--execute-pes", line.backend_options.executes_pes,
+               "Has sim get its results from every PE of the machine, slowly");
   option("--threads", typed.threads, "N", "Threads of mc (default: all cores)");
   option("--dt", typed.dt, "X", "The step of networks that give none (default 0.1)");
   option("--precision", typed.precision, "f32|f64", "Of every cell (default f32)");
@@ -106,7 +110,12 @@ std::string_view chosen(std::string_view option, const std::optional<std::string
 void apply_values(const Typed& typed, CommandLine& line) {
   std::vector<std::string_view> names;
   for (const BackendEntry& entry : backends()) names.push_back(entry.name);
-  line.backend = &*std::ranges::find(backends(), chosen("--backend", typed.backend, names), &BackendEntry::name);
+  const bool asks_for_sim = typed.machine || line.backend_options.executes_pes;
+  const std::string_view backend = asks_for_sim && !typed.backend ? "sim" : chosen("--backend", typed.backend, names);
+  if (asks_for_sim && backend != "sim")
+    throw Error(fmt::format("--machine and --execute-pes are for -b sim, and not {}", backend));
+  line.backend = &*std::ranges::find(backends(), backend, &BackendEntry::name);
+  if (typed.machine) check_machine(line.backend_options.machine = *typed.machine);
   if (chosen("--precision", typed.precision, {"f32", "f64"}) == "f64") line.settings.precision = Precision::f64;
   if (chosen("--polarity", typed.polarity, {"black", "white"}) == "white")
     line.settings.levels = {.black = -1, .white = 1};

@@ -47,7 +47,8 @@ std::string row(const std::string& label, const Parameter& parameter) {
   if (parameter.type == Type::number || parameter.type == Type::whole || parameter.type == Type::word) {
     text += " (" + expectation(parameter);
     if (parameter.fallback) text += "; default " + to_string(Number{*parameter.fallback});
-    if (parameter.type == Type::word) text += fmt::format("; default {}", parameter.words.front());
+    if (parameter.type == Type::word && label.ends_with('='))
+      text += fmt::format("; default {}", parameter.words.front());
     text += ")";
   }
   return text + "\n";

@@ -32,6 +32,7 @@ namespace cnum {
   X(mark, none, none)             /* v -> v[] */                                                \
   X(stencil_of_marks, none, none) /* M e -> stencil(M, e), where e holds marks */               \
   X(boundary, none, none)         /* the statement's boundary = pop */                          \
+  X(word_bits, none, none)        /* the statement's wordbits = pop */                          \
   X(matrix, number, number)       /* a * b numbers -> a matrix of a rows */                     \
   X(format, number, number)       /* v -> text, in Format{a, b} */                              \
   X(join, number, none)           /* a texts -> one */                                          \

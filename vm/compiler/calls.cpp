@@ -37,7 +37,8 @@ class SiteBuilder {
     given_.insert(parameter.name);
     if (parameter.type != Type::destination) {
       compile_operand(compilation_, scope, operand, parameter);
-      return pushed(scope, operand.position, parameter.name);
+      pushed(scope, operand.position, parameter.name);
+      if (parameter.type != Type::changed) return;
     }
     const std::string* name = register_named_by(operand);
     if (name == nullptr) {

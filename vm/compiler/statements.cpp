@@ -6,6 +6,7 @@
 #include "vm/compiler/compilation.h"
 #include "vm/compiler/jumps.h"
 #include "vm/instructions/catalogue.h"
+#include "vm/instructions/layout.h"
 #include "vm/instructions/stepping.h"
 #include "vm/values/names.h"
 
@@ -90,14 +91,18 @@ class StatementCompiler {
 
   void assignment(const Statement& statement) {
     begin_statement(compilation_, scope_, statement.position, "=", scope_.out.named_register(statement.name.text));
+    std::set<const Parameter*> given;
     for (const syntax::Option& option : statement.options) {
-      if (!same_in_any_case(option.name.text, boundary_option().name)) {
+      const bool is_boundary = same_in_any_case(option.name.text, boundary_option().name);
+      const Parameter& parameter = is_boundary ? boundary_option() : word_bits_option();
+      if (!same_in_any_case(option.name.text, parameter.name)) {
         scope_.fail(option.name.position,
-                    fmt::format("an assignment has no option '{}', only boundary", option.name.text));
+                    fmt::format("an assignment has no option '{}', only boundary and wordbits", option.name.text));
       }
-      if (&option != statement.options.data()) scope_.fail(option.name.position, "boundary is given twice");
-      compile_operand(compilation_, scope_, option.value, boundary_option());
-      scope_.emit(option.value.position, Op::boundary);
+      if (!given.insert(&parameter).second)
+        scope_.fail(option.name.position, fmt::format("{} is given twice", parameter.name));
+      compile_operand(compilation_, scope_, option.value, parameter);
+      scope_.emit(option.value.position, is_boundary ? Op::boundary : Op::word_bits);
     }
     compile_expression(compilation_, scope_, statement.expression);
     scope_.store(statement.name.text, statement.position);

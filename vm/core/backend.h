@@ -6,9 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "vm/core/account.h"
 #include "vm/core/hopfield.h"
 #include "vm/core/layers.h"
 #include "vm/core/operations.h"
+#include "vm/core/primitives.h"
 #include "vm/core/selection.h"
 #include "vm/core/tensor_operations.h"
 
@@ -67,6 +69,11 @@ class Backend {
   virtual ArrayPtr pool(const Pooling& operation) = 0;
   virtual std::unique_ptr<Layer> prepare(const Convolution& operation) = 0;
 
+  // By default through the operations above.
+  virtual ArrayPtr perform(const Primitive& operation);
+  virtual ArrayPtr label(const Labelling& operation) = 0;
+  virtual ArrayPtr vote(const Voting& operation) = 0;
+  virtual ArrayPtr scatter(const Scattering& operation) = 0;
   // Null if no cell is tagged, as an array cannot be empty.
   virtual ArrayPtr select(const Selection& operation) = 0;
   virtual ArrayPtr train(const HopfieldTraining& operation) = 0;
@@ -74,6 +81,8 @@ class Backend {
 
   // Returns when all work that was asked for is done; the report times statements by it.
   virtual void synchronize() {}
+  // Null if it has nothing to add to the report.
+  virtual Accountant* accountant() { return nullptr; }
 };
 
 }  // namespace cnum

@@ -10,6 +10,12 @@ class __attribute__((visibility("default"))) Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Ends a run that was asked to stop. It is no Error, so that nothing takes it for a fault and adds to its text.
+class __attribute__((visibility("default"))) Interrupted : public std::runtime_error {
+ public:
+  Interrupted() : std::runtime_error("interrupted") {}
+};
+
 // Thrown by a back end that finds an infinite or NaN state.
 class Diverged : public Error {
  public:

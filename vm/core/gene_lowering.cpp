@@ -69,6 +69,17 @@ class Equation {
     return quantized(formula, gene_.output ? formula.splice(*gene_.output, {&x, 1}) : formula.apply(Opcode::sat, x));
   }
 
+  ArrayPtr drive() const {
+    Formula formula;
+    NodeId u = quantized(formula, formula.read(gene_.input));
+    if (std::holds_alternative<double>(gene_.input)) u = formula.apply(Opcode::bounded, u);
+    const NodeId control = weighted(formula, u, gene_.control, Mismatch::Part::control);
+    const NodeId z =
+        gene_.mismatch ? formula.read(own_weights(Mismatch::Part::z, {0, 0, gene_.z})) : formula.constant(gene_.z);
+    const NodeId offset = coefficient(formula, formula.apply(Opcode::add, z, formula.read(gene_.bias)));
+    return backend_.map(map_of(formula, formula.apply(Opcode::add, control, offset)));
+  }
+
  private:
   double quantized(double value) const {
     return std::ldexp(std::floor(std::ldexp(value, *gene_.bits) + 0.5), -*gene_.bits);
@@ -111,17 +122,6 @@ class Equation {
     if (array != nullptr && !gene_.bits) return *array;
     Formula formula;
     return backend_.map(map_of(formula, quantized(formula, formula.read(gene_.start))));
-  }
-
-  ArrayPtr drive() const {
-    Formula formula;
-    NodeId u = quantized(formula, formula.read(gene_.input));
-    if (std::holds_alternative<double>(gene_.input)) u = formula.apply(Opcode::bounded, u);
-    const NodeId control = weighted(formula, u, gene_.control, Mismatch::Part::control);
-    const NodeId z =
-        gene_.mismatch ? formula.read(own_weights(Mismatch::Part::z, {0, 0, gene_.z})) : formula.constant(gene_.z);
-    const NodeId offset = coefficient(formula, formula.apply(Opcode::add, z, formula.read(gene_.bias)));
-    return backend_.map(map_of(formula, formula.apply(Opcode::add, control, offset)));
   }
 
   Backend& backend_;
@@ -194,6 +194,11 @@ class LoweredGene final : public Evolution {
 };
 
 }  // namespace
+
+ArrayPtr feed_forward_of(Backend& backend, Gene gene) {
+  gene.bits.reset();
+  return Equation(backend, gene).drive();
+}
 
 std::unique_ptr<Evolution> start_as_dynamics(Backend& backend, const Gene& gene) {
   return std::make_unique<LoweredGene>(backend, gene);

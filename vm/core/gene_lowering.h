@@ -10,4 +10,7 @@ namespace cnum {
 // the kinds of gene that it can run faster.
 std::unique_ptr<Evolution> start_as_dynamics(Backend& backend, const Gene& gene);
 
+// B * u + z + bias, with the gene's mismatch but not its `bits`.
+ArrayPtr feed_forward_of(Backend& backend, Gene gene);
+
 }  // namespace cnum

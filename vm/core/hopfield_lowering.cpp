@@ -7,6 +7,7 @@
 
 #include "vm/core/host_memory.h"
 #include "vm/core/minivm_builder.h"
+#include "vm/core/pulse.h"
 
 namespace cnum {
 namespace {
@@ -147,6 +148,7 @@ Recollection recall_by_passes(Backend& backend, const HopfieldRecall& recall, co
   ArrayPtr state = recall.probe;
   ArrayPtr before;
   for (std::int64_t passes = 1; passes <= recall.limit; ++passes) {
+    pulse();
     ArrayPtr next = pass(state, inner_products(backend, recall.net, state, state->shape().cells()));
     if (same_cells(backend, next, state)) return {next, passes, Recollection::Ending::fixed_point};
     if (before && same_cells(backend, next, before)) return {next, passes, Recollection::Ending::cycle_of_two};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -26,6 +27,19 @@ struct Map {
 // One number from all cells of a Map. Sums are kept in doubles, in an order that no thread count changes. Any NaN
 // among the cells gives NaN.
 enum class Reduction : std::uint8_t { sum, min, max };
+
+constexpr double neutral_of(Reduction reduction) {
+  constexpr double kInfinite = std::numeric_limits<double>::infinity();
+  if (reduction == Reduction::sum) return 0;
+  return reduction == Reduction::min ? kInfinite : -kInfinite;
+}
+
+// Joins two partial results; NaN if either is.
+constexpr double folded(Reduction reduction, double a, double b) {
+  if (reduction == Reduction::sum) return a + b;
+  const bool beats = reduction == Reduction::min ? b < a : b > a;
+  return beats || b != b ? b : a;
+}
 
 // offset + scale * (uniform_at or normal_at)(key, cell_index(...)), in doubles and then rounded.
 struct Noise {

@@ -1,6 +1,10 @@
 #include "vm/instructions/call.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+
+#include "vm/core/error.h"
 
 namespace cnum {
 
@@ -22,6 +26,25 @@ std::vector<Value> Call::all(std::string_view name) const {
 std::optional<double> Call::optional_number(std::string_view name) const {
   const Value* value = find(name);
   return value != nullptr ? number_in(*value) : instruction_.parameter(name).fallback;
+}
+
+std::pair<Index, Index> Call::pair(std::string_view name, Range range) const {
+  const Value& value = (*this)[name];
+  if (shape_of(value).value_or(Shape()).cells() != 2) {
+    throw Error(fmt::format("{} must be two numbers, as in {}=[10 20], but is {}", name, name, describe(value)));
+  }
+  const std::vector<double> entries = tracer().matrix(value).entries;
+  const std::string each = fmt::format("each number of {}", name);
+  for (const double entry : entries) check_value({.name = each, .type = Type::whole, .range = range}, Number{entry});
+  return {static_cast<Index>(entries[0]), static_cast<Index>(entries[1])};
+}
+
+Image Call::plane(std::string_view name) const {
+  const Value& value = (*this)[name];
+  if (tracer().shape(value).channels != 1) {
+    throw Error(fmt::format("{} is {}, but must have one channel; CHANNEL and REDUCE give one", name, describe(value)));
+  }
+  return tracer().image(value);
 }
 
 std::string_view Call::word(std::string_view name) const {

@@ -76,6 +76,10 @@ class Call {
   std::optional<double> optional_number(std::string_view name) const;
   double number(std::string_view name) const { return optional_number(name).value(); }
   Index whole(std::string_view name) const { return static_cast<Index>(number(name)); }
+  // Of an option such as at=[10 20], which was given: two whole numbers in that range.
+  std::pair<Index, Index> pair(std::string_view name, Range range) const;
+  // Throws Error unless it has one channel.
+  Image plane(std::string_view name) const;
   // Empty if it is no word.
   std::string_view word(std::string_view name) const;
   const std::string& text(std::string_view name) const { return std::get<Text>((*this)[name]).text; }

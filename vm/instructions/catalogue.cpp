@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "vm/instructions/layout.h"
 #include "vm/values/names.h"
 
 namespace cnum {
@@ -10,10 +11,17 @@ namespace cnum {
 const std::vector<Instruction>& instructions() {
   static const std::vector<Instruction> all = [] {
     std::vector<Instruction> list;
-    for (const auto family : {file_instructions, creation_instructions, classic_instructions, array_instructions,
-                              hopfield_instructions, layer_instructions, network_instructions, message_instructions}) {
-      std::ranges::move(family(), std::back_inserter(list));
+    const auto add = [&](std::vector<Instruction> family) { std::ranges::move(family, std::back_inserter(list)); };
+    add(file_instructions());
+    add(creation_instructions());
+    for (const auto family :
+         {classic_instructions, array_instructions, movement_instructions, product_instructions,
+          associative_instructions, hopfield_instructions, layer_instructions, network_instructions}) {
+      std::vector<Instruction> computing = family();
+      for (Instruction& instruction : computing) instruction.options.push_back(word_bits_option());
+      add(std::move(computing));
     }
+    add(message_instructions());
     return list;
   }();
   return all;

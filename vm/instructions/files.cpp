@@ -30,7 +30,9 @@ void output(Call& call) {
   if (const Shape shape = tracer.shape(image); shape.height == 0) {
     return io::write_no_rows(call.text("file"), shape.width, call.context().settings().precision, options);
   }
-  io::write_array(call.text("file"), *tracer.image(image).array, options);
+  const ArrayPtr array = tracer.image(image).array;
+  if (Accountant* accountant = call.context().backend().accountant()) accountant->note_output(array->shape());
+  io::write_array(call.text("file"), *array, options);
 }
 
 }  // namespace

@@ -66,6 +66,11 @@ Value at(Tracer& tracer, Operands operands) {
   return Number{read_cells(*image.array, cell).front(), image.truth, image.array->precision() == Precision::f32};
 }
 
+Value machine_seconds(Tracer& tracer, Operands /*operands*/) {
+  const Accountant* accountant = tracer.backend().accountant();
+  return Number{accountant != nullptr ? accountant->machine_seconds() : 0};
+}
+
 Function cellwise(Opcode opcode, std::string_view operands, std::string_view summary, int most_operands = 0) {
   const minivm::CellFunction& function = minivm::cell_function(opcode);
   return {function.spelling, operands, summary, function.operands, std::max(function.operands, most_operands), opcode};
@@ -115,6 +120,13 @@ const std::vector<Function>& functions() {
       whole_image("width", "The number of columns.", size<&Shape::width>),
       whole_image("channels", "The number of channels.", size<&Shape::channels>),
       {"at", "a, row, col[, channel]", "One cell; all three count from 0.", 3, 4, {}, at},
+      {"machineSeconds",
+       "",
+       "The time that the run has taken so far on the machine of -b sim; else 0.",
+       0,
+       0,
+       {},
+       machine_seconds},
   };
   return all;
 }

@@ -13,6 +13,7 @@ namespace {
 
 void check_patterns(Tracer& tracer, const Image& patterns) {
   using minivm::Opcode;
+  const Unaccounted check(tracer.backend().accountant());
   const Shape& shape = patterns.array->shape();
   if (shape.filters != 0) {
     throw Error(fmt::format("the patterns are {}, but must be an image with one pattern a channel", to_string(shape)));
@@ -39,6 +40,7 @@ void train_net(Call& call) {
 
 ArrayPtr finite_array(Tracer& tracer, const Value& value, std::string_view name) {
   const Image image = tracer.image(tracer.signed_truth(value));
+  const Unaccounted check(tracer.backend().accountant());
   // Only an infinity or a NaN leaves anything when it is multiplied by 0.
   if (tracer.reduce(tracer.apply(minivm::Opcode::multiply, {image, Number{0}}), Reduction::sum).value != 0) {
     throw Error(fmt::format("the {} holds an infinity or a NaN, but must be finite", name));

@@ -27,6 +27,8 @@ bool fits(const Parameter& parameter, const Value& value) {
   switch (parameter.type) {
     case Type::image:
       return number || is_image(value);
+    case Type::changed:
+      return is_image(value);
     case Type::weights: {
       const std::optional<Shape> shape = shape_of(value);
       const auto is_side = [](Index side) { return side % 2 == 1 && side <= 2 * minivm::kMaxMargin + 1; };
@@ -80,6 +82,8 @@ std::string expectation(const Parameter& parameter) {
       return "a file's name";
     case Type::destination:
       return "a register to write";
+    case Type::changed:
+      return "a register with an image";
     case Type::number:
     case Type::whole:
       choices.push_back((parameter.type == Type::whole ? "a whole number" : "a number") + range_text(parameter.range));

@@ -22,6 +22,7 @@ enum class Type : std::uint8_t {
   text,
   file,         // Text that may go without quotes.
   destination,  // A register that the instruction writes.
+  changed,      // A register with an image, which the instruction reads and then writes.
 };
 
 enum class Presence : std::uint8_t {

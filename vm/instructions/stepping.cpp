@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "vm/core/error.h"
+#include "vm/instructions/layout.h"
 
 namespace cnum {
 namespace {
@@ -68,7 +69,8 @@ std::vector<Parameter> with_stepping_options(std::vector<Parameter> own) {
        {"settled", Type::destination, "Gets 1 if the run ends settled, else 0; reaching the limit is then no error."},
        {"mask", Type::image, "Only cells where it is positive evolve."},
        {"trace", Type::destination, "Gets one cell's t, x and y: a row for the start, and one after each step."},
-       {"cell", Type::image, "The traced cell, [ROW COL]; by default the middle one."}});
+       {"cell", Type::image, "The traced cell, [ROW COL]; by default the middle one."},
+       word_bits_option()});
   return own;
 }
 

@@ -1,15 +1,9 @@
-add_subdirectory(codecs)
-
 add_library(cnum_io STATIC
-  files.cpp input_file.cpp module.cpp npy.cpp npy_header.cpp output_file.cpp picture_codecs.cpp picture_reader.cpp
+  files.cpp input_file.cpp npy.cpp npy_header.cpp output_file.cpp picture_codecs.cpp picture_reader.cpp
   picture_writer.cpp table_reader.cpp table_rows.cpp table_value.cpp table_writer.cpp)
-target_link_libraries(cnum_io PUBLIC cnum_core PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+target_link_libraries(cnum_io PUBLIC cnum_core PRIVATE fmt::fmt)
 cnum_warnings(cnum_io)
-
-# The module is loaded, never linked.
-add_dependencies(cnum_io cnum_codecs)
-set_source_files_properties(picture_codecs.cpp PROPERTIES
-  COMPILE_DEFINITIONS CNUM_CODECS_MODULE="$<TARGET_FILE_NAME:cnum_codecs>")
+add_subdirectory(codecs)
 
 # At -O2 GCC vectorises only loops whose length it knows.
 set_source_files_properties(npy.cpp picture_writer.cpp PROPERTIES

@@ -1,11 +1,11 @@
 #include "vm/io/picture_codecs.h"
 
-#include "vm/io/module.h"
+#include "vm/core/module.h"
 
 namespace cnum::io {
 
 const PictureCodecs& picture_codecs() {
-  static const void* const codecs = symbol_in_module(CNUM_CODECS_MODULE, "cnum_picture_codecs");
+  static const void* const codecs = symbol_in_module("cnum_codecs", "cnum_picture_codecs");
   return *static_cast<const PictureCodecs*>(codecs);
 }
 

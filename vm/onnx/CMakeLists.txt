@@ -1,5 +1,3 @@
-add_subdirectory(reader)
-
 add_library(cnum_onnx STATIC
   fusion.cpp invocation.cpp lowering.cpp model.cpp network.cpp plan.cpp recipe.cpp scheduler.cpp store.cpp survey.cpp
   tensor.cpp
@@ -8,8 +6,4 @@ add_library(cnum_onnx STATIC
 target_link_libraries(cnum_onnx PUBLIC cnum_core PRIVATE cnum_io fmt::fmt)
 cnum_warnings(cnum_onnx)
 cnum_seldom_run(cnum_onnx)
-
-# The module is loaded, never linked.
-add_dependencies(cnum_onnx cnum_onnx_reader)
-set_source_files_properties(model.cpp PROPERTIES
-  COMPILE_DEFINITIONS CNUM_ONNX_MODULE="$<TARGET_FILE_NAME:cnum_onnx_reader>")
+add_subdirectory(reader)

@@ -2,13 +2,13 @@
 
 #include <limits>
 
+#include "vm/core/module.h"
 #include "vm/io/input_file.h"
-#include "vm/io/module.h"
 
 namespace cnum::onnx {
 
 const Reader& reader() {
-  static const void* const functions = io::symbol_in_module(CNUM_ONNX_MODULE, "cnum_onnx_reader");
+  static const void* const functions = symbol_in_module("cnum_onnx_reader", "cnum_onnx_reader");
   return *static_cast<const Reader*>(functions);
 }
 

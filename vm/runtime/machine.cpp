@@ -7,6 +7,7 @@
 #include <set>
 
 #include "vm/instructions/functions.h"
+#include "vm/instructions/layout.h"
 #include "vm/instructions/stepping.h"
 #include "vm/runtime/masks.h"
 #include "vm/values/printing.h"
@@ -176,6 +177,10 @@ class Machine final : public Context {
         check_value(boundary_option(), stack_.back());
         tracer_.set_boundary(boundary_of(&stack_.back()));
         return stack_.pop_back();
+      case Op::word_bits:
+        check_value(word_bits_option(), stack_.back());
+        if (accountant_ != nullptr) accountant_->lay_out({.word_bits = static_cast<int>(*number_in(stack_.back()))});
+        return stack_.pop_back();
       case Op::matrix:
         return make_matrix(a, b);
       case Op::format:
@@ -271,6 +276,7 @@ class Machine final : public Context {
     for (const Parameter* output : site.outputs) outputs_.push_back({output});
 
     Call call(*site.instruction, *this, inputs_, outputs_);
+    if (accountant_ != nullptr) accountant_->lay_out(layout_of(call));
     site.instruction->run(call);
 
     tracer_.set_boundary({});
@@ -307,6 +313,7 @@ class Machine final : public Context {
   const Program& program_;
   const Environment& environment_;
   Tracer tracer_;
+  Accountant* accountant_ = environment_.backend.accountant();
   std::deque<Frame> frames_;
   std::vector<Value> stack_;
   std::vector<Binding> inputs_;

@@ -1,11 +1,40 @@
 #include "vm/runtime/report.h"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <tuple>
 
 namespace cnum {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+void add_estimate(const Account& account, const SimulatedMachine& machine, Json& object) {
+  if (machine.cycle) object["cycles"] = std::round(account.seconds() / *machine.cycle);
+  object.update({{"machine_seconds", account.seconds()},
+                 {"basis", name_of(account.seconds() > 0 ? account.basis : Basis::extrapolated)},
+                 {"compute_seconds", account.compute},
+                 {"communication_seconds", account.communication},
+                 {"memory_seconds", account.memory},
+                 {"host_seconds", account.host},
+                 {"load_seconds", account.load}});
+  if (account.array_seconds() > 0) {
+    const double speedup = account.sequential / account.array_seconds();
+    object.update({{"speedup", speedup},
+                   {"efficiency", speedup / static_cast<double>(machine.pes)},
+                   {"bits_per_pe", account.bits_per_pe}});
+  }
+  if (!account.map.empty()) object["map"] = account.map;
+  if (!account.warnings.empty()) object["warnings"] = account.warnings;
+}
+
+}  // namespace
+
+std::string_view name_of(Basis basis) {
+  return std::array{"validated", "calibrated", "extrapolated"}[static_cast<std::size_t>(basis)];
+}
 
 void Report::begin_statement(int statement) {
   end_run();
@@ -18,34 +47,61 @@ void Report::count_steps(std::int64_t steps) { current_->steps = current_->steps
 void Report::end_run() {
   const Clock::time_point now = Clock::now();
   if (current_ != nullptr) current_->time += now - since_;
+  if (current_ != nullptr && backend_.accountant() != nullptr) current_->account += backend_.accountant()->take();
   current_ = nullptr;
   since_ = now;
 }
 
-std::string Report::json(std::string_view backend) const {
+std::vector<Report::Entry> Report::entries() const {
   std::vector<std::size_t> order(costs_.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t statement) {
     const Location& location = program_.statements[statement].location;
     return std::tuple(location.file, location.line);
   });
-
-  auto statements = nlohmann::ordered_json::array();
-  double total = 0;
+  std::vector<Entry> entries;
   for (const std::size_t statement : order) {
     const auto& [location, name] = program_.statements[statement];
-    const Cost& cost = costs_[statement];
-    if (location.file != 0 && cost.calls == 0) continue;
-    total += cost.seconds();
-    statements.push_back({{"file", program_.files[location.file].name},
-                          {"line", location.line},
-                          {"name", name},
-                          {"calls", cost.calls},
-                          {"seconds", cost.seconds()},
-                          {"backend", backend}});
-    if (cost.steps) statements.back()["steps"] = *cost.steps;
+    if (location.file != 0 && costs_[statement].calls == 0) continue;
+    entries.push_back({program_.files[location.file].name, location.file != 0, location.line, name, costs_[statement]});
   }
-  const nlohmann::ordered_json report{{"backend", backend}, {"seconds", total}, {"statements", std::move(statements)}};
+  return entries;
+}
+
+Account Report::total_account() const {
+  Account total;
+  for (const Cost& cost : costs_) total += cost.account;
+  total.map.clear();
+  return total;
+}
+
+std::string Report::json() const {
+  const Accountant* accountant = backend_.accountant();
+  const std::optional<SimulatedMachine> machine = accountant != nullptr ? accountant->machine() : std::nullopt;
+  auto statements = Json::array();
+  double total = 0;
+  for (const auto& [file, is_included, line, name, cost] : entries()) {
+    total += cost.seconds();
+    const bool by_host = machine && cost.calls > 0 && cost.account.array_seconds() == 0;
+    Json statement{{"file", file},
+                   {"line", line},
+                   {"name", name},
+                   {"calls", cost.calls},
+                   {"seconds", cost.seconds()},
+                   {"backend", by_host                 ? "host"
+                               : cost.account.gathered ? "cpu"
+                                                       : backend_.name()}};
+    if (cost.steps) statement["steps"] = *cost.steps;
+    if (cost.account.gathered) statement["gathered"] = true;
+    if (machine) add_estimate(cost.account, *machine, statement);
+    statements.push_back(std::move(statement));
+  }
+  Json report{{"backend", backend_.name()}, {"seconds", total}};
+  if (machine) {
+    report.update({{"machine", machine->name}, {"pes", machine->pes}});
+    add_estimate(total_account(), *machine, report);
+  }
+  report["statements"] = std::move(statements);
   // A file's name need not be UTF-8.
   return report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }

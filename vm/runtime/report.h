@@ -7,8 +7,11 @@
 #include <vector>
 
 #include "vm/bytecode/program.h"
+#include "vm/core/backend.h"
 
 namespace cnum {
+
+std::string_view name_of(Basis basis);
 
 // Where a run's time went. Each moment counts for one statement, so a `proc`'s time is in its own lines.
 class Report {
@@ -19,11 +22,21 @@ class Report {
     std::int64_t calls = 0;
     Clock::duration time{};
     std::optional<std::int64_t> steps;
+    Account account;
 
     double seconds() const { return std::chrono::duration<double>(time).count(); }
   };
 
-  explicit Report(const Program& program) : program_(program), costs_(program.statements.size()) {}
+  struct Entry {
+    const std::string& file;
+    bool is_included;
+    int line;
+    const std::string& name;
+    const Cost& cost;
+  };
+
+  Report(const Program& program, Backend& backend)
+      : program_(program), backend_(backend), costs_(program.statements.size()) {}
 
   // The statement before it has done all its work.
   void begin_statement(int statement);
@@ -31,12 +44,14 @@ class Report {
   void end_run();
 
   const Cost& cost_of(std::size_t statement) const { return costs_[statement]; }
-
-  // Lists the script's own statements, then those of included files that ran.
-  std::string json(std::string_view backend) const;
+  // The script's own statements, then those of included files that ran.
+  std::vector<Entry> entries() const;
+  Account total_account() const;
+  std::string json() const;
 
  private:
   const Program& program_;
+  Backend& backend_;
   std::vector<Cost> costs_;
   Cost* current_ = nullptr;
   Clock::time_point since_;

@@ -18,6 +18,8 @@ class Tracer {
  public:
   Tracer(Backend& backend, Precision precision) : backend_(backend), precision_(precision) {}
 
+  Backend& backend() const { return backend_; }
+
   // Forgets all that is pending. `size` serves an expression that has none of its own, such as row() + col().
   void begin_statement(const std::optional<Shape>& size);
   // Holds for whatever is computed from now until the next statement.

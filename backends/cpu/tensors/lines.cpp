@@ -32,7 +32,7 @@ void reduce_spans(Machine& machine, const RowKernels<Cell>& kernels, const LineR
     const auto total_of = [&](Cell* line, Index length) {
       if (length >= kShortLine) return machine.kernels<Cell>().reduce(reduction, {line}, 1, length);
       double total = line[0];
-      for (Index at = 1; at < length; ++at) total = combine(reduction, total, line[at]);
+      for (Index at = 1; at < length; ++at) total = folded(reduction, total, line[at]);
       return total;
     };
     return share_ranges(machine.workers(), lines.outer * spans, span * kMoveCost, [&](Index first, Index end) {

@@ -51,7 +51,7 @@ class RowPooler {
     const TapRange taps = taps_within(pooling_.cols, col, 0, input_.width);
     double total = neutral_of(reduction_);
     for (Index tap = taps.first; tap < taps.end; ++tap) {
-      total = combine(reduction_, total, columns_[pooling_.cols.place(col, tap) - low_]);
+      total = folded(reduction_, total, columns_[pooling_.cols.place(col, tap) - low_]);
     }
     return static_cast<Cell>(total / divisor(height, counted_taps(pooling_.kind, pooling_.cols, col, input_.width)));
   }

@@ -5,8 +5,8 @@ namespace cnum::cpu {
 void share_ranges(Workers& workers, Index items, Index cost, const std::function<void(Index first, Index end)>& work) {
   constexpr Index kRangeCost = Index{1} << 19;
   const int threads = workers.count_for(static_cast<double>(items) * static_cast<double>(cost));
-  if (threads == 1) return work(0, items);
-  const Index range = divide_up(kRangeCost, cost);
+  // A single thread needs ranges only to be interrupted between them.
+  const Index range = divide_up(threads == 1 ? kRangeCost << 8 : kRangeCost, cost);
   workers.for_each(divide_up(items, range), threads,
                    [&](Index task, int) { work(task * range, std::min(items, (task + 1) * range)); });
 }

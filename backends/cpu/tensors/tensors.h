@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <limits>
 
 #include "backends/cpu/host_array.h"
 #include "backends/cpu/machine.h"
@@ -41,11 +40,5 @@ inline constexpr Index kMoveCost = 8;
 // How many totals are kept at once, and the room that RowKernels need after them.
 inline constexpr Index kTotals = 1024;
 inline constexpr Index kSpareTotals = kMaxVectorBytes / sizeof(double);
-
-constexpr double neutral_of(Reduction reduction) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  if (reduction == Reduction::sum) return 0;
-  return reduction == Reduction::min ? kInfinity : -kInfinity;
-}
 
 }  // namespace cnum::cpu

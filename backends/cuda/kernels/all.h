@@ -1,6 +1,7 @@
 // A `run` for each kind of Call.
 #pragma once
 
+#include "backends/cuda/kernels/bins.h"
 #include "backends/cuda/kernels/convolve.h"
 #include "backends/cuda/kernels/deal.h"
 #include "backends/cuda/kernels/draw.h"
@@ -11,6 +12,7 @@
 #include "backends/cuda/kernels/naive.h"
 #include "backends/cuda/kernels/pool.h"
 #include "backends/cuda/kernels/rearrange.h"
+#include "backends/cuda/kernels/regions.h"
 #include "backends/cuda/kernels/solo.h"
 #include "backends/cuda/kernels/spins.h"
 #include "backends/cuda/kernels/stage.h"

@@ -5,6 +5,7 @@
 
 #include "backends/cuda/kernels/arguments.h"
 #include "backends/cuda/kernels/convolution_call.h"
+#include "backends/cuda/kernels/primitive_calls.h"
 #include "backends/cuda/kernels/tensor_calls.h"
 #include "vm/core/hopfield_lowering.h"
 #include "vm/core/operations.h"
@@ -204,7 +205,7 @@ using Call =
                  Typed<double, Deal>, Tally, Typed<float, Tabulate>, Typed<double, Tabulate>, NaiveStep,
                  Typed<float, CopyBox>, Typed<double, CopyBox>, Typed<float, TransposeBox>, Typed<double, TransposeBox>,
                  FoldLines, Resample, Pool, Typed<float, Dots>, Typed<double, Dots>, Typed<float, Multiply>,
-                 Typed<double, Multiply>, Typed<float, Convolve>, Typed<double, Convolve>>;
+                 Typed<double, Multiply>, Typed<float, Convolve>, Typed<double, Convolve>, Regions, Bins>;
 
 template <class Arguments>
 Call typed(Precision precision, const Arguments& arguments) {

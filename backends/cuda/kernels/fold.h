@@ -1,31 +1,16 @@
 // Reductions, in doubles and in an order that depends on the count alone.
 #pragma once
 
-#include <limits>
-
 #include "backends/cuda/kernels/calls.h"
 #include "backends/cuda/kernels/platform.h"
 
 namespace CNUM_KERNELS {
 
-CNUM_DEVICE double neutral(Reduction reduction) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  if (reduction == Reduction::sum) return 0;
-  return reduction == Reduction::min ? kInfinity : -kInfinity;
-}
-
-// NaN if either is.
-CNUM_DEVICE double folded(Reduction reduction, double a, double b) {
-  if (reduction == Reduction::sum) return a + b;
-  const bool beats = reduction == Reduction::min ? b < a : b > a;
-  return beats || std::isnan(b) ? b : a;
-}
-
 CNUM_DEVICE void run(const Fold& call, const Thread& thread) {
   auto* partials = static_cast<double*>(thread.shared());
   const int me = thread.index();
   const Index first = Index{thread.block()} * Fold::kSpan;
-  double partial = neutral(call.reduction);
+  double partial = neutral_of(call.reduction);
   for (Index i = first + me; i < first + Fold::kSpan && i < call.count; i += thread.threads()) {
     partial = folded(call.reduction, partial, call.values[i]);
   }

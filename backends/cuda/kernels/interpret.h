@@ -19,7 +19,7 @@ template <class Real>
 class Interpreter {
  public:
   CNUM_DEVICE Interpreter(const Interpret& call, const Thread& thread)
-      : call_(call), partial_(neutral(call.reduction)) {
+      : call_(call), partial_(neutral_of(call.reduction)) {
     const Index block_start = Index{thread.block()} * call.slots * Interpret::kThreads;
     slots_ = call.scratch != nullptr ? static_cast<Pack<Real>*>(call.scratch) + block_start
                                      : static_cast<Pack<Real>*>(thread.shared());

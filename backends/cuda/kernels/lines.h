@@ -42,7 +42,7 @@ CNUM_DEVICE void run(const FoldLines& call, const Thread& thread) {
   const Teams& teams = call.teams;
   const LineShare share(teams, thread);
   const Index start = share.outer * teams.length * teams.inner + share.inner;
-  double partial = neutral(call.reduction);
+  double partial = neutral_of(call.reduction);
   for (Index at = share.first; at < share.end; at += teams.lanes) {
     partial = folded(call.reduction, partial, load_cell<double>(call.lines, start + at * teams.inner));
   }

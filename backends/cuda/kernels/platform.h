@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 
 #ifdef __CUDACC__
 
@@ -25,6 +26,20 @@ struct Thread {
   CNUM_DEVICE bool all(bool vote) const { return __syncthreads_and(vote) != 0; }
 };
 
+// For memory that other threads change during the launch.
+CNUM_DEVICE std::int64_t load_fresh(const std::int64_t* place) {
+  return *static_cast<const volatile std::int64_t*>(place);
+}
+CNUM_DEVICE void atomic_add(double* place, double value) { atomicAdd(place, value); }
+CNUM_DEVICE void atomic_min(std::int64_t* place, std::int64_t value) {
+  atomicMin(reinterpret_cast<long long*>(place), static_cast<long long>(value));
+}
+// Tells whether it did.
+CNUM_DEVICE bool replace_if(std::int64_t* place, std::int64_t expected, std::int64_t value) {
+  using Word = unsigned long long;
+  return atomicCAS(reinterpret_cast<Word*>(place), Word(expected), Word(value)) == Word(expected);
+}
+
 // NaN gives -1. The state itself stays NaN, and is reported.
 template <class Real>
 CNUM_DEVICE Real saturated(Real x) {
@@ -44,6 +59,16 @@ CNUM_DEVICE Real saturated(Real x) {
 namespace CNUM_KERNELS {
 
 using Thread = EmulatedThread;
+
+// Emulated threads take turns, and only at barriers.
+inline std::int64_t load_fresh(const std::int64_t* place) { return *place; }
+inline void atomic_add(double* place, double value) { *place += value; }
+inline void atomic_min(std::int64_t* place, std::int64_t value) { *place = value < *place ? value : *place; }
+inline bool replace_if(std::int64_t* place, std::int64_t expected, std::int64_t value) {
+  if (*place != expected) return false;
+  *place = value;
+  return true;
+}
 
 template <class Real>
 Real saturated(Real x) {

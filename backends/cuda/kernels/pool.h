@@ -15,7 +15,7 @@ CNUM_DEVICE void run(const Pool& call, const Thread& thread) {
     const Index row = take_digit(channel, call.shape.height);
     const TapRange rows = taps_within(call.rows, row, 0, input.height);
     const TapRange cols = taps_within(call.cols, col, 0, input.width);
-    double total = neutral(reduction);
+    double total = neutral_of(reduction);
     for (Index down = rows.first; down < rows.end; ++down) {
       const Index start = (channel * input.height + call.rows.place(row, down)) * input.width;
       for (Index right = cols.first; right < cols.end; ++right) {

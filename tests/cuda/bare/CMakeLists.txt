@@ -4,7 +4,7 @@ target_include_directories(cnum_bare_test_main BEFORE PUBLIC .)
 target_link_libraries(cnum_bare_test_main PUBLIC cnum_cuda)
 
 add_executable(gpu_differential_test
-  ../../backends/hopfield_test.cpp ../../backends/selection_test.cpp
+  ../../backends/hopfield_test.cpp ../../backends/primitive_test.cpp ../../backends/selection_test.cpp
   ../../backends/map_test.cpp ../../backends/network_test.cpp ../../backends/subjects.cpp
   ../../backends/convolution_test.cpp ../../backends/tensor_test.cpp ../kernel_test.cpp)
 target_link_libraries(gpu_differential_test PRIVATE cnum_bare_test_main cnum_ref)

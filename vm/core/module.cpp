@@ -1,14 +1,13 @@
-#include "vm/io/module.h"
+#include "vm/core/module.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
 #include <link.h>
 
 #include <filesystem>
 
 #include "vm/core/error.h"
 
-namespace cnum::io {
+namespace cnum {
 namespace {
 
 std::filesystem::path folder_of_this_code() {
@@ -23,11 +22,11 @@ std::filesystem::path folder_of_this_code() {
 
 }  // namespace
 
-void* symbol_in_module(std::string_view file_name, const char* symbol) {
-  void* module = dlopen((folder_of_this_code() / file_name).c_str(), RTLD_LAZY | RTLD_LOCAL);
-  void* address = module != nullptr ? dlsym(module, symbol) : nullptr;
-  if (address == nullptr) throw Error(fmt::format("the module {} does not load: {}", file_name, dlerror()));
+void* symbol_in_module(const std::string& module, const char* symbol) {
+  void* handle = dlopen((folder_of_this_code() / ("lib" + module + ".so")).c_str(), RTLD_LAZY | RTLD_LOCAL);
+  void* address = handle != nullptr ? dlsym(handle, symbol) : nullptr;
+  if (address == nullptr) throw Error("the module " + module + " does not load: " + dlerror());
   return address;
 }
 
-}  // namespace cnum::io
+}  // namespace cnum

@@ -1,0 +1,14 @@
+#include "backends/cpu/regions/regions.h"
+
+#include <opencv2/imgproc.hpp>
+
+#include "vm/core/error.h"
+
+int cnum_number_regions(const std::uint8_t* tags, int height, int width, bool diagonal, std::int32_t* labels) try {
+  const cv::Mat image(height, width, CV_8U, const_cast<std::uint8_t*>(tags));
+  cv::Mat result(height, width, CV_32S, labels);
+  // Of OpenCV's algorithms, only this one promises reading order. The count includes the background.
+  return cv::connectedComponents(image, result, diagonal ? 8 : 4, CV_32S, cv::CCL_SAUF) - 1;
+} catch (const cv::Exception& error) {
+  throw cnum::Error("OpenCV cannot number the regions: " + error.err);
+}

@@ -1,0 +1,8 @@
+add_library(cnum_sim STATIC
+  ledger.cpp processor.cpp sim.cpp tiles.cpp
+  machines/glitch.cpp machines/hap.cpp machines/machines.cpp machines/torus.cpp
+  programs/associative.cpp programs/expressions.cpp programs/formula.cpp programs/hopfield.cpp programs/layers.cpp
+  programs/lines.cpp programs/moves.cpp programs/products.cpp)
+target_link_libraries(cnum_sim PUBLIC cnum_core PRIVATE fmt::fmt)
+cnum_warnings(cnum_sim)
+cnum_seldom_run(cnum_sim)

@@ -1,0 +1,153 @@
+#include "backends/sim/programs/formula.h"
+
+#include <algorithm>
+
+namespace cnum::sim {
+
+using minivm::Node;
+using minivm::NodeId;
+using minivm::Opcode;
+
+Formula::Formula(Processor& pe, const minivm::Program& program, const Shape& shape, Precision precision,
+                 const Boundary& boundary)
+    : pe_(pe),
+      program_(program),
+      shape_(shape),
+      precision_(precision),
+      boundary_(boundary),
+      tiles_(program.stencils.empty() ? Tiles::of_cells(pe, shape.cells())
+                                      : Tiles::of_image(pe, shape.height, shape.width)),
+      plans_(program.nodes.size()) {
+  plan_shifts();
+  plan_offsets();
+}
+
+void Formula::plan_shifts() {
+  for (NodeId id = 0; id < std::ssize(plans_); ++id) {
+    const Node& node = program_.nodes[id];
+    Plan& plan = plans_[id];
+    std::array<double, 3> operands{};
+    for (int i = 0; i < operand_count(node.opcode); ++i) {
+      plans_[node.operands[i]].last_reader = id;
+      plan.shifts &= plans_[node.operands[i]].shifts || node.opcode == Opcode::bounded;
+      operands[i] = plans_[node.operands[i]].outside;
+    }
+    if (node.opcode == Opcode::row || node.opcode == Opcode::col) plan.shifts = false;
+    if (node.opcode == Opcode::stencil) plan.shifts &= boundary_.kind == Boundary::Kind::periodic;
+    plan.outside = node.opcode == Opcode::constant ? node.value : boundary_.value;
+    if (is_cell_function(node.opcode)) plan.outside = minivm::apply(node.opcode, operands[0], operands[1], operands[2]);
+    plan.outside = round_to(precision_, plan.outside);
+  }
+}
+
+void Formula::plan_offsets() {
+  for (const NodeId result : program_.results) {
+    plans_[result].wanted = {Offset()};
+    plans_[result].last_reader = static_cast<NodeId>(plans_.size());
+  }
+  for (auto id = std::ssize(plans_) - 1; id >= 0; --id) {
+    const Node& node = program_.nodes[id];
+    const Taps own_cell{{}};
+    for (const auto& [down, right] : plans_[id].computed()) {
+      for (const Tap& tap : node.opcode == Opcode::stencil ? program_.stencils[node.index] : own_cell) {
+        for (int i = 0; i < operand_count(node.opcode); ++i)
+          plans_[node.operands[i]].wanted.emplace(down + tap.down, right + tap.right);
+      }
+    }
+  }
+}
+
+Stack Formula::place(Index pass, const Cells& cells) const {
+  return pe_.place(tiles_.blocks(), pe_.word_bits(), [&](Index block, Index row, Index col) {
+    const Index cell = tiles_.cell(block, row, col);
+    return cell == kOutside ? 0 : round_to(precision_, cells[(pass * tiles_.cells + cell) % std::ssize(cells)]);
+  });
+}
+
+std::vector<Stack> Formula::evaluate(const std::vector<Stack>& inputs) const {
+  std::vector<Values> values(plans_.size());
+  for (NodeId id = 0; id < std::ssize(plans_); ++id) {
+    const Node& node = program_.nodes[id];
+    const Plan& plan = plans_[id];
+    const auto compute = [&](Offset at) {
+      if (node.opcode == Opcode::input) return inputs[node.index];
+      if (node.opcode == Opcode::bounded) return values[node.operands[0]].at(at);
+      if (node.opcode == Opcode::stencil) return stencil(program_.stencils[node.index], values[node.operands[0]], at);
+      return is_cell_function(node.opcode) ? function(node, values, at) : coordinate(node.opcode, at);
+    };
+    if (node.opcode == Opcode::constant) {
+      // The controller supplies it with each primitive.
+      const Stack everywhere = pe_.place(
+          tiles_.blocks(), pe_.word_bits(), [&](Index, Index, Index) { return plan.outside; }, Home::beside);
+      for (const Offset& at : plan.wanted) values[id].emplace(at, everywhere);
+    } else if (plan.shifts) {
+      values[id] = neighbours(pe_, tiles_, compute({}), plan.wanted, {boundary_.kind, plan.outside});
+    } else {
+      for (const Offset& at : plan.wanted) values[id].emplace(at, compute(at));
+    }
+    for (int i = 0; i < operand_count(node.opcode); ++i) {
+      if (plans_[node.operands[i]].last_reader == id) values[node.operands[i]].clear();
+    }
+  }
+  std::vector<Stack> results;
+  results.reserve(program_.results.size());
+  for (const NodeId result : program_.results) results.push_back(values[result].at({}));
+  return results;
+}
+
+Stack Formula::coordinate(Opcode opcode, Offset at) const {
+  const int bits = bits_for(std::max(shape_.height, shape_.width));
+  pe_.charge(Act::add, {bits}, tiles_.blocks());  // Of the PE's own place and the block's.
+  return rounded(pe_.place(
+      tiles_.blocks(), bits,
+      [&](Index block, Index row, Index col) {
+        const Index cell = tiles_.cell(block, row, col);
+        return opcode == Opcode::row ? cell / shape_.width % shape_.height + at.first : cell % shape_.width + at.second;
+      },
+      Home::passing));
+}
+
+Stack Formula::stencil(const Taps& taps, const Values& operand, Offset at) const {
+  const auto under = [&](const Tap& tap) -> const Stack& {
+    return operand.at({at.first + tap.down, at.second + tap.right});
+  };
+  if (taps.size() == 1 && taps[0].weight == 1) return under(taps[0]);
+  std::vector<double> weights(taps.size());
+  std::ranges::transform(taps, weights.begin(), &Tap::weight);
+  const double unit = unit_for(weights, pe_.word_bits());
+  const Stack sums = pe_.stack(1, pe_.sum_bits());
+  return rounded(for_blocks(pe_, tiles_.blocks(), pe_.word_bits(), Home::passing, [&](Index block) {
+    sums[0] = pe_.constant(0, pe_.sum_bits());
+    for (const Tap& tap : taps) pe_.weigh(sums[0], under(tap)[block], tap.weight, unit);
+    return sums[0];
+  }));
+}
+
+Stack Formula::function(const Node& node, const std::vector<Values>& values, Offset at) const {
+  const int count = operand_count(node.opcode);
+  const auto operand = [&](int i, Index block) { return i < count ? values[node.operands[i]].at(at)[block] : Block(); };
+  const auto factor = std::ranges::find(node.operands.begin(), node.operands.begin() + count, Opcode::constant,
+                                        [&](NodeId id) { return program_.nodes[id].opcode; }) -
+                      node.operands.begin();
+  const auto compute = [&](Processor& on, Index block) {
+    if (node.opcode != Opcode::multiply || factor == count) {
+      return on.compute(node.opcode, operand(0, block), operand(1, block), operand(2, block));
+    }
+    const double weight = plans_[node.operands[factor]].outside;
+    Block product = on.constant(-0.0, on.word_bits());
+    on.weigh(product, operand(factor == 0 ? 1 : 0, block), weight, unit_for({&weight, 1}, on.word_bits()));
+    return product;
+  };
+  Processor trial(pe_.machine(), pe_.layout(), false);
+  return rounded(for_blocks(pe_, tiles_.blocks(), compute(trial, 0).bits, Home::passing,
+                            [&](Index block) { return compute(pe_, block); }));
+}
+
+Stack Formula::rounded(Stack stack) const {
+  for (Index block = 0; pe_.executes() && block < stack.size(); ++block) {
+    for (double& word : stack[block].words) word = round_to(precision_, word);
+  }
+  return stack;
+}
+
+}  // namespace cnum::sim
