@@ -49,6 +49,7 @@ function(cnum_module name)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
   cnum_warnings(${name})
   add_dependencies(${arg_LOADED_BY} ${name})
+  set_property(GLOBAL APPEND PROPERTY CNUM_MODULES ${name})
 endfunction()
 
 # For hand-written source; generated code and tests go without.

@@ -6,6 +6,9 @@ options { tokenVocab = CdoLexer; }
 
 line : LABEL* statement? (NEWLINE | EOF) ;
 
+// For a lexer that starts in the mode EXPRESSION.
+bareExpression : expression NEWLINE* EOF ;
+
 statement
   : NAME argument*                                      # callStatement
   | ASSIGNED expression option*                         # assignment

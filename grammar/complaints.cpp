@@ -145,7 +145,7 @@ std::string advice(const antlr4::Token& found) {
 Fault complaint(antlr4::Parser& parser, const antlr4::Token& found) {
   const antlr4::Token* bracket = open_bracket(parser);
   if (bracket != nullptr && found.getType() == antlr4::Token::EOF) {
-    return {position_of(bracket), fmt::format("this '{}' is never closed", bracket->getText().back())};
+    return {position_of(bracket), fmt::format("this '{}' is never closed", bracket->getText().back()), true};
   }
   antlr4::misc::IntervalSet expected = parser.getExpectedTokens();
   if (follows_expression(parser)) expected.add(Lexer::CARET);

@@ -72,6 +72,18 @@ Block parse(std::string_view text) {
   return script.finish(text.ends_with('\n') ? line_ends : line_ends + 1);
 }
 
+Block parse_expression(std::string_view text, const std::string& name) {
+  check_encoding(text);
+  antlr4::ANTLRInputStream characters{std::string(text)};
+  CdoLexer lexer(&characters);
+  lexer.setMode(CdoLexer::EXPRESSION);
+  antlr4::CommonTokenStream tokens(&lexer);
+  Parser parser(&tokens);
+  const Statement assignment{
+      Statement::Kind::assignment, {}, {name}, expression_of(*parser.bareExpression()->expression())};
+  return {.position = {0}, .statements = {assignment}, .end_line = 1};
+}
+
 std::string lower_case(std::string_view word) {
   std::string lower(word);
   for (char& letter : lower) {

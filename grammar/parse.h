@@ -18,6 +18,9 @@ inline constexpr std::array<std::string_view, 15> kKeywords{"break", "def",    "
 // `text` has no byte-order mark. Throws Fault at the first error.
 Block parse(std::string_view text);
 
+// A script that assigns the expression `text` to the register `name`.
+Block parse_expression(std::string_view text, const std::string& name);
+
 // With ASCII letters in lower case, which is how keywords and built-in names are compared.
 std::string lower_case(std::string_view word);
 

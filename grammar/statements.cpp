@@ -210,7 +210,7 @@ void ScriptBuilder::close(Position end) {
 
 Block ScriptBuilder::finish(int last_line) {
   if (!open_.empty()) {
-    throw Fault(open_.back().statement.position, fmt::format("this '{}' has no 'end'", open_.back().keyword));
+    throw Fault(open_.back().statement.position, fmt::format("this '{}' has no 'end'", open_.back().keyword), true);
   }
   script_.position.line = 0;
   script_.end_line = last_line;

@@ -17,8 +17,10 @@ struct Position {
 // A fault at a place in one file.
 class Fault : public std::runtime_error {
  public:
-  Fault(Position place, const std::string& cause) : std::runtime_error(cause), position(place) {}
+  Fault(Position place, const std::string& cause, bool ends_early = false)
+      : std::runtime_error(cause), position(place), is_unfinished(ends_early) {}
   Position position;
+  bool is_unfinished;  // More lines might mend it.
 };
 
 struct Word {

@@ -1,4 +1,6 @@
+add_subdirectory(api)
 add_subdirectory(cnum)
+add_subdirectory(python)
 add_subdirectory(reference)
 add_subdirectory(bench)
 add_subdirectory(gpu)

@@ -22,12 +22,13 @@ install_packages() {
 
 install_build_packages() {
   install_packages g++ cmake ninja-build antlr4 libantlr4-runtime-dev libboost-context-dev libcli11-dev \
-    libexif-dev libfmt-dev libgif-dev libhwy-dev libjpeg-dev libonnx-dev libopencv-dev libprotobuf-dev \
-    libtbb-dev libtiff-dev libutfcpp-dev nlohmann-json3-dev
+    libedit-dev libexif-dev libfmt-dev libgif-dev libhwy-dev libjpeg-dev libonnx-dev libopencv-dev libprotobuf-dev \
+    libtbb-dev libtiff-dev libutfcpp-dev libxcb1-dev nlohmann-json3-dev
 }
 
 install_test_packages() {
-  install_packages doctest-dev libonnx-testdata python3-numpy python3-onnx python3-pil python3-pytest python3-scipy time
+  install_packages doctest-dev libonnx-testdata pybind11-dev python3-dev python3-numpy python3-onnx python3-pexpect \
+    python3-pil python3-pytest python3-scipy time xdotool xvfb
 }
 
 # configure FOLDER [CMAKE OPTION...]. A folder that exists keeps its generator.

@@ -95,7 +95,6 @@ TEST_CASE("each format takes its longest side and refuses one more") {
 TEST_CASE("what a picture cannot hold is refused") {
   const ArrayPtr grey = make_array({1, 1}, {0});
   CHECK_HOLDS(error_writing("a.xyz", grey), "a.xyz: .xyz files cannot be written; use one of .png");
-  CHECK_HOLDS(error_writing("a.gif", grey), ".gif files cannot be written");
   CHECK_HOLDS(error_writing("a", grey), "no ending");
   for (const char* name : {"a.jpg", "a.bmp", "a.webp", "a.pbm"}) {
     CHECK_HOLDS(error_writing(name, grey, {.depth = 16}), "cannot hold depth=16");

@@ -35,10 +35,23 @@ def test_it_lists_the_windows_that_hold_a_sign(cnum, backend):
     Image.fromarray(frame).save(cnum.folder / "frame.png")
     sign, *classes = potentials(cnum.folder, frame, rng)
     best = np.max(classes, 0)
-    expected = [(4 * x, 4 * y, SPEEDS[np.argmax(classes, 0)[y, x]], int(100 / (1 + np.exp(-best[y, x] / 256))))
+    expected = [(0, 4 * x, 4 * y, SPEEDS[np.argmax(classes, 0)[y, x]], int(100 / (1 + np.exp(-best[y, x] / 256))))
                 for y, x in np.argwhere((sign >= 0) & (best > 0))]
     assert 5 < len(expected) < sign.size - 5
 
     done = cnum.run("-b", backend, "--precision", "f64", SCRIPT, ".", "frame.png")
     *found, (count,) = [tuple(map(int, re.findall(r"\d+", line))) for line in done.stdout.splitlines()]
     assert (found, count) == (expected, len(expected))
+
+
+def test_it_boxes_the_signs_of_a_video(cnum):
+    rng = np.random.default_rng(1)
+    frame = rng.integers(0, 256, (48, 64), np.uint8)
+    potentials(cnum.folder, frame, rng)
+    Image.fromarray(frame).save(cnum.folder / "in.gif", save_all=True, append_images=[Image.fromarray(frame[::-1])])
+    done = cnum.run(SCRIPT, ".", "in.gif", "-D", "out=out.gif")
+    x, y = map(int, re.search(r"frame 1, x=(\d+) y=(\d+)", done.stdout).groups())
+    boxed = Image.open(cnum.folder / "out.gif")
+    boxed.seek(1)
+    red, green, _ = boxed.convert("RGB").getpixel((x, y + 31))
+    assert boxed.n_frames == 2 and red > 240 and green < 20

@@ -1,8 +1,8 @@
 find_package(CLI11 REQUIRED)
+find_library(EDIT_LIBRARY edit REQUIRED)
 
-add_library(cnum_command STATIC command.cpp command_line.cpp help.cpp library_index.cpp)
-target_link_libraries(cnum_command PUBLIC cnum_backends cnum_compiler cnum_runtime PRIVATE CLI11::CLI11)
-target_compile_definitions(cnum_command PRIVATE CNUM_VERSION="${PROJECT_VERSION}")
+add_library(cnum_command STATIC command.cpp command_line.cpp line_editor.cpp repl.cpp session.cpp terminal.cpp)
+target_link_libraries(cnum_command PUBLIC cnum_api PRIVATE CLI11::CLI11 ${EDIT_LIBRARY})
 cnum_warnings(cnum_command)
 cnum_seldom_run(cnum_command)
 

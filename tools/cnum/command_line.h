@@ -1,12 +1,6 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "backends/registry.h"
-#include "vm/compiler/compiler.h"
-#include "vm/instructions/call.h"
+#include <cnum/cnum.h>
 
 namespace cnum {
 
@@ -16,14 +10,12 @@ struct CommandLine {
   std::optional<std::string> script_text;
   std::optional<std::string> script_file;  // "-" is standard input, as is having neither.
   std::vector<std::string> arguments;
-  CompileOptions compile_options;
+  std::map<std::string, std::string> parameters;
 
-  const BackendEntry* backend = nullptr;
-  BackendOptions backend_options;
-  Settings settings;
+  Options options;
   bool check = false;
   bool disassemble = false;
-  bool viz = false;
+  std::optional<bool> viz;
   std::optional<std::string> report_file;
 };
 

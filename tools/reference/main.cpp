@@ -3,7 +3,7 @@
 
 #include <cctype>
 
-#include "tools/cnum/help.h"
+#include "tools/api/help.h"
 
 namespace {
 

@@ -42,6 +42,8 @@ namespace cnum {
   X(count_jump, target, reg)      /* if R[b] < pop, ++R[b]; else R[b] = 0 and go to a */        \
   X(begin_repeat, none, reg)      /* R[b] = 0, R[b + 1] = pop */                                \
   X(next_repeat, target, reg)     /* if R[b] < R[b + 1], push R[b]++; else go to a */           \
+  X(begin_frames, none, reg)      /* open the file pop for the loop that R[b] stands for */     \
+  X(next_frame, target, reg)      /* go on to its next frame; if there is none, go to a */      \
   X(begin_where, none, none)      /* add the mask pop */                                        \
   X(invert_where, none, none)     /* invert the last mask */                                    \
   X(end_where, none, none)        /* remove the last mask */                                    \

@@ -5,6 +5,7 @@
 
 #include "vm/compiler/compilation.h"
 #include "vm/instructions/catalogue.h"
+#include "vm/instructions/files.h"
 #include "vm/values/names.h"
 
 namespace cnum::compiler {
@@ -228,6 +229,13 @@ void compile_call(Compilation& compilation, const Scope& scope, const Statement&
     add_definition(site, definers, *definition);
   }
   site.finish(scope, call.position, start);
+}
+
+void compile_frame_taking(Compilation& compilation, const Scope& scope, const Statement& frames, int start) {
+  SiteBuilder site(compilation, frames_instruction(), "frames");
+  site.add(scope, frames.operands.back(), "frame");
+  site.add_options(scope, frames.options);
+  site.finish(scope, frames.position, start);
 }
 
 void check_definition(Compilation& compilation, const Definition& definition) {

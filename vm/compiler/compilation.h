@@ -68,6 +68,8 @@ void declare_operands(const Scope& scope, const std::vector<const syntax::Operan
 void compile_call(Compilation& compilation, const Scope& scope, const syntax::Statement& call);
 // Finds the faults of a `def` or `dynamics` where it stands, whether it is called or not.
 void check_definition(Compilation& compilation, const Definition& definition);
+// What takes the frame in each round of `frames`. `start` is the address of the statement's first code.
+void compile_frame_taking(Compilation& compilation, const Scope& scope, const syntax::Statement& frames, int start);
 // Gives the statement a row in the report. `destination` is a register, or -1.
 int begin_statement(Compilation& compilation, const Scope& scope, syntax::Position position, std::string name,
                     int destination = -1);
@@ -76,6 +78,9 @@ int begin_statement(Compilation& compilation, const Scope& scope, syntax::Positi
 
 // Emits the file's statements into the script's routine, unless that has been done.
 void compile_file(Compilation& compilation, int file);
+
+// Those of earlier scripts that this one comes to call.
+void compile_earlier_procs(Compilation& compilation);
 
 // unwritten.cpp
 

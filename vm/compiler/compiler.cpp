@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "vm/compiler/compilation.h"
+#include "vm/compiler/remembered.h"
 #include "vm/values/names.h"
 
 namespace cnum {
@@ -30,16 +31,19 @@ void declare_procs_and_parameters(compiler::Compilation& compilation) {
 
 }  // namespace
 
-Program compile(Script script, const CompileOptions& options) {
+Program compile(Script script, const CompileOptions& options, KnownDefinitions* known) {
   Program program;
   try {
-    const std::deque<compiler::Unit> units = compiler::load_sources(std::move(script), options, program.files);
+    std::deque<compiler::Unit> units = compiler::load_sources(std::move(script), options, program.files);
+    if (options.earlier) compiler::recall(*options.earlier, units, program.files);
     compiler::Compilation compilation{program, options, units};
     compilation.add_routine("script");
     declare_procs_and_parameters(compilation);
     compile_file(compilation, 0);
     compilation.script().emit({}, Op::leave);
+    compile_earlier_procs(compilation);
     check_reads(compilation);
+    if (known != nullptr) *known = compiler::remember(units, program.files);
   } catch (const compiler::Fault& fault) {
     throw ScriptError(program.files, fault.location, fault.what());
   }

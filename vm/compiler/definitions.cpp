@@ -107,7 +107,14 @@ const Definition* Definitions::anywhere(std::string_view name) const {
 std::variant<const Definition*, const Instruction*> Definitions::resolve(const syntax::Word& name, int file) const {
   if (const Definition* found = own(name, file)) return found;
   std::vector<bool> searched(units_.size());
-  if (const Definition* found = included(name.text, file, searched)) return found;
+  const Definition* from_include = included(name.text, file, searched);
+  if (from_include != nullptr && !units_[from_include->file].is_standard) return from_include;
+  for (int other = 0; !units_[file].is_standard && other < std::ssize(units_); ++other) {
+    const Definition* found =
+        units_[other].is_earlier && !units_[other].is_standard ? exported(name.text, other) : nullptr;
+    if (found != nullptr) return found;
+  }
+  if (from_include != nullptr) return from_include;
   if (const Instruction* found = find_instruction(name.text)) return found;
   if (const Definition* found = anywhere(name.text)) return found;
   throw Fault(locate(file, name.position),

@@ -28,8 +28,9 @@ class Definitions {
   explicit Definitions(const std::deque<Unit>& units);
 
   // In this order: the file's own definitions (the last before that line, else the first after it), those of what it
-  // includes (the last first, and the standard library's after all others), the built-in instructions, and those of any
-  // other file. So nothing that a script defines changes what an included file means. Throws Fault if there is none.
+  // includes (the last first), those of earlier scripts, the standard library's that it includes, the built-in
+  // instructions, and those of any other file. So nothing that a script defines changes what an included file means.
+  // Throws Fault if there is none.
   std::variant<const Definition*, const Instruction*> resolve(const syntax::Word& name, int file) const;
 
   // One that some file has outside its blocks, or null.

@@ -34,7 +34,7 @@ class Loader {
 
   std::deque<Unit> units;
 
-  int load(SourceFile file, const Origin& origin, int depth) {
+  int load(SourceFile file, const Origin& origin, int depth, const std::optional<std::string>& result = {}) {
     const int number = static_cast<int>(units.size());
     if (!origin.path.empty()) loaded_[origin.identity()] = number;
     constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
@@ -45,7 +45,11 @@ class Loader {
     unit.is_standard = origin.library_file != nullptr;
     try {
       const std::string& text = files_.back().text;
-      unit.script = depth > 0 && is_tem_file(origin.path) ? parse_tem(text, origin.path) : syntax::parse(text);
+      if (result) {
+        unit.script = syntax::parse_expression(text, *result);
+      } else {
+        unit.script = depth > 0 && is_tem_file(origin.path) ? parse_tem(text, origin.path) : syntax::parse(text);
+      }
     } catch (const syntax::Fault& fault) {
       throw Fault(locate(number, fault.position), fault.what());
     }
@@ -112,7 +116,7 @@ class Loader {
 
 std::deque<Unit> load_sources(Script script, const CompileOptions& options, std::vector<SourceFile>& files) {
   Loader loader(options, files);
-  loader.load({std::move(script.name), std::move(script.text)}, {script.file}, 0);
+  loader.load({std::move(script.name), std::move(script.text)}, {script.file}, 0, script.result);
   return std::move(loader.units);
 }
 

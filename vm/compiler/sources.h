@@ -15,6 +15,7 @@ inline constexpr int kMaxIncludeDepth = 100;
 struct Unit {
   syntax::Block script;
   bool is_standard = false;
+  bool is_earlier = false;      // Of a script that has run. Only its definitions count.
   std::map<int, int> includes;  // The unit that the `include` on each line names.
 };
 

@@ -6,6 +6,7 @@
 #include "vm/compiler/compilation.h"
 #include "vm/compiler/jumps.h"
 #include "vm/instructions/catalogue.h"
+#include "vm/instructions/files.h"
 #include "vm/instructions/layout.h"
 #include "vm/instructions/stepping.h"
 #include "vm/values/names.h"
@@ -33,6 +34,25 @@ class StatementCompiler {
     return jumps_.close();
   }
 
+  void procedure(const Statement& statement) {
+    if (!statement.options.empty()) scope_.fail(statement.options[0].name.position, "a proc takes no options");
+    Emitter& out = compilation_.emitters[compilation_.procs.at(&statement)];
+    const Scope inner{out, out, scope_.file};
+    std::vector<const syntax::Operand*> operands;
+    operands.reserve(statement.operands.size());
+    for (const syntax::Operand& operand : statement.operands) operands.push_back(&operand);
+    declare_operands(inner, operands);
+    StatementCompiler(compilation_, out, scope_.file).compile(statement.blocks.front());
+    inner.emit(statement.position, Op::leave);
+
+    // A local that has a param's name starts as a copy of it.
+    Routine& routine = out.routine();
+    for (int reg = routine.operands; reg < std::ssize(routine.registers); ++reg) {
+      if (!compilation_.parameters.contains(routine.registers[reg])) continue;
+      routine.inherited.push_back({reg, compilation_.script().named_register(routine.registers[reg])});
+    }
+  }
+
  private:
   void compile(const Statement& statement) {
     switch (statement.kind) {
@@ -57,9 +77,10 @@ class StatementCompiler {
       case Kind::exit_loop:
         return jumps_.exit_loop(statement.position);
       case Kind::procedure:
+        require_top_level(statement, "a proc");
         return procedure(statement);
       case Kind::frames:
-        scope_.fail(statement.position, "this version of cnum does not read video, so it has no 'frames'");
+        return frames(statement);
       case Kind::repeat:
         return repeat(statement);
       case Kind::loop:
@@ -131,26 +152,6 @@ class StatementCompiler {
     scope_.store(statement.name.text, statement.position);
   }
 
-  void procedure(const Statement& statement) {
-    require_top_level(statement, "a proc");
-    if (!statement.options.empty()) scope_.fail(statement.options[0].name.position, "a proc takes no options");
-    Emitter& out = compilation_.emitters[compilation_.procs.at(&statement)];
-    const Scope inner{out, out, scope_.file};
-    std::vector<const syntax::Operand*> operands;
-    operands.reserve(statement.operands.size());
-    for (const syntax::Operand& operand : statement.operands) operands.push_back(&operand);
-    declare_operands(inner, operands);
-    StatementCompiler(compilation_, out, scope_.file).compile(statement.blocks.front());
-    inner.emit(statement.position, Op::leave);
-
-    // A local that has a param's name starts as a copy of it.
-    Routine& routine = out.routine();
-    for (int reg = routine.operands; reg < std::ssize(routine.registers); ++reg) {
-      if (!compilation_.parameters.contains(routine.registers[reg])) continue;
-      routine.inherited.push_back({reg, compilation_.script().named_register(routine.registers[reg])});
-    }
-  }
-
   void jump(const Statement& statement) {
     if (statement.operands.size() != 2 || !statement.options.empty()) {
       scope_.fail(statement.position, "expected: jump TARGET COUNT, where TARGET is a label or a line's number");
@@ -195,6 +196,23 @@ class StatementCompiler {
     loop_body(block, next, next);
   }
 
+  void frames(const Statement& statement) {
+    const std::vector<syntax::Operand>& operands = statement.operands;
+    if (operands.size() != 3 || operands[1].form != syntax::Operand::Form::name ||
+        !same_in_any_case(operands[1].terms[0].text, "as")) {
+      scope_.fail(statement.position, "expected: frames FILE as NAME");
+    }
+    const int start = begin_statement(compilation_, scope_, statement.position, "frames");
+    const int row = scope_.out.routine().code[start].a;
+    compile_operand(compilation_, scope_, operands[0], frames_instruction().parameter("file"));
+    const int loop = scope_.out.hidden_register("frames");
+    scope_.emit(operands[0].position, Op::begin_frames, 0, loop);
+    const int round = scope_.emit(statement.position, Op::statement, row, -1);
+    const int next = scope_.emit(operands[0].position, Op::next_frame, 0, loop);
+    compile_frame_taking(compilation_, scope_, statement, round);
+    loop_body(statement.blocks.front(), round, next);
+  }
+
   void loop(const Statement& statement) {
     const Block& block = statement.blocks.front();
     const int start = condition(block, "while");
@@ -236,6 +254,17 @@ class StatementCompiler {
 void compile_file(Compilation& compilation, int file) {
   if (!compilation.files_emitted.insert(file).second) return;
   StatementCompiler(compilation, compilation.script(), file).compile(compilation.units[file].script);
+}
+
+void compile_earlier_procs(Compilation& compilation) {
+  // Each may add calls.
+  for (std::size_t call = 0; call < compilation.program.proc_calls.size(); ++call) {
+    const int routine = compilation.program.proc_calls[call].routine;
+    if (!compilation.program.routines[routine].code.empty()) continue;
+    const Statement& proc =
+        *std::ranges::find_if(compilation.procs, [&](const auto& entry) { return entry.second == routine; })->first;
+    StatementCompiler(compilation, compilation.script(), compilation.definitions.of(proc).file).procedure(proc);
+  }
 }
 
 }  // namespace cnum::compiler

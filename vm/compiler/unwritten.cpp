@@ -31,6 +31,9 @@ class ReadChecker {
   }
 
   void check_all() {
+    for (std::size_t reg = 0; reg < set_elsewhere_.size(); ++reg) {
+      if (compilation_.options.registers.contains(program_.routines[0].registers[reg])) set_elsewhere_[reg] = true;
+    }
     for (std::size_t routine = 1; routine < program_.routines.size(); ++routine) check(routine);
     const std::vector<bool> ever_written = check(0);
     for (std::size_t routine = 1; routine < program_.routines.size(); ++routine) {
@@ -126,6 +129,7 @@ class ReadChecker {
       throw Fault(location, fmt::format("{} must be {}, and no register '{}' has been written{}", parameter.name,
                                         expectation(parameter), name, suggestion(name, known)));
     }
+    known.insert(known.end(), compilation_.options.registers.begin(), compilation_.options.registers.end());
     const bool is_scripts = owner != 0 && compilation_.emitters.front().has_register(name);
     throw Fault(location,
                 fmt::format("'{}' is read before it is written{}", name,
@@ -134,7 +138,7 @@ class ReadChecker {
 
   const Compilation& compilation_;
   const Program& program_;
-  std::vector<bool> set_elsewhere_;  // The script's registers that a proc writes, through an option of a `def`.
+  std::vector<bool> set_elsewhere_;  // The script's registers that are given, or that a proc writes through a `def`.
   std::vector<std::vector<OperandUse>> uses_;
 };
 

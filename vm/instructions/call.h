@@ -9,10 +9,15 @@
 #include <vector>
 
 #include "vm/instructions/instruction.h"
+#include "vm/instructions/observer.h"
 #include "vm/io/files.h"
 #include "vm/values/tracer.h"
 
 namespace cnum {
+
+namespace io {
+class FrameReader;
+}
 
 // What holds for a whole run.
 struct Settings {
@@ -30,6 +35,10 @@ class Context {
   virtual Backend& backend() = 0;
   virtual Tracer& tracer() = 0;
   virtual std::ostream& out() = 0;
+  // Null if nothing watches.
+  virtual Observer* observer() = 0;
+  // Of the `frames` loop that has just advanced.
+  virtual const io::FrameReader& frames() = 0;
 
   // Runs a formula's bytecode on `operands`, and gives its results still pending.
   virtual std::vector<Value> trace(Formula formula, std::vector<Value> operands) = 0;

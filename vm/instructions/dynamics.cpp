@@ -34,7 +34,15 @@ void run_dynamics(Call& call) {
   }
 
   const Dynamics dynamics{course.stepping(), std::move(network.program), std::move(network.inputs)};
-  for (const ArrayPtr& layer : course.follow(*call.context().backend().start(dynamics), true).layers) {
+  const auto start = [&](std::span<const ArrayPtr> states) {
+    Dynamics from_there = dynamics;
+    std::ranges::copy(states, from_there.inputs.begin());
+    return call.context().backend().start(from_there);
+  };
+  const auto constant_part = [&](Moment::Part part) {
+    return part == Moment::Part::start ? dynamics.inputs.front() : nullptr;
+  };
+  for (const ArrayPtr& layer : course.follow({start, constant_part}, true).layers) {
     call.give("result", Image{layer});
   }
 }

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "vm/core/error.h"
+#include "vm/core/gene_lowering.h"
 #include "vm/instructions/catalogue.h"
 #include "vm/instructions/stepping.h"
 
@@ -61,7 +62,19 @@ void run_gene(Call& call) {
     gene.bits = static_cast<int>(call.whole("bits"));
   }
 
-  const Evolution::Result result = course.follow(*call.context().backend().start(gene), call.wants("state"));
+  Backend& backend = call.context().backend();
+  const auto start = [&](std::span<const ArrayPtr> state) {
+    if (state.empty()) return backend.start(gene);
+    Gene from_there = gene;
+    from_there.start = state.front();
+    return backend.start(from_there);
+  };
+  const auto constant_part = [&](Moment::Part part) {
+    const Unaccounted looking(backend.accountant());
+    if (part == Moment::Part::feed_forward) return feed_forward_of(backend, gene);
+    return tracer.image(tracer.sized(fields[part == Moment::Part::input ? 0 : 1], shape)).array;
+  };
+  const Evolution::Result result = course.follow({start, constant_part}, call.wants("state"));
   call.give("out", Image{result.output});
   if (call.wants("state")) call.give("state", Image{result.layers.front()});
 }

@@ -73,6 +73,8 @@ std::string expectation(const Parameter& parameter) {
     case Type::anything:
       return "a value";
     case Type::image:
+      if (!parameter.words.empty())
+        return fmt::format("a number, a matrix, or one of {}", fmt::join(parameter.words, ", "));
       return "an image or a number";
     case Type::weights:
       return fmt::format("a matrix with odd sides up to {}", 2 * minivm::kMaxMargin + 1);

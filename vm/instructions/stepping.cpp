@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "vm/core/error.h"
+#include "vm/core/pulse.h"
+#include "vm/instructions/files.h"
 #include "vm/instructions/layout.h"
 
 namespace cnum {
@@ -70,6 +72,13 @@ std::vector<Parameter> with_stepping_options(std::vector<Parameter> own) {
        {"mask", Type::image, "Only cells where it is positive evolve."},
        {"trace", Type::destination, "Gets one cell's t, x and y: a row for the start, and one after each step."},
        {"cell", Type::image, "The traced cell, [ROW COL]; by default the middle one."},
+       {"record", Type::file, "Writes y as an animation: .gif, .mp4, .avi or .webm. It has the start and the end."},
+       {.name = "every",
+        .type = Type::number,
+        .help = "The time from one of its frames to the next.",
+        .range = kPositive,
+        .fallback = 1},
+       fps_option(),
        word_bits_option()});
   return own;
 }
@@ -101,7 +110,7 @@ void check_reach(const Margin& reach) {
       fmt::format("the network couples cells {} apart, and the limit is {}", reach.widest(), minivm::kMaxMargin));
 }
 
-Course::Course(Call& call, const Shape& shape) : call_(call), settles_(!call.optional_number("time")) {
+Course::Course(Call& call, const Shape& shape) : call_(call), viewing_(call), settles_(!call.optional_number("time")) {
   const Settings& settings = call.context().settings();
   const double dt = call.optional_number("dt").value_or(settings.dt);
   time_ = settles_ ? call.optional_number("limit").value_or(default_limit(shape)) : call.number("time");
@@ -136,39 +145,54 @@ void Course::choose_traced_cell() {
   traced_cell_ = {.row = static_cast<Index>(place[0]), .col = static_cast<Index>(place[1])};
 }
 
-void Course::advance(Evolution& run, std::int64_t steps) {
-  if (!traced_cell_) {
-    for (const std::int64_t end = taken_ + steps; taken_ < end; taken_ = std::min(end, taken_ + kStretch)) {
-      run.advance(std::min(kStretch, end - taken_));
+void Course::note_trace() {
+  if (!traced_cell_) return;
+  if (trace_.size() == 3 * kMaxTraceRows) throw Error(fmt::format("a trace is limited to {} rows", kMaxTraceRows));
+  const Evolution::Probe probe = run_->probe(traced_cell_->row, traced_cell_->col);
+  trace_.insert(trace_.end(), {static_cast<double>(taken_) * stepping_.step, probe.state, probe.output});
+}
+
+// A run gives its images only by ending, so one that is looked at starts again from there.
+void Course::look(const Evolution::Result* last) {
+  std::optional<Evolution::Result> now;
+  const auto image = [&](Moment::Part part) {
+    if (part < Moment::Part::state) return network_.constant_part(part);
+    const Unaccounted looking(call_.context().backend().accountant());
+    if (last == nullptr && !now) {
+      now = std::exchange(run_, nullptr)->finish(0, true);
+      run_ = network_.start(now->layers);
     }
-    return;
-  }
-  const auto note = [&] {
-    if (trace_.size() == 3 * kMaxTraceRows) throw Error(fmt::format("a trace is limited to {} rows", kMaxTraceRows));
-    const Evolution::Probe probe = run.probe(traced_cell_->row, traced_cell_->col);
-    trace_.insert(trace_.end(), {static_cast<double>(taken_) * stepping_.step, probe.state, probe.output});
+    const Evolution::Result& result = last != nullptr ? *last : *now;
+    return part == Moment::Part::output && result.output ? result.output : result.layers.front();
   };
-  if (trace_.empty()) note();
-  for (std::int64_t step = 0; step < steps; ++step) {
-    run.advance(1);
-    ++taken_;
-    note();
+  viewing_.see({stepping_.shape, stepping_.step, taken_, steps_, settles_, last != nullptr, image});
+}
+
+void Course::advance(std::int64_t steps) {
+  for (const std::int64_t end = taken_ + steps; taken_ < end;) {
+    pulse();
+    const std::int64_t stretch = std::min({traced_cell_ ? 1 : kStretch, end - taken_, viewing_.due() - taken_});
+    run_->advance(stretch);
+    taken_ += stretch;
+    note_trace();
+    if (taken_ == viewing_.due() && taken_ < steps_) look();
   }
 }
 
-bool Course::settle(Evolution& run) {
+bool Course::settle() {
   const double tolerance = call_.number("tol");
-  advance(run, 0);
-  while (!run.settled(tolerance)) {
+  while (!run_->settled(tolerance)) {
     if (taken_ == steps_) return false;
-    advance(run, std::min(std::clamp<std::int64_t>(taken_ / 4, 1, kMostStepsUntested), steps_ - taken_));
+    advance(std::min(std::clamp<std::int64_t>(taken_ / 4, 1, kMostStepsUntested), steps_ - taken_));
   }
   return true;
 }
 
-Evolution::Result Course::run_to_end(Evolution& run, bool with_state) {
+Evolution::Result Course::run_to_end(bool with_state) {
+  note_trace();
+  if (viewing_.is_wanted()) look();
   if (settles_) {
-    const bool settled = settle(run);
+    const bool settled = settle();
     if (!settled && !call_.wants("settled")) {
       throw Error(
           fmt::format("the network did not settle by limit={}; give a time, a higher limit=, a smaller dt=, or "
@@ -177,25 +201,35 @@ Evolution::Result Course::run_to_end(Evolution& run, bool with_state) {
     }
     call_.give("settled", Number{settled ? 1.0 : 0.0, true});
     steps_ = taken_;
-  } else if (call_.wants("settled")) {
-    advance(run, steps_);
-    call_.give("settled", Number{run.settled(call_.number("tol")) ? 1.0 : 0.0, true});
+  } else if (call_.wants("settled") || traced_cell_) {
+    advance(steps_);
+    if (call_.wants("settled")) call_.give("settled", Number{run_->settled(call_.number("tol")) ? 1.0 : 0.0, true});
   } else {
     // The last stretch is left to finish(), where a back end may fuse it with making the output.
-    advance(run, traced_cell_ ? steps_ : std::max<std::int64_t>(steps_ - 1, 0) / kStretch * kStretch);
+    while (steps_ - taken_ > std::min(kStretch, viewing_.due() - taken_))
+      advance(std::min(kStretch, viewing_.due() - taken_));
   }
-  return run.finish(steps_ - taken_, with_state);
+  const Evolution::Result result = run_->finish(steps_ - taken_, with_state || viewing_.wants_last_state());
+  taken_ = steps_;
+  if (viewing_.is_wanted()) look(&result);
+  return result;
 }
 
-Evolution::Result Course::follow(Evolution& run, bool with_state) {
+Evolution::Result Course::follow(Network network, bool with_state) {
   try {
-    Evolution::Result result = run_to_end(run, with_state);
+    network_ = std::move(network);
+    run_ = network_.start({});
+    Evolution::Result result = run_to_end(with_state);
+    viewing_.finish();
     call_.context().count_steps(steps_);
     if (traced_cell_) {
       const auto rows = static_cast<Index>(trace_.size() / 3);
       call_.give("trace", call_.tracer().image(std::make_shared<const Matrix>(Matrix{rows, 3, std::move(trace_)})));
     }
     return result;
+  } catch (const Interrupted&) {
+    viewing_.finish();
+    throw;
   } catch (const Diverged& error) {
     throw Error(fmt::format("{}; try a dt smaller than {:g}, and check that the inputs are finite", error.what(),
                             stepping_.step));

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "vm/instructions/call.h"
+#include "vm/instructions/viewing.h"
 
 namespace cnum {
 
@@ -30,16 +30,29 @@ class Course {
 
   const Stepping& stepping() const { return stepping_; }
 
+  struct Network {
+    // From these layers; with none, from the call's own start.
+    std::function<std::unique_ptr<Evolution>(std::span<const ArrayPtr> layers)> start;
+    // The parts of a Moment that do not change.
+    std::function<ArrayPtr(Moment::Part)> constant_part;
+  };
+
   // Runs to the end, and gives `trace` and `settled` to the call.
-  Evolution::Result follow(Evolution& run, bool with_state);
+  Evolution::Result follow(Network network, bool with_state);
 
  private:
   void choose_traced_cell();
-  void advance(Evolution& run, std::int64_t steps);
-  bool settle(Evolution& run);
-  Evolution::Result run_to_end(Evolution& run, bool with_state);
+  void note_trace();
+  // `last` is the run's result, if it has ended.
+  void look(const Evolution::Result* last = nullptr);
+  void advance(std::int64_t steps);
+  bool settle();
+  Evolution::Result run_to_end(bool with_state);
 
   Call& call_;
+  Viewing viewing_;
+  Network network_;
+  std::unique_ptr<Evolution> run_;
   Stepping stepping_;
   bool settles_;
   double time_;         // T, or the limit of settling.

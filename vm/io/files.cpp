@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <new>
 
+#include "vm/io/frames.h"
 #include "vm/io/input_file.h"
+#include "vm/io/naming.h"
 #include "vm/io/npy.h"
 #include "vm/io/npy_header.h"
 #include "vm/io/output_file.h"
@@ -19,16 +20,17 @@ namespace {
 
 constexpr std::size_t kMaxTableBytes = 2'000'000'000;
 
-// In lower case, with its dot.
+char separator_for(const std::filesystem::path& table) {
+  const std::string ending = ending_of(table);
+  return ending == ".csv" ? ',' : ending == ".tsv" ? '\t' : ' ';
+}
+
+}  // namespace
+
 std::string ending_of(const std::filesystem::path& file) {
   std::string ending = file.extension();
   std::ranges::transform(ending, ending.begin(), [](unsigned char c) { return std::tolower(c); });
   return ending;
-}
-
-char separator_for(const std::filesystem::path& table) {
-  const std::string ending = ending_of(table);
-  return ending == ".csv" ? ',' : ending == ".tsv" ? '\t' : ' ';
 }
 
 void check_options(FileKind kind, const WriteOptions& options) {
@@ -36,24 +38,10 @@ void check_options(FileKind kind, const WriteOptions& options) {
   if (options.depth != WriteOptions().depth && kind != FileKind::picture) throw Error("depth= is only for pictures");
 }
 
-// The formats throw causes; this is where an error gets the file's name.
-template <class Work>
-auto naming_the_file(std::string_view verb, const std::filesystem::path& file, const Work& work) {
-  if (file.empty()) throw Error(fmt::format("cannot {} a file with an empty name", verb));
-  try {
-    return work();
-  } catch (const Error& cause) {
-    throw Error(fmt::format("cannot {} {}: {}", verb, file.string(), cause.what()));
-  } catch (const std::bad_alloc&) {
-    throw Error(fmt::format("cannot {} {}: out of memory", verb, file.string()));
-  }
-}
-
-}  // namespace
-
 FileKind kind_of(const std::filesystem::path& file) {
   const std::string ending = ending_of(file);
   if (ending == ".npy") return FileKind::npy;
+  if (ending == ".gif" || ending == ".mp4" || ending == ".avi" || ending == ".webm") return FileKind::animation;
   return ending == ".csv" || ending == ".tsv" || ending == ".txt" ? FileKind::table : FileKind::picture;
 }
 
@@ -62,12 +50,22 @@ ArrayPtr read_array(const std::filesystem::path& file, const ReadOptions& option
     InputFile input(file);
     const FileKind kind = kind_of(file);
     if (kind == FileKind::npy) return read_npy(input, options.precision, backend);
-    if (kind == FileKind::picture) return array_from_picture(input.read_all(kMaxPictureBytes), options, backend);
-    return read_table(input.read_all(kMaxTableBytes), separator_for(file), options.precision, backend);
+    if (kind == FileKind::table)
+      return read_table(input.read_all(kMaxTableBytes), separator_for(file), options.precision, backend);
+    if (kind == FileKind::animation && ending_of(file) != ".gif")
+      throw Error("it is a video, which is read by: frames FILE as NAME ... end");
+    std::string bytes = input.read_all(kMaxPictureBytes);
+    if (bytes.empty()) throw Error("the file is empty");
+    return array_from_picture(picture_codecs().decode(std::move(bytes)), options, backend);
   });
 }
 
 void write_array(const std::filesystem::path& file, const Array& array, const WriteOptions& options) {
+  if (kind_of(file) == FileKind::animation) {
+    AnimationWriter still(file, kUsualFramesASecond);
+    still.add(array, options);
+    return still.finish();
+  }
   naming_the_file("write", file, [&] {
     const FileKind kind = kind_of(file);
     check_options(kind, options);
@@ -77,7 +75,8 @@ void write_array(const std::filesystem::path& file, const Array& array, const Wr
     } else if (kind == FileKind::table) {
       write_table(output, array, separator_for(file), options.header);
     } else {
-      const std::vector<std::uint8_t> bytes = picture_from_array(array, ending_of(file), options);
+      const std::vector<std::uint8_t> bytes =
+          picture_codecs().encode(samples_of(array, ending_of(file), options), ending_of(file));
       output.write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     }
     output.commit();
@@ -87,7 +86,7 @@ void write_array(const std::filesystem::path& file, const Array& array, const Wr
 void write_no_rows(const std::filesystem::path& file, Index columns, Precision precision, const WriteOptions& options) {
   naming_the_file("write", file, [&] {
     const FileKind kind = kind_of(file);
-    if (kind == FileKind::picture) throw Error("this table has no rows, and a picture needs some; use .csv or .npy");
+    if (is_visual(kind)) throw Error("this table has no rows, and a picture needs some; use .csv or .npy");
     check_options(kind, options);
     OutputFile output(file);
     if (kind == FileKind::npy) output.write(npy_header_for({0, columns}, precision));

@@ -35,9 +35,11 @@ struct WriteOptions {
   std::optional<std::string> header;  // A table's column names, separated by spaces.
 };
 
-enum class FileKind : std::uint8_t { picture, npy, table };
+enum class FileKind : std::uint8_t { picture, animation, npy, table };
 
-// Whatever is not `.npy` or a table is taken for a picture.
+constexpr bool is_visual(FileKind kind) { return kind == FileKind::picture || kind == FileKind::animation; }
+
+// Whatever has no ending of the other kinds is taken for a picture.
 FileKind kind_of(const std::filesystem::path& file);
 
 ArrayPtr read_array(const std::filesystem::path& file, const ReadOptions& options, Backend& backend);

@@ -103,10 +103,8 @@ class PictureReader {
 
 }  // namespace
 
-ArrayPtr array_from_picture(std::string bytes, const ReadOptions& options, Backend& backend) {
+ArrayPtr array_from_picture(const Picture& picture, const ReadOptions& options, Backend& backend) {
   if (!std::isfinite(options.levels.white - options.levels.black)) throw Error("black= and white= must be finite");
-  if (bytes.empty()) throw Error("the file is empty");
-  const Picture picture = picture_codecs().decode(std::move(bytes));
   if (picture.type == SampleType::u8) return PictureReader<std::uint8_t>(picture, options).read(backend);
   if (picture.type == SampleType::u16) return PictureReader<std::uint16_t>(picture, options).read(backend);
   if (picture.type == SampleType::f32) return PictureReader<float>(picture, options).read(backend);

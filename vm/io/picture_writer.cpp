@@ -33,6 +33,10 @@ constexpr std::array kFormats{
     Format{.ending = ".pgm", .max_depth = 16, .only_channels = 1},
     Format{.ending = ".ppm", .max_depth = 16, .only_channels = 3},
     Format{.ending = ".pnm", .max_depth = 16},
+    Format{.ending = ".gif", .max_side = 65'535},
+    Format{.ending = ".mp4", .max_side = 16'384},
+    Format{.ending = ".avi", .max_side = 16'384},
+    Format{.ending = ".webm", .max_side = 16'382},
 };
 
 const Format& format_for(std::string_view ending) {
@@ -45,7 +49,7 @@ const Format& format_for(std::string_view ending) {
   throw Error(fmt::format("{}; use one of {}.npy .csv .tsv .txt", found, known));
 }
 
-void check_options(const Format& format, const WriteOptions& options) {
+void check_depth_and_levels(const Format& format, const WriteOptions& options) {
   if (options.depth != 8 && options.depth != 16) {
     throw Error(fmt::format("depth must be 8 or 16, but is {}", options.depth));
   }
@@ -121,14 +125,14 @@ Picture sample(const Array& array, const Format& format, Levels levels) {
 
 }  // namespace
 
-std::vector<std::uint8_t> picture_from_array(const Array& array, const std::string& ending,
-                                             const WriteOptions& options) {
+Picture samples_of(const Array& array, const std::string& ending, const WriteOptions& options) {
   const Format& format = format_for(ending);
-  check_options(format, options);
+  check_depth_and_levels(format, options);
   check_shape(format, array.shape(), options.depth);
-  return picture_codecs().encode(options.depth == 8 ? sample<std::uint8_t>(array, format, options.levels)
-                                                    : sample<std::uint16_t>(array, format, options.levels),
-                                 ending);
+  return options.depth == 8 ? sample<std::uint8_t>(array, format, options.levels)
+                            : sample<std::uint16_t>(array, format, options.levels);
 }
+
+bool is_picture_ending(std::string_view ending) { return std::ranges::count(kFormats, ending, &Format::ending) > 0; }
 
 }  // namespace cnum::io

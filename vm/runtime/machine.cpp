@@ -6,6 +6,8 @@
 #include <new>
 #include <set>
 
+#include "vm/core/pulse.h"
+#include "vm/instructions/files.h"
 #include "vm/instructions/functions.h"
 #include "vm/instructions/layout.h"
 #include "vm/instructions/stepping.h"
@@ -39,6 +41,7 @@ struct Frame {
   std::vector<Value> own;
   std::vector<Value*> registers;  // A proc's operands are its caller's.
   Masks masks;
+  std::map<int, io::FrameReader> readers;  // Of its `frames` loops.
   // A proc called inside `where` acts as one instruction: it works on whole images, and what it leaves in its operands
   // is masked when it returns. These are their values at the call.
   std::vector<Value> operands_before;
@@ -46,28 +49,29 @@ struct Frame {
   const Location& location() const { return routine.code[next - 1].location; }
 };
 
-class Machine final : public Context {
+class Interpreter final : public Context {
  public:
-  Machine(const Program& program, const Environment& environment)
+  Interpreter(const Program& program, const Environment& environment)
       : program_(program), environment_(environment), tracer_(environment.backend, environment.settings.precision) {}
 
   void run() {
+    frames_.emplace_back(program_.routines.front());
+    swap_keepsakes();
     try {
-      frames_.emplace_back(program_.routines.front());
-      run_frame();
-      environment_.backend.synchronize();
-      if (environment_.report != nullptr) environment_.report->end_run();
-    } catch (const Error& error) {
-      throw located(error.what());
-    } catch (const std::bad_alloc&) {
-      throw located("out of memory");
+      run_to_end();
+    } catch (...) {
+      swap_keepsakes();
+      throw;
     }
+    swap_keepsakes();
   }
 
   const Settings& settings() const override { return environment_.settings; }
   Backend& backend() override { return environment_.backend; }
   Tracer& tracer() override { return tracer_; }
   std::ostream& out() override { return environment_.out; }
+  Observer* observer() override { return environment_.observer; }
+  const io::FrameReader& frames() override { return *advanced_; }
   std::uint64_t next_seed() override { return ++seeds_taken_; }
 
   void warn(std::string_view cause) override {
@@ -93,6 +97,35 @@ class Machine final : public Context {
   }
 
  private:
+  void run_to_end() {
+    try {
+      run_frame();
+      environment_.backend.synchronize();
+    } catch (const Interrupted&) {
+      kept<Animations>().finish();
+      throw;
+    } catch (const Error& error) {
+      throw located(error.what());
+    } catch (const std::bad_alloc&) {
+      throw located("out of memory");
+    }
+    kept<Animations>().finish();
+    if (environment_.report != nullptr) environment_.report->end_run();
+  }
+
+  // Swapped and not copied, so that an image which the script overwrites is freed.
+  void swap_keepsakes() {
+    Keepsakes* keepsakes = environment_.keepsakes;
+    if (keepsakes == nullptr) return;
+    std::swap(seeds_taken_, keepsakes->seeds_taken);
+    Frame& script = frames_.front();
+    for (std::size_t reg = 0; reg < script.own.size(); ++reg) {
+      const std::string& name = script.routine.registers[reg];
+      if (!name.starts_with('.')) std::swap(script.own[reg], keepsakes->registers[name]);
+    }
+    std::erase_if(keepsakes->registers, [](const auto& entry) { return is_unwritten(entry.second); });
+  }
+
   std::vector<Location> calls_under_way() const {
     std::vector<Location> calls;
     for (auto frame = frames_.rbegin() + 1; frame != frames_.rend(); ++frame) calls.push_back(frame->location());
@@ -190,6 +223,7 @@ class Machine final : public Context {
       case Op::execute:
         return execute(program_.sites[a]);
       case Op::jump:
+        pulse();
         frame.next = a;
         return;
       case Op::jump_unless:
@@ -215,6 +249,14 @@ class Machine final : public Context {
         }
         return;
       }
+      case Op::begin_frames:
+        check_value(frames_instruction().parameter("file"), stack_.back());
+        frame.readers.insert_or_assign(b, io::FrameReader(std::get<Text>(pop()).text));
+        return;
+      case Op::next_frame:
+        advanced_ = &frame.readers.at(b);
+        if (!advanced_->advance()) frame.next = a;
+        return;
       case Op::begin_where:
         return frame.masks.add(pop(), tracer_);
       case Op::invert_where:
@@ -232,6 +274,11 @@ class Machine final : public Context {
     std::optional<Shape> size = frame.masks.shape();
     if (!size && destination >= 0) size = shape_of(*frame.registers[destination]);
     tracer_.begin_statement(size);
+    if (environment_.observer != nullptr) {
+      const auto& [location, name] = program_.statements[statement];
+      environment_.observer->on_statement(name, program_.files[location.file].name, location.line);
+    }
+    pulse();
     if (environment_.report == nullptr) return;
     environment_.backend.synchronize();
     environment_.report->begin_statement(statement);
@@ -320,6 +367,7 @@ class Machine final : public Context {
   std::vector<Binding> outputs_;
   std::optional<Location> faulty_operand_;
   std::set<const Location*> warned_;
+  io::FrameReader* advanced_ = nullptr;
   std::uint64_t seeds_taken_ = 0;
 };
 
@@ -338,7 +386,7 @@ void check_arguments(const Program& program, std::size_t count) {
 
 void run(const Program& program, const Environment& environment) {
   check_arguments(program, environment.arguments.size());
-  Machine(program, environment).run();
+  Interpreter(program, environment).run();
 }
 
 }  // namespace cnum

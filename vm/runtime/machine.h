@@ -1,6 +1,7 @@
 #pragma once
 
 #include <iostream>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,12 @@ namespace cnum {
 inline constexpr std::size_t kMaxCallDepth = 1000;
 inline constexpr std::size_t kMaxTextBytes = std::size_t{16} << 20;
 
+// What one run leaves to the next, even if it fails.
+struct Keepsakes {
+  std::map<std::string, Value, std::less<>> registers;
+  std::uint64_t seeds_taken = 0;
+};
+
 // The world that a program runs in.
 struct Environment {
   Backend& backend;
@@ -21,12 +28,14 @@ struct Environment {
   std::vector<std::string> arguments;
   Report* report = nullptr;
   std::ostream& warnings = std::cerr;
+  Observer* observer = nullptr;
+  Keepsakes* keepsakes = nullptr;
 };
 
 // Throws ScriptError, at the first use, if the program names a $N beyond `count`.
 void check_arguments(const Program& program, std::size_t count);
 
-// Throws ScriptError if a statement fails.
+// Throws ScriptError if a statement fails, and passes on what a Pulse or the observer throws.
 void run(const Program& program, const Environment& environment);
 
 }  // namespace cnum

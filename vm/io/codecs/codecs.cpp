@@ -1,37 +1,18 @@
 // The module's entry points.
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
-#include <mutex>
 #include <opencv2/imgcodecs.hpp>
 
 #include "vm/io/codecs/decoders.h"
-#include "vm/io/descriptor.h"
+#include "vm/io/codecs/quiet.h"
 #include "vm/io/picture_codecs.h"
 
 namespace cnum::io {
 namespace {
 
 using namespace std::string_view_literals;
-
-// OpenCV and the libraries under it print to standard error, and have no switch for it.
-class QuietStandardError {
- public:
-  QuietStandardError() : lock_(turns_), saved_(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)) {
-    const Descriptor null(open("/dev/null", O_WRONLY | O_CLOEXEC));
-    if (saved_.is_open()) dup2(null.get(), STDERR_FILENO);
-  }
-  ~QuietStandardError() {
-    if (saved_.is_open()) dup2(saved_.get(), STDERR_FILENO);
-  }
-
- private:
-  static inline std::mutex turns_;
-  std::lock_guard<std::mutex> lock_;
-  Descriptor saved_;
-};
 
 struct Signature {
   std::string_view start;

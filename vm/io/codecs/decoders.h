@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "vm/io/picture_codecs.h"
+#include "vm/io/animation_codecs.h"
 
 namespace cnum::io {
 
@@ -27,6 +27,8 @@ Decoded decode_png(std::string& bytes);
 Decoded decode_tiff(std::string& bytes);
 Decoded decode_webp(std::string& bytes);
 Decoded decode_other(std::string& bytes);
+
+std::unique_ptr<FrameDecoder> gif_decoder(const std::string& file);
 
 struct SampleKind {
   SampleType type;

@@ -1,7 +1,10 @@
+// Reading GIFs, still or animated.
 #include <gif_lib.h>
 
 #include <algorithm>
+#include <fstream>
 #include <memory>
+#include <sstream>
 #include <vector>
 
 #include "vm/io/codecs/decoders.h"
@@ -9,30 +12,8 @@
 namespace cnum::io {
 namespace {
 
-int read_from_memory(GifFileType* gif, GifByteType* into, int count) {
-  auto& rest = *static_cast<std::string_view*>(gif->UserData);
-  const std::size_t got = rest.copy(reinterpret_cast<char*>(into), count);
-  rest.remove_prefix(got);
-  return static_cast<int>(got);
-}
-
 void check(bool sound) {
   if (!sound) throw_damaged("GIF");
-}
-
-// Reads up to the first frame's pixels, and gives the index of its transparent colour.
-int read_to_first_frame(GifFileType* gif) {
-  GraphicsControlBlock control{.TransparentColor = NO_TRANSPARENT_COLOR};
-  GifRecordType record = UNDEFINED_RECORD_TYPE;
-  while (DGifGetRecordType(gif, &record) == GIF_OK && record == EXTENSION_RECORD_TYPE) {
-    int code = 0;
-    GifByteType* block = nullptr;  // Its length, then its bytes.
-    check(DGifGetExtension(gif, &code, &block) == GIF_OK);
-    if (code == GRAPHICS_EXT_FUNC_CODE && block != nullptr) DGifExtensionToGCB(block[0], block + 1, &control);
-    while (block != nullptr) check(DGifGetExtensionNext(gif, &block) == GIF_OK);
-  }
-  check(record == IMAGE_DESC_RECORD_TYPE && DGifGetImageDesc(gif) == GIF_OK);
-  return control.TransparentColor;
 }
 
 std::vector<int> rows_in_stored_order(const GifImageDesc& frame) {
@@ -44,34 +25,102 @@ std::vector<int> rows_in_stored_order(const GifImageDesc& frame) {
   return rows;
 }
 
+// Each frame is painted onto what the one before left. What no frame covers is white.
+class GifDecoder final : public FrameDecoder {
+ public:
+  explicit GifDecoder(std::unique_ptr<std::istream> bytes)
+      : bytes_(std::move(bytes)), gif_(DGifOpen(bytes_.get(), read, nullptr)) {
+    check(gif_ != nullptr);
+  }
+
+  std::optional<Picture> next() override {
+    if (!paint_next()) return std::nullopt;
+    return Picture{.shape = {screen_.rows, screen_.cols, 3}, .samples = {screen_.data, [](void*) {}}};
+  }
+
+  bool paint_next() {
+    if (control_.DisposalMode == DISPOSE_BACKGROUND) screen_(area_) = kWhite;
+    if (control_.DisposalMode == DISPOSE_PREVIOUS) covered_.copyTo(screen_(area_));
+    if (!read_to_pixels()) return false;
+    const GifImageDesc& frame = gif_->Image;
+    const ColorMapObject* palette = frame.ColorMap != nullptr ? frame.ColorMap : gif_->SColorMap;
+    check(palette != nullptr && frame.Width > 0 && frame.Height > 0);
+    if (screen_.empty()) {
+      // The first frame may stick out of the screen.
+      const int height = std::max(gif_->SHeight, frame.Top + frame.Height);
+      const int width = std::max(gif_->SWidth, frame.Left + frame.Width);
+      check_picture_size(height, width);
+      screen_ = cv::Mat_<cv::Vec3b>(height, width, kWhite);
+    }
+    area_ = cv::Rect(frame.Left, frame.Top, frame.Width, frame.Height) & cv::Rect({}, screen_.size());
+    if (area_.empty()) control_.DisposalMode = DISPOSE_DO_NOT;
+    if (control_.DisposalMode == DISPOSE_PREVIOUS) covered_ = screen_(area_).clone();
+    std::vector<GifPixelType> line(frame.Width);
+    for (const int row : rows_in_stored_order(frame)) {
+      check(DGifGetLine(gif_.get(), line.data(), frame.Width) == GIF_OK);
+      for (int col = 0; row < area_.height && col < area_.width; ++col) {
+        if (line[col] == control_.TransparentColor) continue;
+        check(line[col] < palette->ColorCount);
+        const GifColorType& colour = palette->Colors[line[col]];
+        screen_(frame.Top + row, frame.Left + col) = {colour.Blue, colour.Green, colour.Red};
+      }
+    }
+    return true;
+  }
+
+  const cv::Mat& screen() const { return screen_; }
+
+ private:
+  struct Close {
+    void operator()(GifFileType* gif) const { DGifCloseFile(gif, nullptr); }
+  };
+
+  static inline const cv::Vec3b kWhite = cv::Vec3b::all(255);
+
+  static int read(GifFileType* gif, GifByteType* into, int count) {
+    return static_cast<int>(
+        static_cast<std::istream*>(gif->UserData)->read(reinterpret_cast<char*>(into), count).gcount());
+  }
+
+  // False at the file's end.
+  bool read_to_pixels() {
+    control_ = {.TransparentColor = NO_TRANSPARENT_COLOR};
+    GifRecordType record = UNDEFINED_RECORD_TYPE;
+    while (true) {
+      check(DGifGetRecordType(gif_.get(), &record) == GIF_OK);
+      if (record != EXTENSION_RECORD_TYPE) break;
+      int code = 0;
+      GifByteType* block = nullptr;  // Its length, then its bytes.
+      check(DGifGetExtension(gif_.get(), &code, &block) == GIF_OK);
+      if (code == GRAPHICS_EXT_FUNC_CODE && block != nullptr) DGifExtensionToGCB(block[0], block + 1, &control_);
+      while (block != nullptr) check(DGifGetExtensionNext(gif_.get(), &block) == GIF_OK);
+    }
+    if (record == TERMINATE_RECORD_TYPE && !screen_.empty()) return false;
+    // giflib would keep a description and a palette for every frame.
+    GifFreeSavedImages(gif_.get());
+    gif_->ImageCount = 0;
+    check(record == IMAGE_DESC_RECORD_TYPE && DGifGetImageDesc(gif_.get()) == GIF_OK);
+    return true;
+  }
+
+  std::unique_ptr<std::istream> bytes_;
+  std::unique_ptr<GifFileType, Close> gif_;
+  GraphicsControlBlock control_{};
+  cv::Mat_<cv::Vec3b> screen_;
+  cv::Mat_<cv::Vec3b> covered_;
+  cv::Rect area_;  // Of the last frame.
+};
+
 }  // namespace
 
 Decoded decode_gif(std::string& bytes) {
-  std::string_view rest = bytes;
-  const auto close = [](GifFileType* gif) { DGifCloseFile(gif, nullptr); };
-  const std::unique_ptr<GifFileType, decltype(close)> gif(DGifOpen(&rest, read_from_memory, nullptr), close);
-  check(gif != nullptr);
-  const int transparent = read_to_first_frame(gif.get());
-  const GifImageDesc& frame = gif->Image;
-  const ColorMapObject* palette = frame.ColorMap != nullptr ? frame.ColorMap : gif->SColorMap;
-  check(palette != nullptr && frame.Width > 0 && frame.Height > 0);
+  GifDecoder decoder(std::make_unique<std::istringstream>(std::move(bytes)));
+  decoder.paint_next();
+  return {decoder.screen()};
+}
 
-  // A frame may cover only a part of the screen, or stick out of it.
-  const int height = std::max(gif->SHeight, frame.Top + frame.Height);
-  const int width = std::max(gif->SWidth, frame.Left + frame.Width);
-  check_picture_size(height, width);
-  cv::Mat_<cv::Vec3b> samples(height, width, cv::Vec3b::all(255));
-  std::vector<GifPixelType> line(frame.Width);
-  for (const int row : rows_in_stored_order(frame)) {
-    check(DGifGetLine(gif.get(), line.data(), frame.Width) == GIF_OK);
-    for (int col = 0; col < frame.Width; ++col) {
-      if (line[col] == transparent) continue;
-      check(line[col] < palette->ColorCount);
-      const GifColorType& colour = palette->Colors[line[col]];
-      samples(frame.Top + row, frame.Left + col) = {colour.Blue, colour.Green, colour.Red};
-    }
-  }
-  return {samples};
+std::unique_ptr<FrameDecoder> gif_decoder(const std::string& file) {
+  return std::make_unique<GifDecoder>(std::make_unique<std::ifstream>(file, std::ios::binary));
 }
 
 }  // namespace cnum::io

@@ -1,12 +1,14 @@
-#include "tools/cnum/help.h"
+#include "tools/api/help.h"
 
+#include <cnum/cnum.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "tools/cnum/library_index.h"
+#include "tools/api/library_index.h"
 #include "vm/core/error.h"
 #include "vm/instructions/catalogue.h"
+#include "vm/instructions/files.h"
 #include "vm/instructions/functions.h"
 #include "vm/values/names.h"
 
@@ -58,7 +60,10 @@ std::string page(const Instruction& instruction) {
   const bool is_defined = find_instruction(instruction.name) == nullptr;
   const std::string_view name = &instruction == &dynamics_instruction() ? "NAME OPERAND..." : "NAME";
   std::string text =
-      fmt::format("{}\n{}\n\n", usage(instruction, is_defined ? name : instruction.name), instruction.summary);
+      fmt::format("{}\n{}\n\n",
+                  &instruction == &frames_instruction() ? "frames FILE as FRAME\n    ...\nend"
+                                                        : usage(instruction, is_defined ? name : instruction.name),
+                  instruction.summary);
   for (const Parameter& operand : instruction.operands) {
     if (operand.presence != Presence::hidden) text += row(placeholder(operand), operand);
   }
@@ -95,6 +100,7 @@ std::vector<HelpSection> help_sections() {
     sections.back().topics.push_back(
         {std::string(keyword), std::string(keyword), std::string(summary), fmt::format("{}\n{}\n", form, summary)});
   }
+  sections.back().topics.push_back(topic(frames_instruction()));
   sections.push_back({"Instructions"});
   for (const Instruction& instruction : instructions()) sections.back().topics.push_back(topic(instruction));
   sections.back().topics.push_back(topic(gene_instruction()));
@@ -118,6 +124,7 @@ std::string list_of_names() {
   return text + "The library needs `include ip.cdo`. To learn more of any name: cnum --help NAME\n";
 }
 
+// An alias serves where nothing has that name itself.
 std::string help_on(std::string_view name) {
   const std::vector<HelpSection> sections = help_sections();
   const auto is_asked_for = [&](std::string_view candidate) { return same_in_any_case(candidate, name); };

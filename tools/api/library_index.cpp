@@ -1,4 +1,4 @@
-#include "tools/cnum/library_index.h"
+#include "tools/api/library_index.h"
 
 #include <algorithm>
 #include <sstream>

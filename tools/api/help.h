@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace cnum {
@@ -22,11 +21,5 @@ struct HelpSection {
 
 // The statements, the instructions, the functions, and then the library by family.
 std::vector<HelpSection> help_sections();
-
-// For --list: a line for each name.
-std::string list_of_names();
-
-// For --help NAME. An alias serves where nothing has that name itself; failing both, it throws Error.
-std::string help_on(std::string_view name);
 
 }  // namespace cnum

@@ -1,0 +1,15 @@
+# find_package(cnum) gives cnum::cnum. Where OpenCV is found, that brings its core too, for <cnum/opencv.h>.
+if(TARGET cnum::cnum)
+  return()
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/cnum-targets.cmake)
+if(CMAKE_CXX_COMPILER_LOADED)
+  target_compile_features(cnum::cnum INTERFACE cxx_std_17)
+  if(NOT TARGET opencv_core)
+    find_package(OpenCV QUIET COMPONENTS core)
+  endif()
+  if(TARGET opencv_core)
+    target_link_libraries(cnum::cnum INTERFACE opencv_core)
+  endif()
+endif()

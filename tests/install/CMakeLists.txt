@@ -1,0 +1,3 @@
+if(NOT CNUM_SANITIZE)
+  add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR})
+endif()

@@ -1,0 +1,3 @@
+if(CNUM_PYTHON)
+  cnum_pytest(interactive_test)
+endif()

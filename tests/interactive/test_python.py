@@ -1,0 +1,75 @@
+"""The Python module."""
+
+import os
+import signal
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+import cnum
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_a_library_gene_on_an_array():
+    solid = np.random.default_rng(1).random((40, 50)) < 0.8
+    out = cnum.run("include ip.cdo\nedge a 0 out", {"a": solid}, backend="mc")["out"]
+    assert out.dtype == np.float32
+    assert np.array_equal(out > 0, solid & ~ndimage.binary_erosion(solid, np.ones((3, 3))))
+
+
+@pytest.mark.parametrize("dtype", ["?", "u1", "i2", ">i4", "u8", "f2", "f4", ">f4", "f8", "g"])
+def test_any_dtype_and_strides(dtype):
+    whole = np.arange(2 * 6 * 8 * 3).reshape(2, 6, 8, 3).astype(dtype)
+    packed = np.zeros((4, 5), [("flag", "u1"), ("cell", dtype)])
+    packed["cell"] = whole[0, :4, :5, 0]
+    for array in (whole, whole[1], whole[0, ::-2, ::3, 1].T, whole[1, :, :, ::-1], packed["cell"],
+                  np.broadcast_to(whole[0, 0, :, 0], (3, 8))):
+        assert np.array_equal(cnum.run("b = a + 0", {"a": array}, precision="f64")["b"], array)
+    assert cnum.run("", {"a": whole[0, 0, 0]})["a"].shape == (1, 3)
+
+
+def test_a_machine_keeps_registers_and_definitions(capsys):
+    machine = cnum.Machine("cpu", report=True)
+    machine.update(total=0, word="größe")
+    machine.run("proc add a b\na = a + b\nend")
+    script = machine.compile("param k = 1\nadd total (k * sum(x))", params={"k": 2}, inputs=["x"])
+    for value in (1, 2):
+        machine.run(script, {"x": [[value, value]]})
+    assert machine["total"] == 12 and sorted(machine) == ["k", "total", "word", "x"]
+    assert machine.report["statements"][1]["name"] == "add"
+    machine.run("PRINT word $1", args=[3])
+    assert capsys.readouterr().out == "größe 3\n"
+    del machine["x"]
+    assert machine.get("x") is None
+
+
+def test_a_script_file_finds_the_modules(command):
+    registers = cnum.run(ROOT / "cdo-scripts/count-objects.cdo", args=[ROOT / "cdo-scripts/shapes.png"])
+    labels, count = ndimage.label(registers["picture"] > 0, np.ones((3, 3)))
+    assert np.array_equal(registers["objects"], labels) and registers["n"] == count
+    assert np.allclose(registers["table"][:, 1:3], ndimage.center_of_mass(labels > 0, labels, range(1, count + 1)))
+
+
+def test_errors_are_the_commands(command):
+    with pytest.raises(cnum.Error) as raised:
+        cnum.run("a = [1 2] + [1 2 3]")
+    assert f"{raised.value}\n" == command.finish(1, "a = [1 2] + [1 2 3]")[1].replace("<command line>", "<script>")
+    for registers, options in [({"a": [1j]}, {}), ({"a": np.zeros((0, 3))}, {}), ({"a": np.zeros((0, 1, 1, 1))}, {}),
+                               ({"a b": 1}, {}), ({}, {"backend": "abacus"}), ({}, {"machine": "hap:5"})]:
+        with pytest.raises(cnum.Error):
+            cnum.run("", registers, **options)
+
+
+def test_other_threads_run_meanwhile_and_ctrl_c_is_honoured():
+    machine = cnum.Machine()
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    # The timer's thread needs the GIL.
+    threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        machine.run("n = 0\nwhile 1\nn = n + 1\nend")
+    signal.signal(signal.SIGINT, before)
+    assert machine.run("m = n > 0")["m"] == 1

@@ -1,0 +1,44 @@
+#include "tools/cnum/session.h"
+
+#include <unistd.h>
+
+#include <iostream>
+
+namespace cnum {
+
+Session::Session(const CommandLine& line, std::ostream& out, std::ostream& errors)
+    : line_(line),
+      errors_(errors),
+      progress_(&errors == &std::cerr && isatty(STDERR_FILENO) != 0 ? std::make_shared<Progress>(errors) : nullptr),
+      machine_(options_with_streams(out)) {
+  if (progress_) machine_.watch(progress_);
+  if (!line.viz.value_or(progress_ != nullptr) || line.check || line.disassemble) return;
+  view_ = LiveView::make(line.options, line.viz.has_value());
+  if (line.viz && !view_->has_display()) {
+    errors << "cnum: warning: no display answers, so --viz shows nothing\n";
+  } else {
+    machine_.watch(view_);
+  }
+}
+
+Options Session::options_with_streams(std::ostream& out) {
+  Options options = line_.options;
+  options.out = progress_ ? &progress_->erasing_before(out) : &out;
+  options.warnings = progress_ ? &progress_->erasing_before(errors_) : &errors_;
+  return options;
+}
+
+void Session::run(const std::function<void()>& work) {
+  {
+    const std::shared_ptr<void> when_done(nullptr, [&](void*) {
+      if (progress_) progress_->erase();
+    });
+    work();
+  }
+  if (line_.report_file) write_text_file(*line_.report_file, machine_.report());
+  errors_ << machine_.cost_table();
+}
+
+bool Session::serve_windows() { return view_ && view_->serve(20); }
+
+}  // namespace cnum

@@ -1,0 +1,126 @@
+#include "tools/cnum/terminal.h"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+
+namespace cnum {
+namespace {
+
+std::atomic<Machine*> interruptible = nullptr;
+std::atomic<bool> is_pressed = false;
+
+void on_ctrl_c(int signal) {
+  if (is_pressed.exchange(true)) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
+  if (Machine* machine = interruptible) machine->interrupt();
+}
+
+double clock_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+std::string time_text(double seconds) {
+  if (seconds < 100) return fmt::format("{:.0f} s", seconds);
+  return seconds < 6000 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
+}
+
+class ErasingStream final : private std::streambuf, public std::ostream {
+ public:
+  ErasingStream(Progress& progress, std::ostream& stream) : std::ostream(this), progress_(progress), stream_(stream) {}
+
+ private:
+  std::streamsize xsputn(const char* text, std::streamsize count) override {
+    progress_.erase();
+    return stream_.write(text, count) ? count : 0;
+  }
+  int overflow(int letter) override {
+    progress_.erase();
+    return letter == EOF || stream_.put(static_cast<char>(letter)) ? 0 : EOF;
+  }
+  int sync() override { return stream_.flush() ? 0 : -1; }
+
+  Progress& progress_;
+  std::ostream& stream_;
+};
+
+}  // namespace
+
+CtrlC::CtrlC(Machine& machine) {
+  interruptible = &machine;
+  is_pressed = false;
+  sigaction(SIGINT, nullptr, &before_);
+  if (before_.sa_handler == SIG_IGN) return;  // As for a job in the background.
+  struct sigaction action {};
+  action.sa_handler = on_ctrl_c;
+  sigaction(SIGINT, &action, nullptr);
+}
+
+CtrlC::~CtrlC() {
+  sigaction(SIGINT, &before_, nullptr);
+  interruptible = nullptr;
+}
+
+bool CtrlC::was_pressed() { return is_pressed.exchange(false); }
+
+std::ostream& Progress::erasing_before(std::ostream& stream) {
+  return *streams_.emplace_back(std::make_unique<ErasingStream>(*this, stream));
+}
+
+void Progress::erase() {
+  if (std::exchange(is_shown_, false)) terminal_ << "\r\x1b[K" << std::flush;
+}
+
+void Progress::on_run() {
+  run_began_ = clock_seconds();
+  next_at_ = run_began_ + 1;
+}
+
+void Progress::on_statement(std::string_view name, std::string_view /*file*/, int line) {
+  statement_ = name;
+  line_ = line;
+  step_.reset();
+}
+
+std::int64_t Progress::on_step(const Step& step) {
+  // Stretches of about half a second, but long enough for a back end to take many steps in its cache.
+  constexpr std::int64_t kUpdatesUnseen = 1'000'000'000;
+  constexpr std::int64_t kLeastSteps = 32;
+  constexpr std::int64_t kMostSteps = 1024;
+  stepped_at_ = clock_seconds();
+  if (step.taken == 0) network_began_ = stepped_at_;
+  step_ = {step.taken, step.most, step.dt, step.cells, step.settles};
+  return std::clamp(kUpdatesUnseen / step.cells, kLeastSteps, kMostSteps);
+}
+
+std::string Progress::network_text() const {
+  std::string text = fmt::format(", t = {:.6g}", step_->time());
+  text +=
+      step_->settles ? " until it settles" : fmt::format(" of {:.6g}", static_cast<double>(step_->most) * step_->dt);
+  if (step_->taken == 0) return text;
+  const double seconds_a_step = (stepped_at_ - network_began_) / static_cast<double>(step_->taken);
+  const double rate = static_cast<double>(step_->cells) / seconds_a_step;
+  text += rate >= 1e9 ? fmt::format(", {:.1f} G cells/s", rate / 1e9) : fmt::format(", {:.1f} M cells/s", rate / 1e6);
+  const double left = seconds_a_step * static_cast<double>(step_->most) - (clock_seconds() - network_began_);
+  return step_->settles ? text : fmt::format("{}, {} left", text, time_text(std::max(left, 0.0)));
+}
+
+void Progress::on_pulse() {
+  const double now = clock_seconds();
+  if (now < next_at_) return;
+  next_at_ = now + 0.2;
+  winsize size{};
+  const std::size_t columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  const std::string text =
+      fmt::format("[{}] line {}: {}{}", time_text(now - run_began_), line_, statement_, step_ ? network_text() : "");
+  terminal_ << fmt::format("\r{:.{}}\x1b[K", text, columns - 1) << std::flush;
+  is_shown_ = true;
+}
+
+}  // namespace cnum

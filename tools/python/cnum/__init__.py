@@ -1,0 +1,117 @@
+"""Runs CDO scripts on NumPy arrays.
+
+>>> cnum.run("include ip.cdo\\nedge a 0 out", {"a": array})["out"]
+"""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from . import _native
+from ._native import Error, Script, help_on
+
+__all__ = ["Error", "Machine", "Script", "help_on", "run"]
+__version__ = _native.version()
+Error.__module__ = Script.__module__ = "cnum"
+
+Text = str | os.PathLike[str]  # A script itself, or the path of one.
+Input = npt.ArrayLike | str
+
+
+class Machine(MutableMapping[str, Any]):
+    """Keeps registers and definitions from one script to the next. It is also the mapping of its registers.
+
+    An array of height x width, or height x width x channels, is an image; one axis is a row, and four are CONV's
+    weights. Booleans make a truth image. Images come back as float32, or float64 under precision="f64".
+    """
+
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def __init__(self, backend: str | None = None, *, threads: int | None = None, precision: str = "f32",
+                 dt: float = 0.1, polarity: str = "black", machine: str | None = None,
+                 include_folders: Iterable[Text] = (), report: bool = False) -> None:
+        """The options are those of the command."""
+        if machine is not None and backend not in (None, "sim"):
+            raise Error(f"machine= is for the back end sim, and not {backend}")
+        backend = backend or ("sim" if machine else "mc")
+        options = {"backend": backend, "threads": threads, "precision": precision, "dt": dt, "polarity": polarity,
+                   "machine": machine}
+        self._native = _native.Machine({name: str(value) for name, value in options.items() if value is not None},
+                                       [os.fspath(folder) for folder in include_folders], report or backend == "sim")
+
+    def compile(self, script: Text, *, params: Mapping[str, float | str] | None = None,
+                inputs: Iterable[str] = ()) -> Script:
+        """`params` are as -D gives them. `inputs` names registers that are not set yet, but will be."""
+        texts = {name: value if isinstance(value, str) else repr(float(value)) for name, value in (params or {}).items()}
+        return self._native.compile(os.fspath(script), not isinstance(script, str), texts, list(inputs))
+
+    def run(self, script: Text | Script, registers: Mapping[str, Input] | None = None, *, args: Iterable[object] = (),
+            params: Mapping[str, float | str] | None = None) -> "Machine":
+        """Sets those registers, runs the script with `args` for $1, $2, ..., and returns the machine."""
+        if isinstance(script, Script) and params:
+            raise Error("the params of a compiled script are fixed; give them to compile()")
+        self.update(registers or {})
+        compiled = script if isinstance(script, Script) else self.compile(script, params=params)
+        self._native.run(compiled, [str(argument) for argument in args])
+        return self
+
+    @property
+    def report(self) -> Any:
+        """What --report would write of the last run, if the machine was made with report=True or is sim; else None."""
+        return json.loads(self._native.report() or "null")
+
+    def __setitem__(self, name: str, value: Input) -> None:
+        if isinstance(value, str):
+            return self._native.set_value(name, value)
+        array = np.asarray(value)
+        if array.dtype.kind not in "biuf" or array.ndim > 4:
+            raise Error(f"'{name}' has {array.ndim} axes of {array.dtype}, but must have up to 4, of real numbers")
+        if array.ndim == 0:
+            return self._native.set_value(name, float(array))
+        truth = array.dtype.kind == "b"
+        filters = len(array) if array.ndim == 4 else 0
+        if array.ndim == 4:
+            array = array.reshape(filters * array.shape[1], *array.shape[2:])
+        else:
+            array = np.moveaxis(np.atleast_3d(array), 2, 0)
+        cell_type = np.float32 if np.can_cast(array.dtype, np.float32) else np.float64
+        self._native.set_cells(name, np.require(array, cell_type, "A"), truth, filters)
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self:
+            raise KeyError(name)
+        value = self._native.get(name)
+        if not isinstance(value, tuple):
+            return value
+        array, filters = value
+        if filters:
+            return array.reshape(filters, -1, *array.shape[1:])
+        return array[0] if len(array) == 1 else np.ascontiguousarray(np.moveaxis(array, 0, 2))
+
+    def __delitem__(self, name: str) -> None:
+        if name not in self:
+            raise KeyError(name)
+        self._native.erase(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._native.registers()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._native.registers())
+
+    def __len__(self) -> int:
+        return len(self._native.registers())
+
+    def __repr__(self) -> str:
+        return f"<cnum.Machine with the registers {self._native.registers()}>"
+
+
+def run(script: Text, registers: Mapping[str, Input] | None = None, *, args: Iterable[object] = (),
+        params: Mapping[str, float | str] | None = None, **options: Any) -> dict[str, Any]:
+    """Runs a script on a new Machine with those options, and returns all its registers."""
+    return dict(Machine(**options).run(script, registers, args=args, params=params))

@@ -1,0 +1,41 @@
+// How a run lets itself be watched.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <string_view>
+
+#include "vm/core/array.h"
+
+namespace cnum {
+
+// A gene or dynamics between two steps. For dynamics, all images are of its first layer.
+struct Moment {
+  enum class Part : std::uint8_t { input, start, feed_forward, state, output };
+
+  Shape shape;
+  double step = 0;
+  std::int64_t steps = 0;
+  std::int64_t most_steps = 0;
+  bool settles = false;  // Then it may end sooner.
+  bool is_last = false;
+  // Null for a part that this network lacks. Asking for its state or output costs a pass.
+  std::function<ArrayPtr(Part)> image;
+};
+
+class Observer {
+ public:
+  static constexpr std::int64_t kAtTheEnd = std::numeric_limits<std::int64_t>::max();
+
+  virtual ~Observer() = default;
+
+  // If not, it never asks a Moment for its last state, which then need not be made.
+  virtual bool wants_images() const = 0;
+  virtual void on_statement(std::string_view name, std::string_view file, int line) = 0;
+  // Before the first step, and after the last. Returns how many steps may pass before the next call.
+  virtual std::int64_t on_moment(const Moment& moment) = 0;
+  virtual void on_show(std::string_view title, const std::function<ArrayPtr()>& image) = 0;
+};
+
+}  // namespace cnum

@@ -1,0 +1,43 @@
+#include "vm/instructions/viewing.h"
+
+#include <cmath>
+
+#include "vm/core/error.h"
+#include "vm/instructions/files.h"
+
+namespace cnum {
+
+Viewing::Viewing(Call& call) : call_(call), observer_(call.context().observer()) {
+  if (call.find("record") != nullptr) {
+    const std::string& file = call.text("record");
+    if (io::kind_of(file) != io::FileKind::animation)
+      throw Error("record= writes .gif, .mp4, .avi or .webm, and " + file + " is none");
+    recording_.emplace(file, frames_a_second(call));
+  }
+  observer_due_ = observer_ != nullptr ? 0 : Observer::kAtTheEnd;
+  frame_due_ = recording_ ? 0 : Observer::kAtTheEnd;
+}
+
+void Viewing::see(const Moment& moment) {
+  if (recording_ && (moment.steps >= frame_due_ || moment.is_last) && moment.steps != last_recorded_) record(moment);
+  if (observer_ == nullptr || (moment.steps < observer_due_ && !moment.is_last)) return;
+  observer_due_ =
+      moment.steps + std::clamp<std::int64_t>(observer_->on_moment(moment), 1, Observer::kAtTheEnd - moment.steps);
+}
+
+// A frame is due at the first step that reaches each multiple of `every`.
+void Viewing::record(const Moment& moment) {
+  recording_->add(*moment.image(Moment::Part::output), {call_.context().settings().levels});
+  last_recorded_ = moment.steps;
+  constexpr double kRounding = 1e-6;
+  const double steps_apart = std::max(1.0, call_.number("every") / moment.step);
+  const double frames = std::floor((static_cast<double>(moment.steps) + kRounding) / steps_apart) + 1;
+  frame_due_ = std::max(moment.steps + 1,
+                        static_cast<std::int64_t>(std::min(std::ceil(frames * steps_apart - kRounding), 0x1p62)));
+}
+
+void Viewing::finish() {
+  if (recording_) recording_->finish();
+}
+
+}  // namespace cnum

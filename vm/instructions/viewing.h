@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "vm/instructions/call.h"
+#include "vm/io/frames.h"
+
+namespace cnum {
+
+// What sees a network while it runs: the run's observer, and the animation of record=.
+class Viewing {
+ public:
+  explicit Viewing(Call& call);
+
+  bool is_wanted() const { return observer_ != nullptr || recording_.has_value(); }
+  bool wants_last_state() const { return observer_ != nullptr && observer_->wants_images(); }
+  // The step at which see() is next due.
+  std::int64_t due() const { return std::min(observer_due_, frame_due_); }
+  void see(const Moment& moment);
+  // Keeps what was recorded.
+  void finish();
+
+ private:
+  void record(const Moment& moment);
+
+  Call& call_;
+  Observer* observer_;
+  std::optional<io::AnimationWriter> recording_;
+  std::int64_t observer_due_;
+  std::int64_t frame_due_;
+  std::int64_t last_recorded_ = -1;
+};
+
+}  // namespace cnum
