@@ -5,6 +5,7 @@
 #include "backends/cpu/cpu.h"
 #include "backends/cuda/cuda.h"
 #include "backends/cuda/emulator/emulator.h"
+#include "backends/mpi/cluster.h"
 #include "backends/ref/ref.h"
 #include "backends/sim/machines/machines.h"
 #include "backends/sim/sim.h"
@@ -23,6 +24,8 @@ constexpr std::array kBackends{
     BackendEntry{"tbb", "the same as mc", make_mc},
     BackendEntry{"cpu", "SIMD on one thread", [](const BackendOptions&) { return make_cpu_backend(); }},
     BackendEntry{"cuda", "an NVIDIA GPU", [](const BackendOptions&) { return make_cuda_backend(cuda::open_gpu()); }},
+    BackendEntry{"mpi", "the ranks of mpirun, each on one thread",
+                 [](const BackendOptions& options) { return make_mpi_backend(std::max(options.threads, 1)); }},
     BackendEntry{"sim", "as mc, and says what it would cost on --machine", make_sim},
     BackendEntry{"cuda-emu", "the GPU's kernels on the CPU, slowly, for tests",
                  [](const BackendOptions&) { return make_cuda_backend(cuda::make_emulator()); }},

@@ -22,8 +22,9 @@ install_packages() {
 
 install_build_packages() {
   install_packages g++ cmake ninja-build antlr4 libantlr4-runtime-dev libboost-context-dev libcli11-dev \
-    libedit-dev libexif-dev libfmt-dev libgif-dev libhwy-dev libjpeg-dev libonnx-dev libopencv-dev libprotobuf-dev \
-    libtbb-dev libtiff-dev libutfcpp-dev libxcb1-dev nlohmann-json3-dev
+    libedit-dev libexif-dev libfmt-dev libgif-dev libhwy-dev libjpeg-dev libonnx-dev libopencv-dev \
+    libopenmpi-dev libpagmo-dev libprotobuf-dev libtbb-dev libtiff-dev libutfcpp-dev libxcb1-dev \
+    nlohmann-json3-dev openmpi-bin
 }
 
 install_test_packages() {

@@ -1,6 +1,7 @@
 add_subdirectory(core)
 add_subdirectory(io)
 add_subdirectory(onnx)
+add_subdirectory(learning)
 add_subdirectory(values)
 add_subdirectory(instructions)
 add_subdirectory(bytecode)

@@ -13,7 +13,6 @@
 #include "vm/core/gene_lowering.h"
 #include "vm/core/hopfield_lowering.h"
 #include "vm/core/host_memory.h"
-#include "vm/core/random.h"
 
 namespace cnum::cpu {
 namespace {
@@ -86,14 +85,12 @@ class CpuBackend final : public Backend {
     constexpr double kOperationsPerDraw = 32;
     auto array = std::make_shared<HostArray>(operation.shape, operation.precision);
     const Index cells = operation.shape.cells();
-    const bool uniform = operation.distribution == Noise::Distribution::uniform;
     const int threads = machine_.workers().count_for(kOperationsPerDraw * static_cast<double>(cells));
     machine_.workers().for_each(divide_up(cells, kChunkCells), threads, [&](Index chunk, int) {
       with_cell_type(operation.precision, [&]<class Cell>(Cell) {
         Cell* out = array->channel<Cell>(0);  // An array's cells lie in the order of cell_index().
         for (Index cell = chunk * kChunkCells; cell < std::min(cells, (chunk + 1) * kChunkCells); ++cell) {
-          const double draw = uniform ? uniform_at(operation.key, cell) : normal_at(operation.key, cell);
-          out[cell] = static_cast<Cell>(operation.offset + operation.scale * draw);
+          out[cell] = static_cast<Cell>(operation.at(cell));
         }
       });
     });
@@ -125,12 +122,19 @@ class CpuBackend final : public Backend {
   }
   Recollection recall(const HopfieldRecall& operation) override { return cpu::recall(*this, machine_, operation); }
 
+  void side_by_side(Index tasks, const std::function<void(Backend&, Index)>& work) override {
+    const int threads = machine_.workers().count_for(HUGE_VAL);
+    while (std::ssize(helpers_) < threads) helpers_.push_back(make_cpu_backend());
+    machine_.workers().for_each(tasks, threads, [&](Index task, int worker) { work(*helpers_[worker], task); });
+  }
+
  private:
   std::string_view name_;
   Machine machine_;
   UncoupledKernels uncoupled_kernels_ = choose_uncoupled_kernels();
   TileKernelTables tile_kernels_ = choose_tile_kernels();
   Tensors tensors_{machine_};
+  std::vector<std::unique_ptr<Backend>> helpers_;  // Of one thread each.
 };
 
 }  // namespace

@@ -16,23 +16,15 @@ class Run final : public NetworkRun {
     if (network_.is_gene()) output_ = network_.output();
   }
 
-  void advance(std::int64_t steps) override {
-    // Even with no steps, the first pass checks the start and gives each layer an array of the run's shape.
-    if (steps == 0 && !states_.empty()) return;
-    const Canvas& canvas = network_.canvas();
-    const int threads = threads_for(steps);
-    const Tiling tiling = choose_tiling(canvas, scheme_, sizeof(Cell), steps, threads);
-    do {
-      const Index now = std::min(steps, tiling.steps);
-      steps -= now;
-      take_pass(tiling, now, threads, steps == 0);
-    } while (steps > 0);
-  }
+  void advance(std::int64_t steps) override { take(steps, true); }
+  void step(std::int64_t steps) override { take(steps, false); }
+  std::span<const std::shared_ptr<HostArray>> layers() const override { return states_; }
+  void settle_within(const Rect& area) override { watched_ = network_.canvas().turned(area); }
 
   bool settled(double tolerance) override {
     if (tolerance_ != tolerance) unsettled_ = network_.unsettled(tolerance);
     tolerance_ = tolerance;
-    return !sweep(unsettled_).any_positive(unsettled_piece_);
+    return !sweep(unsettled_).any_positive(watched_, unsettled_piece_);
   }
 
   Probe probe(Index row, Index col) override {
@@ -72,12 +64,25 @@ class Run final : public NetworkRun {
     return machine_.workers().count_for(operations * static_cast<double>(network_.stepping().shape.cells()));
   }
 
-  void take_pass(const Tiling& tiling, Index steps, int threads, bool is_last) {
+  void take(std::int64_t steps, bool checks_finite) {
+    // Even with no steps, the first pass checks the start and gives each layer an array of the run's shape.
+    if (steps == 0 && !states_.empty()) return;
+    const Canvas& canvas = network_.canvas();
+    const int threads = threads_for(steps);
+    const Tiling tiling = choose_tiling(canvas, scheme_, sizeof(Cell), steps, threads);
+    do {
+      const Index now = std::min(steps, tiling.steps);
+      steps -= now;
+      take_pass(tiling, now, threads, checks_finite && steps == 0);
+    } while (steps > 0);
+  }
+
+  void take_pass(const Tiling& tiling, Index steps, int threads, bool checks_finite) {
     while (std::ssize(spares_) < network_.layers()) {
       spares_.push_back(std::make_shared<HostArray>(network_.stepping().shape, network_.stepping().precision));
     }
     if (std::ssize(steppers_) < threads) steppers_.resize(threads);
-    const typename TileStepper<Cell>::Pass pass{tiling, steps, spares_, is_last};
+    const typename TileStepper<Cell>::Pass pass{tiling, steps, spares_, checks_finite};
     const Canvas& canvas = network_.canvas();
     const Index tiles = tiling.tiles_per_channel(canvas);
     machine_.workers().for_each(tiles * canvas.channels, threads, [&](Index task, int worker) {
@@ -100,6 +105,7 @@ class Run final : public NetworkRun {
 
   std::optional<double> tolerance_;  // That of `unsettled_`.
   Routine unsettled_;
+  Rect watched_ = network_.canvas().area();
   Index unsettled_piece_ = 0;  // Where a cell was last seen moving.
 };
 

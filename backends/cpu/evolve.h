@@ -3,11 +3,11 @@
 #include <memory>
 
 #include "backends/cpu/network.h"
-#include "vm/core/backend.h"
+#include "backends/cpu/part_run.h"
 
 namespace cnum::cpu {
 
-class NetworkRun : public Evolution {
+class NetworkRun : public PartRun {
  public:
   // The first layer as it is now. The next call may overwrite its array.
   virtual const Field& state() const = 0;

@@ -74,6 +74,8 @@ struct Canvas {
   // Whether groups lie along single rows, for lack of more.
   bool is_low() const { return height < kGroupRows; }
   Rect area() const { return {0, height, 0, width}; }
+  // From the image's rows and columns to its own.
+  Rect turned(const Rect& area) const { return transposed ? Rect{area.left, area.right, area.top, area.bottom} : area; }
   // In cells of an array, from one row or column of the canvas to the next.
   Index row_step() const { return transposed ? 1 : width; }
   Index col_step() const { return transposed ? height : 1; }

@@ -141,8 +141,10 @@ void Sweep<Cell>::store(HostArray& result) {
 }
 
 template <class Cell>
-double Sweep<Cell>::reduce_piece(Index index, Reduction reduction, int worker_index) {
-  const Piece next = piece(index);
+double Sweep<Cell>::reduce_piece(Index index, const Rect& area, Reduction reduction, int worker_index) {
+  Piece next = piece(index);
+  next.area = next.area.within(area);
+  if (next.area.empty()) return neutral_of(reduction);
   const View<Cell> cells = worker(worker_index).compute(next);
   return machine_.kernels<Cell>().reduce(reduction, cells, next.area.height(), next.area.width());
 }
@@ -151,7 +153,7 @@ template <class Cell>
 double Sweep<Cell>::reduce(Reduction reduction) {
   std::vector<double> parts(divide_up(pieces_, pieces_per_chunk_));
   for_each_piece([&](Index chunk, Index index, int worker_index) {
-    const double part = reduce_piece(index, reduction, worker_index);
+    const double part = reduce_piece(index, canvas_.area(), reduction, worker_index);
     parts[chunk] = index == chunk * pieces_per_chunk_ ? part : folded(reduction, parts[chunk], part);
   });
   double total = parts.front();
@@ -160,14 +162,14 @@ double Sweep<Cell>::reduce(Reduction reduction) {
 }
 
 template <class Cell>
-bool Sweep<Cell>::any_positive(Index& hint) {
-  if (reduce_piece(hint, Reduction::max, 0) > 0) return true;
+bool Sweep<Cell>::any_positive(const Rect& area, Index& hint) {
+  if (reduce_piece(hint, area, Reduction::max, 0) > 0) return true;
   std::atomic<Index> found = kNone;
   for_each_piece([&](Index, Index rank, int worker_index) {
     if (rank == 0 || found != kNone) return;
     // Outward from the hint, since a wave moves only a little between two looks.
     const Index index = (hint + (rank % 2 == 1 ? (rank + 1) / 2 : pieces_ - rank / 2)) % pieces_;
-    if (reduce_piece(index, Reduction::max, worker_index) > 0) found = index;
+    if (reduce_piece(index, area, Reduction::max, worker_index) > 0) found = index;
   });
   if (found != kNone) hint = found;
   return found != kNone;

@@ -22,7 +22,7 @@ class Sweep {
   void store(HostArray& result);
   double reduce(Reduction reduction);
   // Stops at the first find. `hint` is where to look first, and is set to where that was.
-  bool any_positive(Index& hint);
+  bool any_positive(const Rect& area, Index& hint);
   // Of the first channel.
   Cell at(Index row, Index col);
 
@@ -35,7 +35,7 @@ class Sweep {
 
   Piece piece(Index index) const;
   Worker& worker(int index);
-  double reduce_piece(Index index, Reduction reduction, int worker_index);
+  double reduce_piece(Index index, const Rect& area, Reduction reduction, int worker_index);
   // Calls visit(chunk, piece, worker) for every piece, and in order within a chunk.
   template <class Visit>
   void for_each_piece(Visit visit);

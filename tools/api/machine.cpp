@@ -35,6 +35,14 @@ Value matrix_of(const GeneCall::Template& weights) {
       Matrix{weights.height, std::ssize(weights.weights) / weights.height, weights.weights});
 }
 
+class Unheard final : private std::streambuf, public std::ostream {
+ public:
+  Unheard() : std::ostream(this) {}
+
+ private:
+  int overflow(int /*letter*/) override { return 0; }
+};
+
 class StepCallback final : public Watcher {
  public:
   explicit StepCallback(std::function<void(const Step&)> callback) : callback_(std::move(callback)) {}
@@ -77,13 +85,36 @@ struct Machine::State {
     return *made;
   }
 
+  Team* team() { return options.backend == "mpi" ? backend().team() : nullptr; }
+
+  // If `work` fails on any rank, this throws on all.
+  void together(const std::function<void()>& work) {
+    Team* const ranks = team();
+    try {
+      work();
+    } catch (const FailedElsewhere&) {
+      throw;
+    } catch (const std::exception& error) {
+      if (ranks != nullptr) ranks->fail(message_of(error));
+      throw;
+    }
+    if (ranks != nullptr) ranks->meet();
+  }
+
+  std::ostream& stream(std::ostream* chosen, std::ostream& usual) {
+    if (!leads(team())) return unheard;
+    return chosen != nullptr ? *chosen : usual;
+  }
+
   Program compile(Script script, const Source& source, const Keepsakes& given, bool remembers) {
     CompileOptions chosen{{options.include_folders.begin(), options.include_folders.end()},
                           source.parameters,
                           {source.inputs.begin(), source.inputs.end()},
                           known};
     for (const auto& [name, value] : given.registers) chosen.registers.insert(name);
-    return cnum::compile(std::move(script), chosen, remembers ? &known : nullptr);
+    Program program;
+    together([&] { program = cnum::compile(std::move(script), chosen, remembers ? &known : nullptr); });
+    return program;
   }
 
   void run(const Program& program, const std::vector<std::string>& arguments, Keepsakes& with) {
@@ -97,11 +128,12 @@ struct Machine::State {
     const Accountant* accountant = backend().accountant();
     const std::optional<SimulatedMachine> simulated = accountant != nullptr ? accountant->machine() : std::nullopt;
     Report timing(program, backend());
-    std::ostream& out = options.out != nullptr ? *options.out : std::cout;
+    std::ostream& out = stream(options.out, std::cout);
     watchers.on_run();
-    cnum::run(program, {backend(), out, settings, arguments, options.report || simulated ? &timing : nullptr,
-                        options.warnings != nullptr ? *options.warnings : std::cerr,
-                        watchers.empty() ? nullptr : &watchers, &with});
+    together([&] {
+      cnum::run(program, {backend(), out, settings, arguments, options.report || simulated ? &timing : nullptr,
+                          stream(options.warnings, std::cerr), watchers.empty() ? nullptr : &watchers, &with});
+    });
     out.flush();
     if (options.report) report = timing.json();
     if (simulated) costs = cnum::cost_table(timing, *simulated);
@@ -144,6 +176,7 @@ struct Machine::State {
   bool is_running = false;
   std::string report;
   std::string costs;
+  Unheard unheard;
 };
 
 Machine::Machine(Options options) : state_(std::make_unique<State>(std::move(options))) {}
@@ -191,6 +224,20 @@ GeneResult Machine::run_gene(const GeneCall& gene, const std::variant<double, Ce
   if (gene.dt) text += " dt=" + give("_dt", Number{*gene.dt});
   state_->run(state_->compile({"<gene>", text + " state=_x " + gene.options}, {}, own, false), {}, own);
   return {state_->cells_in(own.registers.at("_y")), state_->cells_in(own.registers.at("_x"))};
+}
+
+int Machine::rank() const { return state_->team() != nullptr ? state_->team()->rank() : 0; }
+int Machine::ranks() const { return state_->team() != nullptr ? state_->team()->size() : 1; }
+
+Source Machine::read_once(const std::function<Source()>& read) {
+  Team* const team = state_->team();
+  Source source;
+  state_->together([&] {
+    if (leads(team)) source = read();
+    if (team == nullptr) return;
+    for (std::string* text : {&source.text, &source.name, &source.file}) *text = team->tell(*text, 0);
+  });
+  return source;
 }
 
 void Machine::interrupt() noexcept { state_->is_interrupted = true; }

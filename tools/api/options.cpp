@@ -76,7 +76,8 @@ Source Source::from_stream(std::istream& stream, const std::string& name) {
 }
 
 std::string message_of(const std::exception& error) {
-  if (dynamic_cast<const ScriptError*>(&error) != nullptr) return error.what();
+  if (dynamic_cast<const ScriptError*>(&error) != nullptr || dynamic_cast<const FailedElsewhere*>(&error) != nullptr)
+    return error.what();
   return fmt::format("cnum: error: {}",
                      dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what());
 }

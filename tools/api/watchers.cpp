@@ -45,6 +45,10 @@ std::int64_t Watchers::on_moment(const Moment& moment) {
   return next - moment.steps;
 }
 
+void Watchers::on_remark(std::string_view text) {
+  for (const Member& member : all_) member.watcher->on_remark(text);
+}
+
 void Watchers::on_show(std::string_view title, const std::function<ArrayPtr()>& image) {
   for (const Member& member : all_) member.watcher->on_show(title, [&] { return cells_of(*image()); });
 }

@@ -26,16 +26,28 @@ Source read_script(const CommandLine& line) {
   return script;
 }
 
-// Sets `status` to what a failure from there on would mean.
-void run_script(const CommandLine& line, std::ostream& out, std::ostream& errors, int& status) {
-  Source source = read_script(line);
-  source.parameters = line.parameters;
+// What a failure would mean by now.
+struct Failure {
+  int status = kWrongCall;
+  bool is_told = true;  // Only one rank of a cluster tells it.
+};
+
+// Under mpirun, known before MPI starts.
+bool is_first_process() {
+  const char* rank = std::getenv("OMPI_COMM_WORLD_RANK");
+  return rank == nullptr || std::string_view(rank) == "0";
+}
+
+void run_script(const CommandLine& line, std::ostream& out, std::ostream& errors, Failure& failure) {
   Session session(line, out, errors);
+  failure.is_told = session.machine().rank() == 0;
+  Source source = session.machine().read_once([&] { return read_script(line); });
+  source.parameters = line.parameters;
   const CompiledScript script = session.machine().compile(source);
-  if (line.disassemble) out << script.disassembly();
+  if (line.disassemble && session.machine().rank() == 0) out << script.disassembly();
   if (line.check || line.disassemble) return;
   script.check_arguments(line.arguments.size());
-  status = kRunFailed;
+  failure.status = kRunFailed;
   const CtrlC ctrl_c(session.machine());
   session.run([&] { session.machine().run(script, line.arguments); });
   // Only someone at a terminal is waited for.
@@ -45,34 +57,35 @@ void run_script(const CommandLine& line, std::ostream& out, std::ostream& errors
   }
 }
 
-void obey(const CommandLine& line, std::ostream& out, std::ostream& errors, int& status) {
+void obey(const CommandLine& line, std::ostream& out, std::ostream& errors, Failure& failure) {
   if (line.answer) {
-    out << *line.answer;
+    if (is_first_process()) out << *line.answer;
   } else if (!line.script_text && !line.script_file && !line.check && !line.disassemble && isatty(STDIN_FILENO) != 0) {
     run_repl(line, out, errors);
   } else {
-    run_script(line, out, errors, status);
+    run_script(line, out, errors, failure);
   }
-  status = kRunFailed;
+  failure.status = kRunFailed;
   if (!out.flush()) throw Error("cannot write to standard output");
 }
 
 }  // namespace
 
 int run_command(const std::vector<std::string>& words, std::ostream& out, std::ostream& errors) {
-  int status = kWrongCall;
+  Failure failure{.is_told = is_first_process()};
   try {
-    obey(parse_command_line(words), out, errors, status);
+    obey(parse_command_line(words), out, errors, failure);
     return 0;
   } catch (const Interrupted&) {
-    status = kInterrupted;
     out.flush();
     errors << "cnum: interrupted\n";
+    return kInterrupted;
   } catch (const std::exception& error) {
     out.flush();
-    errors << message_of(error) << '\n';
+    if (failure.is_told) errors << message_of(error) << '\n';
   }
-  return status;
+  // mpirun gives the first status that is not 0, and at once ends the other ranks, whose message may not be out yet.
+  return failure.is_told ? failure.status : 0;
 }
 
 }  // namespace cnum

@@ -11,6 +11,11 @@ Session::Session(const CommandLine& line, std::ostream& out, std::ostream& error
       errors_(errors),
       progress_(&errors == &std::cerr && isatty(STDERR_FILENO) != 0 ? std::make_shared<Progress>(errors) : nullptr),
       machine_(options_with_streams(out)) {
+  if (machine_.ranks() > 1) {  // Each would stop to look at other times.
+    if (line.viz == true && machine_.rank() == 0)
+      errors << "cnum: warning: --viz shows nothing on more than one rank\n";
+    return;
+  }
   if (progress_) machine_.watch(progress_);
   if (!line.viz.value_or(progress_ != nullptr) || line.check || line.disassemble) return;
   view_ = LiveView::make(line.options, line.viz.has_value());
@@ -35,7 +40,7 @@ void Session::run(const std::function<void()>& work) {
     });
     work();
   }
-  if (line_.report_file) write_text_file(*line_.report_file, machine_.report());
+  if (line_.report_file && machine_.rank() == 0) write_text_file(*line_.report_file, machine_.report());
   errors_ << machine_.cost_table();
 }
 

@@ -86,6 +86,7 @@ void Progress::on_statement(std::string_view name, std::string_view /*file*/, in
   statement_ = name;
   line_ = line;
   step_.reset();
+  remark_.clear();
 }
 
 std::int64_t Progress::on_step(const Step& step) {
@@ -117,8 +118,8 @@ void Progress::on_pulse() {
   next_at_ = now + 0.2;
   winsize size{};
   const std::size_t columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-  const std::string text =
-      fmt::format("[{}] line {}: {}{}", time_text(now - run_began_), line_, statement_, step_ ? network_text() : "");
+  const std::string text = fmt::format("[{}] line {}: {}{}", time_text(now - run_began_), line_, statement_,
+                                       step_ ? network_text() : remark_);
   terminal_ << fmt::format("\r{:.{}}\x1b[K", text, columns - 1) << std::flush;
   is_shown_ = true;
 }

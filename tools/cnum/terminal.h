@@ -36,6 +36,7 @@ class Progress : public Watcher {
   void on_statement(std::string_view name, std::string_view file, int line) override;
   std::int64_t on_step(const Step& step) override;
   bool wants_images() const override { return false; }
+  void on_remark(std::string_view text) override { remark_ = ", " + std::string(text); }
   void on_pulse() override;
 
  private:
@@ -50,6 +51,7 @@ class Progress : public Watcher {
   double stepped_at_ = 0;
   std::string_view statement_;
   int line_ = 0;
+  std::string remark_;
   std::optional<Step> step_;
 };
 

@@ -6,6 +6,7 @@
 #include "vm/compiler/compilation.h"
 #include "vm/instructions/catalogue.h"
 #include "vm/instructions/files.h"
+#include "vm/instructions/gene.h"
 #include "vm/values/names.h"
 
 namespace cnum::compiler {
@@ -59,12 +60,28 @@ class SiteBuilder {
   void add_options(const Scope& scope, const std::vector<syntax::Option>& options) {
     std::set<std::string_view> in_this_list;
     for (const syntax::Option& option : options) {
-      const Parameter& parameter = option_named(scope, option.name);
+      const Parameter& parameter = option_named(scope, option.name, *site_.instruction);
       if (!in_this_list.insert(parameter.name).second) {
         scope.fail(option.name.position, fmt::format("{} is given twice", parameter.name));
       }
       if (!given_.contains(parameter.name)) add(scope, option.value, parameter);
     }
+  }
+
+  // LEARN takes them as hidden operands, and has no use for some.
+  void add_options_to_learn(const Scope& scope, const std::vector<syntax::Option>& options) {
+    for (const syntax::Option& option : options) {
+      if (const Parameter* hidden = learn_operand_for(option_named(scope, option.name, gene_instruction())))
+        add(scope, option.value, *hidden);
+    }
+  }
+
+  // What follows comes from the definition.
+  void name_gene(const Definition& definition) {
+    const Statement& statement = *definition.statement;
+    site_.gene = fmt::format("{} {} {}", compilation_.units[definition.file].serial, statement.position.line,
+                             statement.name.text);
+    site_.own_inputs = site_.inputs.size();
   }
 
   void add_formula(const Scope& scope, const Definition& definition, std::string_view as,
@@ -99,9 +116,9 @@ class SiteBuilder {
     site_.inputs.push_back({&site_.instruction->parameter(parameter), scope.at(position)});
   }
 
-  const Parameter& option_named(const Scope& scope, const syntax::Word& name) const {
+  const Parameter& option_named(const Scope& scope, const syntax::Word& name, const Instruction& instruction) const {
     std::vector<std::string_view> names;
-    for (const Parameter& option : site_.instruction->options) {
+    for (const Parameter& option : instruction.options) {
       if (same_in_any_case(option.name, name.text)) return option;
       names.push_back(option.name);
     }
@@ -149,14 +166,15 @@ void add_declared_operands(SiteBuilder& site, const Scope& scope, const Statemen
 }
 
 // The options and the formula that a `def` or `dynamics` brings to each of its calls.
-void add_definition(SiteBuilder& site, const Scope& scope, const Definition& definition) {
+void add_definition(SiteBuilder& site, const Scope& scope, const Definition& definition, bool to_learn = false) {
   const Statement& statement = *definition.statement;
+  if (statement.kind == Statement::Kind::gene) site.name_gene(definition);
   if (statement.kind == Statement::Kind::dynamics) {
     site.add_formula(scope, definition, "equations", "constant");
   } else if (!statement.expression.empty()) {
     site.add_formula(scope, definition, "output", "captured");
   }
-  site.add_options(scope, statement.options);
+  to_learn ? site.add_options_to_learn(scope, statement.options) : site.add_options(scope, statement.options);
 }
 
 const Instruction& instruction_of(const Definition& definition) {
@@ -173,6 +191,24 @@ void add_dynamics_operands(SiteBuilder& site, const Scope& scope, const Statemen
   }
   for (const std::size_t constant : formula.constants) site.add(scope, call.operands[constant], "constant");
   if (call.operands.size() > count) site.add(scope, call.operands.back(), "time");
+}
+
+// Returns the gene, whose name is the first operand.
+const Definition* add_learn_operands(Compilation& compilation, SiteBuilder& site, const Scope& scope, Statement call) {
+  const Definition* gene = nullptr;
+  if (!call.operands.empty()) {
+    Operand& name = call.operands.front();
+    if (name.form == Operand::Form::name) {
+      const auto callee = compilation.definitions.resolve({name.terms[0].text, name.position}, scope.file);
+      if (callee.index() == 0 && std::get<0>(callee)->statement->kind == Statement::Kind::gene)
+        gene = std::get<0>(callee);
+    }
+    if (gene == nullptr) scope.fail(name.position, "expected the name of a gene, as a def gives it");
+    name.form = Operand::Form::text;
+    name.terms[0].kind = syntax::Term::Kind::text;
+  }
+  add_declared_operands(site, scope, call, learn_instruction());
+  return gene;
 }
 
 void compile_proc_call(Compilation& compilation, const Scope& scope, const Statement& call, const Statement& proc) {
@@ -220,13 +256,15 @@ void compile_call(Compilation& compilation, const Scope& scope, const Statement&
   SiteBuilder site(compilation, instruction, call.name.text);
   if (&instruction == &dynamics_instruction()) {
     add_dynamics_operands(site, scope, call, *definition->statement, formula_of(compilation, *definition));
+  } else if (&instruction == &learn_instruction()) {
+    definition = add_learn_operands(compilation, site, scope, call);
   } else {
     add_declared_operands(site, scope, call, instruction);
   }
   site.add_options(scope, call.options);
   if (definition != nullptr) {
     const Scope definers{scope.out, definition->is_in_proc ? scope.out : compilation.script(), definition->file};
-    add_definition(site, definers, *definition);
+    add_definition(site, definers, *definition, &instruction == &learn_instruction());
   }
   site.finish(scope, call.position, start);
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "grammar/parse.h"
 #include "stdlib/library.h"
@@ -43,6 +44,8 @@ class Loader {
 
     Unit& unit = units.emplace_back();
     unit.is_standard = origin.library_file != nullptr;
+    static std::atomic<std::uint64_t> files_read = 0;
+    if (!unit.is_standard) unit.serial = ++files_read;
     try {
       const std::string& text = files_.back().text;
       if (result) {

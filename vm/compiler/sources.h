@@ -15,6 +15,7 @@ inline constexpr int kMaxIncludeDepth = 100;
 struct Unit {
   syntax::Block script;
   bool is_standard = false;
+  std::uint64_t serial = 0;     // 0 in the standard library; any other file gets a new one each time it is read.
   bool is_earlier = false;      // Of a script that has run. Only its definitions count.
   std::map<int, int> includes;  // The unit that the `include` on each line names.
 };

@@ -196,6 +196,17 @@ class StatementCompiler {
     loop_body(block, next, next);
   }
 
+  bool shares_frames(const Statement& frames) const {
+    for (const auto& [name, value] : frames.options) {
+      if (!same_in_any_case(name.text, "split")) continue;
+      const std::optional<std::string_view> word =
+          word_for(frames_instruction().parameter("split"), value.terms[0].text);
+      if (!word || value.terms.size() > 1) scope_.fail(value.position, "split must be image or frame");
+      return word == "frame";
+    }
+    return false;
+  }
+
   void frames(const Statement& statement) {
     const std::vector<syntax::Operand>& operands = statement.operands;
     if (operands.size() != 3 || operands[1].form != syntax::Operand::Form::name ||
@@ -205,6 +216,13 @@ class StatementCompiler {
     const int start = begin_statement(compilation_, scope_, statement.position, "frames");
     const int row = scope_.out.routine().code[start].a;
     compile_operand(compilation_, scope_, operands[0], frames_instruction().parameter("file"));
+    if (shares_frames(statement)) {
+      const int share = scope_.emit(operands[0].position, Op::share_frames);
+      compile_frame_taking(compilation_, scope_, statement, scope_.emit(statement.position, Op::statement, row, -1));
+      compile(statement.blocks.front(), Jumps::Role::shared_frame);
+      scope_.emit(statement.position, Op::leave);
+      return scope_.out.land(share);
+    }
     const int loop = scope_.out.hidden_register("frames");
     scope_.emit(operands[0].position, Op::begin_frames, 0, loop);
     const int round = scope_.emit(statement.position, Op::statement, row, -1);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "vm/core/operations.h"
 #include "vm/core/primitives.h"
 #include "vm/core/selection.h"
+#include "vm/core/team.h"
 #include "vm/core/tensor_operations.h"
 
 namespace cnum {
@@ -79,10 +81,17 @@ class Backend {
   virtual ArrayPtr train(const HopfieldTraining& operation) = 0;
   virtual Recollection recall(const HopfieldRecall& operation) = 0;
 
+  // Does tasks that do not depend on each other, at once if it can. Each gets a back end that takes this one's arrays.
+  virtual void side_by_side(Index tasks, const std::function<void(Backend&, Index task)>& work) {
+    for (Index task = 0; task < tasks; ++task) work(*this, task);
+  }
+
   // Returns when all work that was asked for is done; the report times statements by it.
   virtual void synchronize() {}
   // Null if it has nothing to add to the report.
   virtual Accountant* accountant() { return nullptr; }
+  // Null unless it is one rank of a cluster.
+  virtual Team* team() { return nullptr; }
 };
 
 }  // namespace cnum

@@ -16,6 +16,12 @@ class __attribute__((visibility("default"))) Interrupted : public std::runtime_e
   Interrupted() : std::runtime_error("interrupted") {}
 };
 
+// Ends a run on the other ranks of a cluster, when one has failed. Its text is that rank's whole message.
+class __attribute__((visibility("default"))) FailedElsewhere : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 // Thrown by a back end that finds an infinite or NaN state.
 class Diverged : public Error {
  public:

@@ -15,19 +15,6 @@ namespace {
 using minivm::NodeId;
 using minivm::Opcode;
 
-// A row for each channel of `left`, and a column for each of `right`: their inner products. A channel has `depth`
-// cells.
-ArrayPtr inner_products(Backend& backend, const ArrayPtr& left, const ArrayPtr& right, Index depth) {
-  const Shape shape{left->shape().cells() / depth, right->shape().cells() / depth};
-  return backend.multiply({.shape = shape,
-                           .precision = Precision::f64,
-                           .rows = shape.height,
-                           .cols = shape.width,
-                           .depth = depth,
-                           .left = {.array = left, .stride = depth},
-                           .right = {.array = right, .stride = depth}});
-}
-
 // The cells of `source` from `first` on, in another shape and precision.
 ArrayPtr cells_from(Backend& backend, const ArrayPtr& source, Index first, const Shape& shape, Precision precision) {
   return backend.rearrange({shape, precision, {{source, {shape.cells()}, {first, {1}}, {0, {1}}}}});
@@ -137,6 +124,17 @@ bool same_cells(Backend& backend, const ArrayPtr& a, const ArrayPtr& b) {
 }
 
 }  // namespace
+
+ArrayPtr inner_products(Backend& backend, const ArrayPtr& left, const ArrayPtr& right, Index depth) {
+  const Shape shape{left->shape().cells() / depth, right->shape().cells() / depth};
+  return backend.multiply({.shape = shape,
+                           .precision = Precision::f64,
+                           .rows = shape.height,
+                           .cols = shape.width,
+                           .depth = depth,
+                           .left = {.array = left, .stride = depth},
+                           .right = {.array = right, .stride = depth}});
+}
 
 ArrayPtr train_by_products(Backend& backend, const HopfieldTraining& training, std::size_t memory_bytes) {
   if (training.rule == HopfieldTraining::Rule::hebb) return training.patterns;

@@ -8,6 +8,10 @@
 
 namespace cnum {
 
+// A row for each channel of `left`, and a column for each of `right`: their inner products, in doubles. A channel has
+// `depth` cells.
+ArrayPtr inner_products(Backend& backend, const ArrayPtr& left, const ArrayPtr& right, Index depth);
+
 // `memory_bytes` is how much the back end has for arrays.
 ArrayPtr train_by_products(Backend& backend, const HopfieldTraining& training, std::size_t memory_bytes);
 

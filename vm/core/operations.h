@@ -11,6 +11,7 @@
 #include "vm/core/array.h"
 #include "vm/core/boundary.h"
 #include "vm/core/minivm.h"
+#include "vm/core/random.h"
 #include "vm/core/taps.h"
 
 namespace cnum {
@@ -41,7 +42,7 @@ constexpr double folded(Reduction reduction, double a, double b) {
   return beats || b != b ? b : a;
 }
 
-// offset + scale * (uniform_at or normal_at)(key, cell_index(...)), in doubles and then rounded.
+// Cell i, in the order of cell_index(), is at(i) rounded.
 struct Noise {
   enum class Distribution : std::uint8_t { uniform, normal };
   Shape shape;
@@ -50,6 +51,10 @@ struct Noise {
   std::uint64_t key = 0;
   double offset = 0;
   double scale = 1;
+
+  double at(Index cell) const {
+    return offset + scale * (distribution == Distribution::uniform ? uniform_at(key, cell) : normal_at(key, cell));
+  }
 };
 
 enum class Method : std::uint8_t {

@@ -46,6 +46,8 @@ class Context {
   virtual void warn(std::string_view cause) = 0;
   // For the report.
   virtual void count_steps(std::int64_t steps) = 0;
+  // The z, A and B that the statement's gene has from now on.
+  virtual void set_learned(std::array<Value, 3> weights) = 0;
   // 1, 2, 3, ...
   virtual std::uint64_t next_seed() = 0;
 

@@ -21,6 +21,7 @@ const std::vector<Instruction>& instructions() {
       for (Instruction& instruction : computing) instruction.options.push_back(word_bits_option());
       add(std::move(computing));
     }
+    add(learning_instructions());
     add(drawing_instructions());
     add(message_instructions());
     return list;

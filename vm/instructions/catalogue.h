@@ -28,6 +28,7 @@ std::vector<Instruction> associative_instructions();
 std::vector<Instruction> hopfield_instructions();
 std::vector<Instruction> layer_instructions();
 std::vector<Instruction> network_instructions();
+std::vector<Instruction> learning_instructions();
 std::vector<Instruction> drawing_instructions();
 std::vector<Instruction> message_instructions();
 

@@ -177,7 +177,7 @@ void plot_table(Call& call) {
   }
   const ArrayPtr picture = io::array_from_picture(drawing().plot(plot), {}, call.context().backend());
   call.context().out().flush();
-  call.context().kept<Animations>().write(file, *picture, {}, frames_a_second(call));
+  write_image(call, picture, {});
 }
 
 void show(Call& call) {

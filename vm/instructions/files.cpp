@@ -2,6 +2,8 @@
 
 #include "vm/core/error.h"
 #include "vm/instructions/catalogue.h"
+#include "vm/io/naming.h"
+#include "vm/io/team_files.h"
 
 namespace cnum {
 namespace {
@@ -47,11 +49,12 @@ void output(Call& call) {
   if (call.find("header") != nullptr) options.header = call.text("header");
   call.context().out().flush();  // The file may be standard output.
   if (const Shape shape = tracer.shape(image); shape.height == 0) {
+    if (!leads(call.context().backend().team())) return;
     return io::write_no_rows(call.text("file"), shape.width, call.context().settings().precision, options);
   }
   const ArrayPtr array = tracer.image(image).array;
   if (Accountant* accountant = call.context().backend().accountant()) accountant->note_output(array->shape());
-  call.context().kept<Animations>().write(call.text("file"), *array, options, frames_a_second(call));
+  write_image(call, array, options);
 }
 
 }  // namespace
@@ -77,11 +80,29 @@ Parameter fps_option() {
 
 double frames_a_second(const Call& call) { return call.number("fps"); }
 
-void Animations::write(const std::string& file, const Array& image, const io::WriteOptions& options,
-                       double frames_a_second) {
-  if (io::kind_of(file) != io::FileKind::animation) return io::write_array(file, image, options);
-  const std::filesystem::path name = std::filesystem::absolute(file).lexically_normal();
-  writers_.try_emplace(name, file, frames_a_second).first->second.add(image, options);
+ArrayPtr for_writing(Team* team, const ArrayPtr& array) {
+  return team != nullptr ? team->gather(*array, false) : array;
+}
+
+void write_image(Call& call, const ArrayPtr& image, const io::WriteOptions& options) {
+  const std::string& file = call.text("file");
+  Team* team = call.context().backend().team();
+  if (io::kind_of(file) == io::FileKind::animation) {
+    io::naming_the_file("write", file, [&] { io::check_options(io::FileKind::animation, options); });
+    call.context().kept<Animations>().add(team, {file, image, options.levels, frames_a_second(call)});
+  } else if (team != nullptr) {
+    io::write_array(*team, file, *image, options);
+  } else {
+    io::write_array(file, *image, options);
+  }
+}
+
+void Animations::add(Team* team, const Frame& frame) {
+  if (held) return held->push_back(frame);
+  const ArrayPtr image = for_writing(team, frame.image);
+  if (!image) return;
+  const std::filesystem::path name = std::filesystem::absolute(frame.file).lexically_normal();
+  writers_.try_emplace(name, frame.file, frame.frames_a_second).first->second.add(*image, {frame.levels});
 }
 
 void Animations::finish() {
@@ -95,8 +116,13 @@ const Instruction& frames_instruction() {
       .operands = {{"file", Type::file,
                     "A video, an animated GIF, or a pattern such as \"scans/*.png\", taken with 9 before 10."},
                    {"frame", Type::destination, "Gets each image in turn."}},
-      .options = with_input_options({{"index", Type::destination, "Gets the frame's number, from 0."},
-                                     {"name", Type::destination, "Gets the name of its file."}}),
+      .options = with_input_options(
+          {{"index", Type::destination, "Gets the frame's number, from 0."},
+           {"name", Type::destination, "Gets the name of its file."},
+           {.name = "split",
+            .type = Type::word,
+            .help = "What -b mpi shares out: each image, or whole frames, which then must not depend on each other.",
+            .words = {"image", "frame"}}}),
       .example = "frames \"*.png\" as frame index=i color=rgb\n    OUTPUT negative.gif (-frame)\nend",
       .run = take_frame};
   return instruction;

@@ -19,13 +19,28 @@ double frames_a_second(const Call& call);
 // The animations that a run is writing. They are complete when it ends.
 class Animations {
  public:
-  // Writes a file of any kind; an animation gains a frame.
-  void write(const std::string& file, const Array& image, const io::WriteOptions& options, double frames_a_second);
+  struct Frame {
+    std::string file;
+    ArrayPtr image;
+    io::Levels levels;
+    double frames_a_second = io::kUsualFramesASecond;
+  };
+
+  void add(Team* team, const Frame& frame);
   void finish();
+
+  // If this is set, frames wait here for another run's animations.
+  std::optional<std::vector<Frame>> held;
 
  private:
   std::map<std::filesystem::path, io::AnimationWriter> writers_;
 };
+
+// Writes the call's `file`, of any kind; an animation gains a frame.
+void write_image(Call& call, const ArrayPtr& image, const io::WriteOptions& options);
+
+// The array itself; on a cluster all of it for the rank that writes, and null for the others.
+ArrayPtr for_writing(Team* team, const ArrayPtr& array);
 
 // What each round of `frames` runs.
 const Instruction& frames_instruction();

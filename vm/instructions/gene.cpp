@@ -1,3 +1,5 @@
+#include "vm/instructions/gene.h"
+
 #include <cmath>
 
 #include "vm/core/error.h"
@@ -39,28 +41,10 @@ minivm::Program output_function(const Call& call, const Stepping& stepping) {
 
 void run_gene(Call& call) {
   Tracer& tracer = call.tracer();
-  const Value* bias = call.find("bias");
-  const std::array<Value, 3> fields{tracer.signed_truth(call["U"]), tracer.signed_truth(call["X0"]),
-                                    bias != nullptr ? *bias : Number{0}};
+  const GeneFields fields = gene_fields(call);
   const Shape shape = network_shape(call, fields);
   Course course(call, shape);
-  Gene gene{.stepping = course.stepping(),
-            .z = call.number("z"),
-            .feedback = template_of(call, "A"),
-            .control = template_of(call, "B"),
-            .input = field_of(fields[0], shape, tracer),
-            .start = field_of(fields[1], shape, tracer),
-            .bias = field_of(fields[2], shape, tracer)};
-  if (call.find("output") != nullptr) {
-    gene.output = output_function(call, gene.stepping);
-    check_reach(reach_of(gene.feedback) + reach_of(*gene.output));
-  }
-  if (call.number("mismatch") > 0)
-    gene.mismatch = {call.number("mismatch"), static_cast<std::uint64_t>(call.whole("seed"))};
-  if (call.find("bits") != nullptr) {
-    if (gene.stepping.method != Method::euler) throw Error("bits= is fixed-point Euler, so it takes no other method");
-    gene.bits = static_cast<int>(call.whole("bits"));
-  }
+  const Gene gene = gene_of(call, course.stepping(), fields);
 
   Backend& backend = call.context().backend();
   const auto start = [&](std::span<const ArrayPtr> state) {
@@ -80,6 +64,34 @@ void run_gene(Call& call) {
 }
 
 }  // namespace
+
+GeneFields gene_fields(const Call& call) {
+  const Value* bias = call.find("bias");
+  return {call.tracer().signed_truth(call["U"]), call.tracer().signed_truth(call["X0"]),
+          bias != nullptr ? *bias : Number{0}};
+}
+
+Gene gene_of(const Call& call, const Stepping& stepping, const GeneFields& fields, std::string_view bits,
+             std::string_view seed) {
+  Gene gene{.stepping = stepping,
+            .z = call.number("z"),
+            .feedback = template_of(call, "A"),
+            .control = template_of(call, "B"),
+            .input = field_of(fields[0], stepping.shape, call.tracer()),
+            .start = field_of(fields[1], stepping.shape, call.tracer()),
+            .bias = field_of(fields[2], stepping.shape, call.tracer())};
+  if (call.find("output") != nullptr) {
+    gene.output = output_function(call, stepping);
+    check_reach(reach_of(gene.feedback) + reach_of(*gene.output));
+  }
+  if (call.number("mismatch") > 0)
+    gene.mismatch = {call.number("mismatch"), static_cast<std::uint64_t>(call.whole(seed))};
+  if (call.find(bits) != nullptr) {
+    if (stepping.method != Method::euler) throw Error("bits= is fixed-point Euler, so it takes no other method");
+    gene.bits = static_cast<int>(call.whole(bits));
+  }
+  return gene;
+}
 
 const Instruction& gene_instruction() {
   static const Instruction instruction{

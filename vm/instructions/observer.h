@@ -35,6 +35,8 @@ class Observer {
   virtual void on_statement(std::string_view name, std::string_view file, int line) = 0;
   // Before the first step, and after the last. Returns how many steps may pass before the next call.
   virtual std::int64_t on_moment(const Moment& moment) = 0;
+  // How far the statement has got, in its own words.
+  virtual void on_remark(std::string_view text) = 0;
   virtual void on_show(std::string_view title, const std::function<ArrayPtr()>& image) = 0;
 };
 

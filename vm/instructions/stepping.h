@@ -29,6 +29,8 @@ class Course {
   Course(Call& call, const Shape& shape);
 
   const Stepping& stepping() const { return stepping_; }
+  // At most, if it settles.
+  std::int64_t steps() const { return steps_; }
 
   struct Network {
     // From these layers; with none, from the call's own start.

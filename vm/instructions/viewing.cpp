@@ -7,19 +7,20 @@
 
 namespace cnum {
 
-Viewing::Viewing(Call& call) : call_(call), observer_(call.context().observer()) {
-  if (call.find("record") != nullptr) {
+Viewing::Viewing(Call& call)
+    : call_(call), observer_(call.context().observer()), records_(call.find("record") != nullptr) {
+  if (records_) {
     const std::string& file = call.text("record");
     if (io::kind_of(file) != io::FileKind::animation)
       throw Error("record= writes .gif, .mp4, .avi or .webm, and " + file + " is none");
-    recording_.emplace(file, frames_a_second(call));
+    if (leads(call.context().backend().team())) recording_.emplace(file, frames_a_second(call));
   }
   observer_due_ = observer_ != nullptr ? 0 : Observer::kAtTheEnd;
-  frame_due_ = recording_ ? 0 : Observer::kAtTheEnd;
+  frame_due_ = records_ ? 0 : Observer::kAtTheEnd;
 }
 
 void Viewing::see(const Moment& moment) {
-  if (recording_ && (moment.steps >= frame_due_ || moment.is_last) && moment.steps != last_recorded_) record(moment);
+  if (records_ && (moment.steps >= frame_due_ || moment.is_last) && moment.steps != last_recorded_) record(moment);
   if (observer_ == nullptr || (moment.steps < observer_due_ && !moment.is_last)) return;
   observer_due_ =
       moment.steps + std::clamp<std::int64_t>(observer_->on_moment(moment), 1, Observer::kAtTheEnd - moment.steps);
@@ -27,7 +28,8 @@ void Viewing::see(const Moment& moment) {
 
 // A frame is due at the first step that reaches each multiple of `every`.
 void Viewing::record(const Moment& moment) {
-  recording_->add(*moment.image(Moment::Part::output), {call_.context().settings().levels});
+  const ArrayPtr image = for_writing(call_.context().backend().team(), moment.image(Moment::Part::output));
+  if (image) recording_->add(*image, {call_.context().settings().levels});
   last_recorded_ = moment.steps;
   constexpr double kRounding = 1e-6;
   const double steps_apart = std::max(1.0, call_.number("every") / moment.step);

@@ -12,7 +12,7 @@ class Viewing {
  public:
   explicit Viewing(Call& call);
 
-  bool is_wanted() const { return observer_ != nullptr || recording_.has_value(); }
+  bool is_wanted() const { return observer_ != nullptr || records_; }
   bool wants_last_state() const { return observer_ != nullptr && observer_->wants_images(); }
   // The step at which see() is next due.
   std::int64_t due() const { return std::min(observer_due_, frame_due_); }
@@ -25,7 +25,8 @@ class Viewing {
 
   Call& call_;
   Observer* observer_;
-  std::optional<io::AnimationWriter> recording_;
+  bool records_;
+  std::optional<io::AnimationWriter> recording_;  // On the rank that writes.
   std::int64_t observer_due_;
   std::int64_t frame_due_;
   std::int64_t last_recorded_ = -1;

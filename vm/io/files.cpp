@@ -14,6 +14,7 @@
 #include "vm/io/picture.h"
 #include "vm/io/picture_codecs.h"
 #include "vm/io/table.h"
+#include "vm/io/team_files.h"
 
 namespace cnum::io {
 namespace {
@@ -46,6 +47,7 @@ FileKind kind_of(const std::filesystem::path& file) {
 }
 
 ArrayPtr read_array(const std::filesystem::path& file, const ReadOptions& options, Backend& backend) {
+  if (Team* team = backend.team()) return read_array(*team, file, options, backend);
   return naming_the_file("read", file, [&] {
     InputFile input(file);
     const FileKind kind = kind_of(file);
@@ -100,6 +102,12 @@ void write_text(const std::filesystem::path& file, std::string_view text) {
     OutputFile output(file);
     output.write(text);
     output.commit();
+  });
+}
+
+void check_writable(const std::filesystem::path& file) {
+  naming_the_file("write", file, [&] {
+    if (is_replaceable(file) || std::filesystem::is_directory(file)) const OutputFile never_committed(file);
   });
 }
 

@@ -53,6 +53,9 @@ void write_no_rows(const std::filesystem::path& file, Index columns, Precision p
 // Likewise.
 void write_text(const std::filesystem::path& file, std::string_view text);
 
+// Throws the Error that writing it would, so that long work is not done in vain.
+void check_writable(const std::filesystem::path& file);
+
 // The bytes of a file or pipe. More than `limit` of them is an error.
 std::string read_bytes(const std::filesystem::path& file, std::size_t limit);
 

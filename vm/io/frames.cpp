@@ -54,27 +54,41 @@ std::vector<std::string> files_named_by(const std::string& source) {
 
 }  // namespace
 
-FrameReader::FrameReader(const std::string& source) : files_(files_named_by(source)) {}
+FrameReader::FrameReader(const std::string& source, Team* team) : team_(team) {
+  if (leads(team)) files_ = files_named_by(source);
+}
 
 bool FrameReader::advance() {
+  ++index_;
+  if (team_ == nullptr) return advance_here();
+  const bool has_frame = team_->tell_value(team_->leads() && advance_here());
+  name_ = team_->tell(name_, 0);
+  return has_frame;
+}
+
+bool FrameReader::advance_here() {
   while (true) {
     if (decoder_) picture_ = naming_the_file("read", file(), [&] { return decoder_->next(); });
     if (picture_) break;
     decoder_.reset();
     if (file_ + 1 == std::ssize(files_)) return false;
-    if (!has_frames(files_[++file_])) break;
+    name_ = files_[++file_];
+    if (!has_frames(name_)) break;
     decoder_ = naming_the_file("read", file(), [&] {
       if (InputFile(file()).size() == 0) throw Error("the file is empty");
       return codec_for(file()).decoder(file());
     });
   }
-  ++index_;
   return true;
 }
 
 ArrayPtr FrameReader::read(const ReadOptions& options, Backend& backend) const {
-  if (!picture_) return read_array(file(), options, backend);
-  return naming_the_file("read", file(), [&] { return array_from_picture(*picture_, options, backend); });
+  const auto picture_on = [&](Backend& maker) {
+    return naming_the_file("read", file(), [&] { return array_from_picture(*picture_, options, maker); });
+  };
+  if (team_ == nullptr) return picture_ ? picture_on(backend) : read_array(file(), options, backend);
+  const ArrayPtr picture = team_->split(picture_ ? picture_on(team_->alone()) : nullptr, 0);
+  return picture ? picture : read_array(file(), options, backend);
 }
 
 AnimationWriter::AnimationWriter(std::filesystem::path file, double frames_a_second) : file_(std::move(file)) {

@@ -17,17 +17,22 @@ namespace cnum::io {
 // A video, an animated GIF, any file that read_array() takes, or a pattern such as "scans/*.png".
 class FrameReader {
  public:
-  explicit FrameReader(const std::string& source);
+  // With a team, its first rank reads for all.
+  FrameReader(const std::string& source, Team* team);
 
   // Goes to the next frame; false after the last.
   bool advance();
 
   Index index() const { return index_; }
-  const std::string& file() const { return files_[file_]; }
+  const std::string& file() const { return name_; }
   ArrayPtr read(const ReadOptions& options, Backend& backend) const;
 
  private:
+  bool advance_here();
+
+  Team* team_;
   std::vector<std::string> files_;
+  std::string name_;
   Index file_ = -1;
   Index index_ = -1;
   std::unique_ptr<FrameDecoder> decoder_;

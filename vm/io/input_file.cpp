@@ -21,6 +21,7 @@ std::size_t InputFile::read_up_to(void* bytes, std::size_t count) {
     if (got > 0) done += got;
     if (got < 0 && errno != EINTR) throw_system_error();
   }
+  position_ += static_cast<std::ptrdiff_t>(done);
   return done;
 }
 

@@ -17,6 +17,9 @@ class InputFile {
   // In bytes; unknown for a pipe or a device.
   std::optional<std::size_t> size() const { return size_; }
 
+  // How many bytes have been read.
+  std::ptrdiff_t position() const { return position_; }
+
   // Returns less than `count` only at the end of the file.
   std::size_t read_up_to(void* bytes, std::size_t count);
 
@@ -29,6 +32,7 @@ class InputFile {
  private:
   Descriptor descriptor_;
   std::optional<std::size_t> size_;
+  std::ptrdiff_t position_ = 0;
 };
 
 }  // namespace cnum::io

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "vm/io/bands.h"
-#include "vm/io/npy_header.h"
 
 namespace cnum::io {
 namespace {
@@ -50,7 +49,7 @@ void convert(const std::byte* items, std::span<Cell> cells) {
 template <class Cell>
 class CellStream {
  public:
-  CellStream(InputFile& file, const NpyHeader& header) : file_(file), header_(header) {
+  CellStream(const ByteSource& source, const NpyHeader& header) : source_(source), header_(header) {
     choose_among<Boolean>('b');
     choose_among<std::int8_t, std::int16_t, std::int32_t, std::int64_t>('i');
     choose_among<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>('u');
@@ -63,11 +62,11 @@ class CellStream {
     cells_.resize(count);
     const std::size_t width = header_.item_bytes;
     if (header_.kind == 'f' && width == sizeof(Cell) && !header_.swapped) {
-      file_.read_exactly(cells_.data(), count * width);
+      source_(std::as_writable_bytes(std::span(cells_)));
       return cells_.data();
     }
     items_.resize(count * width);
-    file_.read_exactly(items_.data(), items_.size());
+    source_(items_);
     if (header_.swapped) {
       for (std::size_t at = 0; at < items_.size(); at += width) std::reverse(&items_[at], &items_[at] + width);
     }
@@ -81,7 +80,7 @@ class CellStream {
     ((convert_ = kind == header_.kind && sizeof(Item) == header_.item_bytes ? &convert<Item, Cell> : convert_), ...);
   }
 
-  InputFile& file_;
+  const ByteSource& source_;
   const NpyHeader& header_;
   void (*convert_)(const std::byte*, std::span<Cell>) = nullptr;
   std::vector<std::byte> items_;
@@ -151,7 +150,7 @@ void fill_by_columns_of_filters(Array& array, CellStream<Cell>& stream) {
 
 // Writes `count` channels from `first`, those of a pixel together.
 template <class Cell>
-void write_interleaved(OutputFile& file, const Array& array, Index first, Index count) {
+void write_interleaved(const ByteSink& sink, const Array& array, Index first, Index count) {
   std::vector<Cell> cells;
   std::vector<Cell> plane;
   for_each_band({array.shape().height, array.shape().width, count}, [&](const Region& band) {
@@ -165,33 +164,43 @@ void write_interleaved(OutputFile& file, const Array& array, Index first, Index 
         for (Index i = 0; i < band.cells(); ++i) cells[i * count + channel] = plane[i];
       }
     }
-    file.write({reinterpret_cast<const char*>(cells.data()), cells.size() * sizeof(Cell)});
+    sink(std::as_bytes(std::span(cells)));
   });
 }
 
 }  // namespace
 
-ArrayPtr read_npy(InputFile& file, Precision precision, Backend& backend) {
-  const NpyHeader header = read_npy_header(file);
-  return with_cell_type(precision, [&]<class Cell>(Cell) {
-    CellStream<Cell> stream(file, header);
-    std::shared_ptr<Array> array = backend.allocate(header.shape, precision);
+void read_npy_cells(const NpyHeader& header, Array& array, const ByteSource& source) {
+  with_cell_type(array.precision(), [&]<class Cell>(Cell) {
+    CellStream<Cell> stream(source, header);
     if (header.shape.filters != 0) {
-      header.fortran_order ? fill_by_columns_of_filters(*array, stream) : fill_by_channels(*array, stream);
+      header.fortran_order ? fill_by_columns_of_filters(array, stream) : fill_by_channels(array, stream);
     } else {
-      header.fortran_order ? fill_by_columns(*array, stream) : fill_by_rows(*array, stream);
+      header.fortran_order ? fill_by_columns(array, stream) : fill_by_rows(array, stream);
     }
-    return array;
   });
 }
 
-void write_npy(OutputFile& file, const Array& array) {
+void write_npy_cells(const Array& array, const ByteSink& sink) {
   const Shape& shape = array.shape();
-  file.write(npy_header_for(shape, array.precision()));
   const Index together = shape.filters != 0 ? 1 : shape.channels;
   with_cell_type(array.precision(), [&]<class Cell>(Cell) {
     for (Index first = 0; first < shape.channels; first += together)
-      write_interleaved<Cell>(file, array, first, together);
+      write_interleaved<Cell>(sink, array, first, together);
+  });
+}
+
+ArrayPtr read_npy(InputFile& file, Precision precision, Backend& backend) {
+  const NpyHeader header = read_npy_header(file);
+  const std::shared_ptr<Array> array = backend.allocate(header.shape, precision);
+  read_npy_cells(header, *array, [&](std::span<std::byte> bytes) { file.read_exactly(bytes.data(), bytes.size()); });
+  return array;
+}
+
+void write_npy(OutputFile& file, const Array& array) {
+  file.write(npy_header_for(array.shape(), array.precision()));
+  write_npy_cells(array, [&](std::span<const std::byte> bytes) {
+    file.write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   });
 }
 

@@ -1,8 +1,11 @@
 // NumPy's .npy files. Errors give the cause alone; the caller adds the file's name.
 #pragma once
 
+#include <functional>
+#include <span>
+
 #include "vm/core/backend.h"
-#include "vm/io/input_file.h"
+#include "vm/io/npy_header.h"
 #include "vm/io/output_file.h"
 
 namespace cnum::io {
@@ -10,5 +13,11 @@ namespace cnum::io {
 ArrayPtr read_npy(InputFile& file, Precision precision, Backend& backend);
 
 void write_npy(OutputFile& file, const Array& array);
+
+// The cells alone, in the file's order. The array may be a rectangle of what the header describes.
+using ByteSource = std::function<void(std::span<std::byte>)>;
+using ByteSink = std::function<void(std::span<const std::byte>)>;
+void read_npy_cells(const NpyHeader& header, Array& array, const ByteSource& source);
+void write_npy_cells(const Array& array, const ByteSink& sink);
 
 }  // namespace cnum::io

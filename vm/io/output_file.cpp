@@ -42,6 +42,12 @@ fs::path draft_name_beside(const fs::path& file) {
 
 }  // namespace
 
+bool is_replaceable(const fs::path& file) {
+  std::error_code ignored;
+  return !fs::exists(file, ignored) ||
+         (fs::is_regular_file(file, ignored) && !names_own_descriptor(follow_links(file)));
+}
+
 OutputFile::OutputFile(const fs::path& file) {
   const fs::path target = follow_links(file);
   struct stat old {};
@@ -97,13 +103,18 @@ void OutputFile::write(std::string_view bytes) {
   }
 }
 
-void OutputFile::commit() {
-  if (!target_.empty() && draft_.empty()) {
+const fs::path& OutputFile::draft() {
+  if (draft_.empty()) {
     const std::string nameless = fmt::format("{}/{}", kOwnDescriptors, descriptor_.get());
     const fs::path draft = draft_name_beside(target_);
     if (linkat(AT_FDCWD, nameless.c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) != 0) throw_system_error();
     draft_ = draft;
   }
+  return draft_;
+}
+
+void OutputFile::commit() {
+  if (!target_.empty()) draft();
   // A network file system may report a failed write only now.
   if (close(descriptor_.release()) != 0) throw_system_error();
   if (!target_.empty() && rename(draft_.c_str(), target_.c_str()) != 0) throw_system_error();

@@ -10,6 +10,9 @@
 
 namespace cnum::io {
 
+// Whether it is a regular file, or none yet.
+bool is_replaceable(const std::filesystem::path& file);
+
 // Its errors give the cause alone; the caller adds the name.
 class OutputFile {
  public:
@@ -19,6 +22,9 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes);
+
+  // Gives the draft a name, by which other processes can write to it. The file is replaceable.
+  const std::filesystem::path& draft();
 
   // Without this call the file stays as it was.
   void commit();

@@ -12,18 +12,13 @@
 #include "vm/instructions/layout.h"
 #include "vm/instructions/stepping.h"
 #include "vm/runtime/masks.h"
+#include "vm/runtime/shared_frames.h"
 #include "vm/values/printing.h"
 
 namespace cnum {
 namespace {
 
 bool is_unwritten(const Value& value) { return std::holds_alternative<std::monostate>(value); }
-
-bool same_image(const Value& a, const Value& b) {
-  if (a.index() != b.index()) return false;
-  if (const auto* image = std::get_if<Image>(&a)) return image->array == std::get<Image>(b).array;
-  return std::holds_alternative<MatrixPtr>(a) && std::get<MatrixPtr>(a) == std::get<MatrixPtr>(b);
-}
 
 double count_of(const Value& value) {
   check_value(count_parameter(), value);
@@ -73,6 +68,7 @@ class Interpreter final : public Context {
   Observer* observer() override { return environment_.observer; }
   const io::FrameReader& frames() override { return *advanced_; }
   std::uint64_t next_seed() override { return ++seeds_taken_; }
+  void set_learned(std::array<Value, 3> weights) override { learned_[executing_->gene] = std::move(weights); }
 
   void warn(std::string_view cause) override {
     const Location& location = frames_.back().location();
@@ -99,18 +95,82 @@ class Interpreter final : public Context {
  private:
   void run_to_end() {
     try {
-      run_frame();
-      environment_.backend.synchronize();
+      run_and_locate_errors();
     } catch (const Interrupted&) {
       kept<Animations>().finish();
+      throw;
+    }
+    kept<Animations>().finish();
+    if (environment_.report != nullptr) environment_.report->end_run();
+  }
+
+  void run_and_locate_errors() {
+    try {
+      run_frame();
+      environment_.backend.synchronize();
+    } catch (const ScriptError&) {
       throw;
     } catch (const Error& error) {
       throw located(error.what());
     } catch (const std::bad_alloc&) {
       throw located("out of memory");
     }
-    kept<Animations>().finish();
-    if (environment_.report != nullptr) environment_.report->end_run();
+  }
+
+  // The loop's body runs in an interpreter of its own, which on a cluster computes alone, for every size-th frame.
+  void share_frames(const std::string& source) {
+    if (std::ranges::any_of(frames_, [](const Frame& frame) { return !frame.masks.empty(); })) {
+      throw Error("a loop with split=frame cannot stand inside a where");
+    }
+    FrameProducts products;
+    const Environment apart{team_ != nullptr ? team_->alone() : backend(),
+                            products.printed,
+                            settings(),
+                            environment_.arguments,
+                            environment_.report,
+                            products.warnings,
+                            environment_.observer};
+    Interpreter body(program_, apart);
+    for (const Frame& frame : frames_) {
+      Frame& copy = body.frames_.emplace_back(frame.routine);
+      copy.next = frame.next;
+      if (&frame != &frames_.front() && &frame != &frames_.back()) continue;
+      std::ranges::transform(frame.registers, copy.own.begin(),
+                             [&](const Value* value) { return brought_here(team_, *value); });
+    }
+    std::optional<std::vector<Animations::Frame>>& held = body.kept<Animations>().held;
+    io::FrameReader reader(source, nullptr);
+    for (bool has_more = true; has_more;) {
+      held.emplace();
+      for (int rank = 0; rank < (team_ != nullptr ? team_->size() : 1) && has_more; ++rank) {
+        has_more = reader.advance();
+        if (has_more && (team_ == nullptr || rank == team_->rank())) body.run_shared_frame(*this, reader);
+      }
+      products.pass_on(std::move(*held), *this, environment_.warnings);
+    }
+  }
+
+  // It starts from what the script had before the loop, and leaves nothing to the next.
+  void run_shared_frame(const Interpreter& script, io::FrameReader& reader) {
+    constexpr int kSeedBitsOfAFrame = 24;
+    seeds_taken_ = script.seeds_taken_ + (static_cast<std::uint64_t>(reader.index() + 1) << kSeedBitsOfAFrame);
+    learned_ = script.learned_;
+    advanced_ = &reader;
+    const std::array<Frame*, 2> seen{&frames_.front(), &frames_.back()};
+    const std::array before{seen[0]->own, seen[1]->own};
+    run_and_locate_errors();
+    frames_.back().next = script.frames_.back().next;
+    for (std::size_t i = 0; i < seen.size(); ++i) {
+      for (std::size_t reg = 0; reg < before[i].size(); ++reg) {
+        const std::string& name = seen[i]->routine.registers[reg];
+        if (is_unwritten(before[i][reg]) || name.starts_with('.') || is_unchanged(before[i][reg], seen[i]->own[reg]))
+          continue;
+        throw Error(fmt::format(
+            "with split=frame no frame may depend on another, but this loop changes '{}', which was set before it",
+            name));
+      }
+      std::ranges::copy(before[i], seen[i]->own.begin());
+    }
   }
 
   // Swapped and not copied, so that an image which the script overwrites is freed.
@@ -118,6 +178,7 @@ class Interpreter final : public Context {
     Keepsakes* keepsakes = environment_.keepsakes;
     if (keepsakes == nullptr) return;
     std::swap(seeds_taken_, keepsakes->seeds_taken);
+    std::swap(learned_, keepsakes->learned);
     Frame& script = frames_.front();
     for (std::size_t reg = 0; reg < script.own.size(); ++reg) {
       const std::string& name = script.routine.registers[reg];
@@ -140,6 +201,10 @@ class Interpreter final : public Context {
     Value value = std::move(stack_.back());
     stack_.pop_back();
     return value;
+  }
+  std::string pop_source_of_frames() {
+    check_value(frames_instruction().parameter("file"), stack_.back());
+    return std::get<Text>(pop()).text;
   }
   std::span<Value> top(std::size_t count) { return {stack_.end() - static_cast<std::ptrdiff_t>(count), count}; }
   void replace_top(std::size_t count, Value result) {
@@ -250,8 +315,11 @@ class Interpreter final : public Context {
         return;
       }
       case Op::begin_frames:
-        check_value(frames_instruction().parameter("file"), stack_.back());
-        frame.readers.insert_or_assign(b, io::FrameReader(std::get<Text>(pop()).text));
+        frame.readers.insert_or_assign(b, io::FrameReader(pop_source_of_frames(), team_));
+        return;
+      case Op::share_frames:
+        share_frames(pop_source_of_frames());
+        frame.next = a;
         return;
       case Op::next_frame:
         advanced_ = &frame.readers.at(b);
@@ -279,6 +347,7 @@ class Interpreter final : public Context {
       environment_.observer->on_statement(name, program_.files[location.file].name, location.line);
     }
     pulse();
+    if (team_ != nullptr) team_->meet();  // No rank goes on from a statement that failed on another.
     if (environment_.report == nullptr) return;
     environment_.backend.synchronize();
     environment_.report->begin_statement(statement);
@@ -322,6 +391,9 @@ class Interpreter final : public Context {
     stack_.resize(stack_.size() - values.size());
     for (const Parameter* output : site.outputs) outputs_.push_back({output});
 
+    executing_ = &site;
+    if (const auto learned = learned_.find(site.gene); learned != learned_.end()) use_learned(site, learned->second);
+
     Call call(*site.instruction, *this, inputs_, outputs_);
     if (accountant_ != nullptr) accountant_->lay_out(layout_of(call));
     site.instruction->run(call);
@@ -331,6 +403,15 @@ class Interpreter final : public Context {
       stack_.push_back(std::move(output->value));
     inputs_.clear();
     outputs_.clear();
+  }
+
+  // They replace the definition's, but not those that the call gives: an input is the first of its name.
+  void use_learned(const Site& site, const std::array<Value, 3>& weights) {
+    for (const auto& [name, value] :
+         {std::pair("z", weights[0]), std::pair("A", weights[1]), std::pair("B", weights[2])}) {
+      inputs_.insert(inputs_.begin() + static_cast<std::ptrdiff_t>(site.own_inputs),
+                     {&site.instruction->parameter(name), value});
+    }
   }
 
   void enter_proc(const Frame& caller, const ProcCall& call) {
@@ -351,7 +432,7 @@ class Interpreter final : public Context {
     const std::vector<Value*> operands = std::move(frames_.back().registers);
     frames_.pop_back();
     for (std::size_t i = 0; i < before.size(); ++i) {
-      if (same_image(*operands[i], before[i])) continue;
+      if (is_image(before[i]) && is_unchanged(before[i], *operands[i])) continue;
       tracer_.begin_statement({});
       *operands[i] = frames_.back().masks.written(*operands[i], before[i], tracer_);
     }
@@ -361,6 +442,7 @@ class Interpreter final : public Context {
   const Environment& environment_;
   Tracer tracer_;
   Accountant* accountant_ = environment_.backend.accountant();
+  Team* team_ = environment_.backend.team();
   std::deque<Frame> frames_;
   std::vector<Value> stack_;
   std::vector<Binding> inputs_;
@@ -368,7 +450,9 @@ class Interpreter final : public Context {
   std::optional<Location> faulty_operand_;
   std::set<const Location*> warned_;
   io::FrameReader* advanced_ = nullptr;
+  const Site* executing_ = nullptr;
   std::uint64_t seeds_taken_ = 0;
+  decltype(Keepsakes::learned) learned_;
 };
 
 }  // namespace

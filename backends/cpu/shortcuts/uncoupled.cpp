@@ -13,7 +13,7 @@ namespace {
 constexpr std::int64_t kMostStepsRepeated = 64;
 
 template <class Cell>
-class UncoupledRun final : public Evolution {
+class UncoupledRun final : public PartRun {
  public:
   UncoupledRun(Workers& workers, const UncoupledKernel<Cell>& kernel, Gene gene)
       : gene_(std::move(gene)), pass_(workers, kernel, gene_) {}
@@ -28,6 +28,8 @@ class UncoupledRun final : public Evolution {
     if (pending_ > kMostStepsRepeated) take_pending_steps();
     return pass_.settled_after(pending_, tolerance);
   }
+
+  void settle_within(const Rect& area) override { pass_.settle_within(area); }
 
   Probe probe(Index row, Index col) override {
     if (pending_ > kMostStepsRepeated) take_pending_steps();
@@ -75,8 +77,8 @@ bool is_uncoupled(const Gene& gene) {
   return gene.stepping.method == Method::euler && !gene.output && std::ranges::all_of(gene.feedback, is_own_weight);
 }
 
-std::unique_ptr<Evolution> evolve_uncoupled(Workers& workers, const UncoupledKernels& kernels, const Gene& gene) {
-  return with_cell_type(gene.stepping.precision, [&]<class Cell>(Cell) -> std::unique_ptr<Evolution> {
+std::unique_ptr<PartRun> evolve_uncoupled(Workers& workers, const UncoupledKernels& kernels, const Gene& gene) {
+  return with_cell_type(gene.stepping.precision, [&]<class Cell>(Cell) -> std::unique_ptr<PartRun> {
     return std::make_unique<UncoupledRun<Cell>>(workers, std::get<UncoupledKernel<Cell>>(kernels), gene);
   });
 }

@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "backends/cpu/part_run.h"
 #include "backends/cpu/shortcuts/uncoupled_kernel.h"
 #include "backends/cpu/workers.h"
-#include "vm/core/backend.h"
 
 namespace cnum::cpu {
 
@@ -12,6 +12,6 @@ namespace cnum::cpu {
 bool is_uncoupled(const Gene& gene);
 
 // Steps are only counted until a result is wanted, and are then taken in one pass.
-std::unique_ptr<Evolution> evolve_uncoupled(Workers& workers, const UncoupledKernels& kernels, const Gene& gene);
+std::unique_ptr<PartRun> evolve_uncoupled(Workers& workers, const UncoupledKernels& kernels, const Gene& gene);
 
 }  // namespace cnum::cpu

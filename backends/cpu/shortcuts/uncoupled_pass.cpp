@@ -133,7 +133,8 @@ Findings UncoupledPass<Cell>::run_piece(const Task& task, Index piece, int worke
   const Index channel = piece / across / down;
   const Rect area = Rect{0, piece_height_, 0, piece_width_}
                         .moved(piece / across % down * piece_height_, piece % across * piece_width_)
-                        .within(canvas_.area());
+                        .within(task.job.tolerance ? watched_ : canvas_.area());
+  if (area.empty()) return {};
   const Rect inner = area.within({0, canvas_.height, round_up(reach_.left, kernel_.group),
                                   align_down(canvas_.width - reach_.right, kernel_.group)});
   if (2 * inner.width() < area.width()) return run_strip(task, channel, area, worker);

@@ -21,6 +21,7 @@ class UncoupledPass {
   // Writes y and x after those steps. Either array may be null, and `state` may be X0.
   Findings run(std::int64_t steps, HostArray* output, HostArray* state);
   bool settled_after(std::int64_t steps, double tolerance);
+  void settle_within(const Rect& area) { watched_ = canvas_.turned(area); }
   Evolution::Probe probe_after(std::int64_t steps, Index row, Index col);
 
  private:
@@ -44,6 +45,7 @@ class UncoupledPass {
   UncoupledKernel<Cell> kernel_;
   const Gene& gene_;
   Canvas canvas_;
+  Rect watched_ = canvas_.area();
   Margin reach_;  // Of B on the canvas.
   std::vector<typename Job::Weight> control_;
   Index piece_width_;

@@ -79,6 +79,8 @@ class Watcher {
   virtual std::int64_t on_step(const Step& /*step*/) { return kAtTheEnd; }
   // False promises not to ask the last Step for its state, which a gene then need not make.
   virtual bool wants_images() const { return true; }
+  // How far a long statement such as LEARN has got.
+  virtual void on_remark(std::string_view /*text*/) {}
   virtual void on_show(std::string_view /*title*/, const std::function<Cells()>& /*image*/) {}
   // About a hundred times a second.
   virtual void on_pulse() {}
@@ -167,6 +169,13 @@ class Machine {
   // It leaves the registers alone. U and X0 may be numbers, but not both.
   GeneResult run_gene(const GeneCall& gene, const std::variant<double, CellView>& input,
                       const std::variant<double, CellView>& start);
+
+  // On "mpi" every rank makes the same calls, with the same watchers, and only rank 0 prints and writes. If one rank
+  // fails, the others throw cnum::FailedElsewhere. On any other back end this is rank 0 of 1.
+  int rank() const;
+  int ranks() const;
+  // Calls `read` on rank 0 alone, and gives every rank its name, file and text.
+  Source read_once(const std::function<Source()>& read);
 
   // Makes the run under way throw cnum::Interrupted soon. Any thread or signal handler may call it.
   void interrupt() noexcept;

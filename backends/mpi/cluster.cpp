@@ -1,0 +1,139 @@
+#include "backends/mpi/cluster.h"
+
+#include "backends/cpu/cpu.h"
+#include "backends/mpi/maps.h"
+#include "backends/mpi/products.h"
+#include "backends/mpi/split_array.h"
+#include "backends/mpi/stepping.h"
+#include "vm/core/gene_lowering.h"
+#include "vm/core/module.h"
+
+namespace cnum::mpi {
+namespace {
+
+// What has no distributed form: these arrays are replaced by whole ones on the first rank, which does the work.
+template <class Work>
+ArrayPtr on_first_rank(Crew& crew, const std::vector<ArrayPtr*>& arrays, const Work& work) {
+  std::map<ArrayPtr, ArrayPtr> wholes;
+  for (ArrayPtr* array : arrays) {
+    const auto [whole, is_new] = wholes.try_emplace(*array);
+    if (is_new) whole->second = crew.gather(**array, false);
+    *array = whole->second;
+  }
+  return crew.split(crew.leads() ? work(crew.alone()) : nullptr, 0);
+}
+
+class GatheredLayer final : public Layer {
+ public:
+  GatheredLayer(Crew& crew, const Convolution& operation)
+      : crew_(crew), layer_(crew.leads() ? crew.alone().prepare(operation) : nullptr) {}
+
+  ArrayPtr run(const ArrayPtr& input) override {
+    ArrayPtr whole = input;
+    return on_first_rank(crew_, {&whole}, [&](Backend&) { return layer_->run(whole); });
+  }
+
+ private:
+  Crew& crew_;
+  std::unique_ptr<Layer> layer_;
+};
+
+class Cluster final : public Backend, private Accountant {
+ public:
+  explicit Cluster(int threads)
+      : crew_(std::make_shared<Crew>(*CNUM_IN_MODULE("cnum_transport", cnum_transport)(), make_mc_backend(threads))),
+        machine_(threads) {}
+
+  std::string_view name() const override { return "mpi"; }
+
+  std::shared_ptr<Array> allocate(const Shape& shape, Precision precision) override {
+    return SplitArray::made(*crew_, shape, precision,
+                            [&](const Rect&, const Shape& part) { return crew_->alone().allocate(part, precision); });
+  }
+
+  ArrayPtr map(const Map& operation) override { return mpi::map(*crew_, operation); }
+  double reduce(const Map& cells, Reduction reduction) override { return mpi::reduce(*crew_, cells, reduction); }
+  ArrayPtr noise(const Noise& operation) override { return mpi::noise(*crew_, operation); }
+
+  std::unique_ptr<Evolution> start(const Gene& operation) override {
+    if (operation.bits || operation.mismatch) return start_as_dynamics(*this, operation);
+    return evolve(*crew_, machine_, operation);
+  }
+  std::unique_ptr<Evolution> start(const Dynamics& operation) override { return evolve(*crew_, machine_, operation); }
+
+  ArrayPtr rearrange(const Rearrangement& operation) override {
+    if (ArrayPtr result = rearrange_channels(*crew_, operation)) return result;
+    Rearrangement whole = operation;
+    std::vector<ArrayPtr*> sources;
+    for (Rearrangement::Piece& piece : whole.pieces) sources.push_back(&piece.source);
+    return on_first_rank(*crew_, sources, [&](Backend& alone) { return alone.rearrange(whole); });
+  }
+
+  ArrayPtr multiply(const Product& operation) override {
+    if (ArrayPtr result = mpi::multiply(*crew_, operation, layout_.map)) return result;
+    Product whole = operation;
+    return on_first_rank(*crew_, {&whole.left.array, &whole.right.array},
+                         [&](Backend& alone) { return alone.multiply(whole); });
+  }
+
+  ArrayPtr reduce(const LineReduction& operation) override {
+    LineReduction whole = operation;
+    return on_first_rank(*crew_, {&whole.lines.array}, [&](Backend& alone) { return alone.reduce(whole); });
+  }
+
+  ArrayPtr resample(const Resampling& operation) override {
+    Resampling whole = operation;
+    return on_first_rank(*crew_, {&whole.lines.array}, [&](Backend& alone) { return alone.resample(whole); });
+  }
+
+  ArrayPtr pool(const Pooling& operation) override { return gathered(&Backend::pool, operation, &Pooling::input); }
+  std::unique_ptr<Layer> prepare(const Convolution& operation) override {
+    return std::make_unique<GatheredLayer>(*crew_, operation);
+  }
+  ArrayPtr label(const Labelling& operation) override {
+    return gathered(&Backend::label, operation, &Labelling::input);
+  }
+  ArrayPtr vote(const Voting& operation) override { return gathered(&Backend::vote, operation, &Voting::input); }
+  ArrayPtr scatter(const Scattering& operation) override {
+    return gathered(&Backend::scatter, operation, &Scattering::values, &Scattering::indices);
+  }
+  ArrayPtr select(const Selection& operation) override {
+    return gathered(&Backend::select, operation, &Selection::values, &Selection::tags);
+  }
+
+  ArrayPtr train(const HopfieldTraining& operation) override {
+    if (operation.rule == HopfieldTraining::Rule::hebb) return operation.patterns;
+    return gathered(&Backend::train, operation, &HopfieldTraining::patterns);
+  }
+
+  Recollection recall(const HopfieldRecall& operation) override {
+    if (operation.mode == HopfieldRecall::Mode::synchronous) return mpi::recall(*this, *crew_, operation);
+    HopfieldRecall whole = operation;
+    Recollection result;
+    const ArrayPtr state = on_first_rank(*crew_, {&whole.net, &whole.probe},
+                                         [&](Backend& alone) { return (result = alone.recall(whole)).state; });
+    return {state, crew_->tell_value(result.passes), crew_->tell_value(result.ending)};
+  }
+
+  void synchronize() override { crew_->meet(); }
+  Accountant* accountant() override { return this; }
+  Team* team() override { return crew_.get(); }
+
+ private:
+  template <class Operation, class... Member>
+  ArrayPtr gathered(ArrayPtr (Backend::*work)(const Operation&), Operation whole, Member... arrays) {
+    return on_first_rank(*crew_, {&(whole.*arrays)...}, [&](Backend& alone) { return (alone.*work)(whole); });
+  }
+
+  Account take() override { return {.gathered = crew_->take_gathered()}; }
+  void lay_out(const Layout& layout) override { layout_ = layout; }
+
+  std::shared_ptr<Crew> crew_;
+  cpu::Machine machine_;
+  Layout layout_;
+};
+
+}  // namespace
+}  // namespace cnum::mpi
+
+std::unique_ptr<cnum::Backend> cnum::make_mpi_backend(int threads) { return std::make_unique<mpi::Cluster>(threads); }

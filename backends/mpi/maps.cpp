@@ -1,0 +1,174 @@
+#include "backends/mpi/maps.h"
+
+#include <list>
+
+#include "backends/cpu/transfer.h"
+#include "backends/mpi/split_array.h"
+#include "vm/core/minivm_builder.h"
+#include "vm/core/pulse.h"
+#include "vm/core/random.h"
+
+namespace cnum::mpi {
+namespace {
+
+using minivm::NodeId;
+using minivm::Opcode;
+
+bool knows_place(const minivm::Program& program) {
+  return std::ranges::any_of(
+      program.nodes, [](const minivm::Node& node) { return node.opcode == Opcode::row || node.opcode == Opcode::col; });
+}
+
+// input[tap.down, tap.right], for which a rank fetches no more than the size of its part.
+ArrayPtr shifted(Crew& crew, const ArrayPtr& input, const Tap& tap, const Map& map) {
+  const Partition cut = crew.partition(map.shape);
+  const auto source_of = [&](int rank) {
+    const Rect area = cut.part(rank).moved(tap.down, tap.right);
+    if (area.empty() || map.boundary.kind == Boundary::Kind::periodic) return area;
+    return Rect{std::clamp<Index>(area.top, 0, cut.height - 1), std::clamp<Index>(area.bottom, 1, cut.height),
+                std::clamp<Index>(area.left, 0, cut.width - 1), std::clamp<Index>(area.right, 1, cut.width)};
+  };
+  const ArrayPtr source = SplitArray::of(*input).window(source_of);
+  return SplitArray::made(crew, input->shape(), map.precision, [&](const Rect& part, const Shape& shape) {
+    const Rect window = source_of(crew.rank());
+    const auto result = std::make_shared<cpu::HostArray>(shape, map.precision);
+    for (Index channel = 0; channel < shape.channels; ++channel) {
+      with_cell_type(map.precision, [&]<class Cell>(Cell) {
+        cpu::gather(source, channel, {window.height(), window.width(), shape.channels, map.boundary},
+                    part.moved(tap.down - window.top, tap.right - window.left),
+                    cpu::View<Cell>{result->channel<Cell>(channel), shape.width});
+      });
+    }
+    return result;
+  });
+}
+
+// Makes an input of each value that a halo does not serve: a far neighbour, and one that must wrap although `row` and
+// `col` do not.
+void store_far_values(Crew& crew, Map& map) {
+  constexpr int kFar = 32;
+  minivm::Program& program = map.program;
+  const std::vector<Margin> margins = margins_of(program);
+  const bool must_wrap = map.boundary.kind == Boundary::Kind::periodic && knows_place(program);
+  for (std::size_t id = 0; id < program.nodes.size(); ++id) {
+    minivm::Node& node = program.nodes[id];
+    const minivm::Node& operand = program.nodes[node.operands[0]];
+    if (node.opcode == Opcode::bounded && must_wrap) {
+      Map before = map;
+      before.program.nodes.resize(id);
+      before.program.results = {node.operands[0]};
+      map.inputs.push_back(mpi::map(crew, std::move(before)));
+    } else if (node.opcode == Opcode::stencil && operand.opcode == Opcode::input && margins[id] == Margin()) {
+      const Taps& taps = program.stencils[node.index];
+      if (taps.size() > 1 || taps[0].weight != 1 || reach_of(taps).widest() < kFar) continue;
+      map.inputs.push_back(shifted(crew, map.inputs[operand.index], taps[0], map));
+    } else {
+      continue;
+    }
+    node = {.opcode = Opcode::input, .index = static_cast<std::int32_t>(map.inputs.size()) - 1};
+  }
+}
+
+// The Map on a window, with no inputs yet.
+Map on_window(const Map& map, const Rect& window) {
+  Map local{shape_in(window, map.shape), map.precision, map.program, {}, map.boundary};
+  if (!knows_place(map.program)) return local;
+  minivm::Builder builder;
+  std::vector<NodeId> inputs;
+  for (int input = 0; input < std::ssize(map.inputs); ++input) inputs.push_back(builder.input(input));
+  local.program =
+      builder.extract(builder.substitute(builder.splice(map.program, inputs), [&](NodeId id) -> std::optional<NodeId> {
+        const Opcode opcode = builder.node(id).opcode;
+        if (opcode != Opcode::row && opcode != Opcode::col) return std::nullopt;
+        return builder.apply(Opcode::add, id,
+                             builder.constant(static_cast<double>(opcode == Opcode::row ? window.top : window.left)));
+      }));
+  return local;
+}
+
+Map on_part(const Map& map, const Rect& part) {
+  Map local = on_window(map, part);
+  for (const ArrayPtr& input : map.inputs) local.inputs.push_back(part_of(input));
+  return local;
+}
+
+}  // namespace
+
+ArrayPtr map(Crew& crew, Map operation) {
+  store_far_values(crew, operation);
+  const Shape& shape = operation.shape;
+  const Depth depth = Depth::of(reach_of(operation.program));
+  const auto compute_part = [&](const Rect& part, const Shape&) { return crew.alone().map(on_part(operation, part)); };
+  if (depth.is_none()) return SplitArray::made(crew, shape, operation.precision, compute_part);
+
+  const Plan plan = Plan::for_rims(crew, shape, operation.boundary.kind, depth);
+  std::list<Fetch> fetches;
+  for (const ArrayPtr& input : operation.inputs) fetches.push_back(SplitArray::of(*input).fetch(plan));
+  const auto result = SplitArray::made(crew, shape, operation.precision, compute_part);
+
+  std::vector<Windows> inputs;
+  for (Fetch& fetch : fetches) inputs.push_back(fetch.windows());
+  const std::vector<Piece> pieces = pieces_of(crew.partition(shape), crew.rank(), operation.boundary.kind, depth);
+  Windows results{result->part()};
+  for (std::size_t strip = 1; strip < pieces.size(); ++strip) {
+    Map local = on_window(operation, pieces[strip].window);
+    for (const Windows& input : inputs) local.inputs.push_back(input[strip]);
+    results.push_back(std::const_pointer_cast<Array>(crew.alone().map(local)));
+  }
+  mend_rims(pieces, results);
+  return result;
+}
+
+double reduce(Crew& crew, const Map& cells, Reduction reduction) {
+  if (reach_of(cells.program) != Margin()) {
+    minivm::Builder builder;
+    return reduce(crew, {cells.shape, cells.precision, builder.extract(builder.input(0)), {map(crew, cells)}},
+                  reduction);
+  }
+  const Rect part = crew.own_part(cells.shape);
+  std::vector<double> shares(crew.size());
+  shares[crew.rank()] = part.empty() ? neutral_of(reduction) : crew.alone().reduce(on_part(cells, part), reduction);
+  crew.add_up(shares);
+  double total = neutral_of(reduction);
+  for (const double share : shares) total = folded(reduction, total, share);
+  return total;
+}
+
+ArrayPtr noise(Crew& crew, const Noise& operation) {
+  return SplitArray::made(crew, operation.shape, operation.precision, [&](const Rect& part, const Shape& shape) {
+    const auto result = std::make_shared<cpu::HostArray>(shape, operation.precision);
+    with_cell_type(operation.precision, [&]<class Cell>(Cell) {
+      Cell* out = result->channel<Cell>(0);
+      for (Index line = 0; line < shape.channels * shape.height; ++line) {
+        pulse();
+        const Index first = cell_index(operation.shape, line / shape.height, part.top + line % shape.height, part.left);
+        for (Index col = 0; col < shape.width; ++col) *out++ = static_cast<Cell>(operation.at(first + col));
+      }
+    });
+    return result;
+  });
+}
+
+ArrayPtr rearrange_channels(Crew& crew, const Rearrangement& operation) {
+  const Index plane = operation.shape.plane_cells();
+  const auto is_of_channels = [&](const Walk& walk) {
+    return walk.offset % plane == 0 && walk.strides == std::vector<Index>{1};
+  };
+  for (const auto& [source, sides, from, to] : operation.pieces) {
+    if (source->shape().height != operation.shape.height || source->shape().width != operation.shape.width ||
+        !is_of_channels(from) || !is_of_channels(to) || sides[0] % plane != 0) {
+      return nullptr;
+    }
+  }
+  return SplitArray::made(crew, operation.shape, operation.precision, [&](const Rect&, const Shape& shape) {
+    Rearrangement local = operation;
+    local.shape = shape;
+    for (auto& [source, sides, from, to] : local.pieces) {
+      source = part_of(source);
+      for (Index* cells : {sides.data(), &from.offset, &to.offset}) *cells = *cells / plane * shape.plane_cells();
+    }
+    return crew.alone().rearrange(local);
+  });
+}
+
+}  // namespace cnum::mpi

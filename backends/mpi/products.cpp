@@ -1,0 +1,114 @@
+#include "backends/mpi/products.h"
+
+#include "backends/cpu/host_array.h"
+#include "backends/mpi/split_array.h"
+#include "vm/core/hopfield_lowering.h"
+
+namespace cnum::mpi {
+namespace {
+
+// Whether the factor is all of its array, as `rows` runs of `depth` cells.
+bool is_dense(const Product::Factor& factor, Index rows, Index depth) {
+  return factor.depth_stride == 1 && (rows == 1 || factor.stride == depth) &&
+         factor.array->shape().cells() == rows * depth;
+}
+
+// Of each run of `depth` cells in `left` with each in `right`, in doubles.
+std::vector<double> partial_sums(Backend& backend, const ArrayPtr& left, const ArrayPtr& right, Index depth) {
+  return read_cells(*inner_products(backend, left, right, depth));
+}
+
+ArrayPtr channel_products(Crew& crew, const Product& operation) {
+  const ArrayPtr left = part_of(operation.left.array);
+  std::vector<double> sums =
+      left ? partial_sums(crew.alone(), left, part_of(operation.right.array), left->shape().plane_cells())
+           : std::vector<double>(operation.shape.cells());
+  crew.add_up(sums);
+  return split_array_of(crew, operation.shape, operation.precision, sums);
+}
+
+// The entries of the vector that each rank's block of the matrix meets.
+ArrayPtr entries_for(Crew& crew, const Partition& blocks, const SplitArray& vector) {
+  const Shape& shape = vector.shape();
+  const bool is_column = shape.cells() == shape.height;
+  ArrayPtr entries = vector.window([&](int rank) {
+    const Rect block = blocks.part(rank);
+    return block.empty() ? Rect()
+           : is_column   ? Rect{block.left, block.right, 0, 1}
+                         : Rect{0, shape.height, 0, shape.width};
+  });
+  if (is_column || !entries) return entries;
+  const Rect block = blocks.part(crew.rank());
+  return crew.alone().rearrange(
+      {{block.width(), 1}, vector.precision(), {{entries, {block.width()}, {block.left, {1}}, {0, {1}}}}});
+}
+
+ArrayPtr matrix_times_vector(Crew& crew, const Product& operation, Layout::Map map) {
+  const SplitArray& matrix = SplitArray::of(*operation.left.array);
+  const Partition lying = crew.partition(matrix.shape());
+  const int rows = map == Layout::Map::rows ? crew.size() : map == Layout::Map::cols ? 1 : lying.rows;
+  const Partition blocks{lying.height, lying.width, rows, crew.size() / rows};
+  const ArrayPtr block =
+      rows == lying.rows ? matrix.part() : matrix.window([&](int rank) { return blocks.part(rank); });
+  const ArrayPtr entries = entries_for(crew, blocks, SplitArray::of(*operation.right.array));
+  std::vector<double> sums =
+      block ? partial_sums(crew.alone(), block, entries, block->shape().width) : std::vector<double>();
+
+  // Whole rows are those of the rank's part of the result already.
+  if (blocks.cols > 1) {
+    std::vector<double> column(operation.rows);
+    std::ranges::copy(sums, column.begin() + blocks.part(crew.rank()).top);
+    std::vector<int> counts(crew.size());
+    for (int rank = 0; rank < crew.size(); ++rank)
+      counts[rank] = static_cast<int>(crew.partition(operation.shape).part(rank).height());
+    sums.resize(counts[crew.rank()]);
+    crew.after_meeting().add_up_and_deal(column, counts, sums.data());
+  }
+  return SplitArray::made(crew, operation.shape, operation.precision, [&](const Rect&, const Shape& shape) {
+    const std::shared_ptr<Array> part = crew.alone().allocate(shape, operation.precision);
+    write_cells(*part, sums);
+    return part;
+  });
+}
+
+}  // namespace
+
+ArrayPtr multiply(Crew& crew, const Product& operation, Layout::Map map) {
+  if (operation.batch != 1 || !is_dense(operation.left, operation.rows, operation.depth) ||
+      !is_dense(operation.right, operation.cols, operation.depth)) {
+    return nullptr;
+  }
+  const Shape& left = operation.left.array->shape();
+  const Shape& right = operation.right.array->shape();
+  if (left.plane_cells() == operation.depth && left.height == right.height && left.width == right.width)
+    return channel_products(crew, operation);
+  if (left == Shape{operation.rows, operation.depth} && operation.shape == Shape{operation.rows, 1})
+    return matrix_times_vector(crew, operation, map);
+  return nullptr;
+}
+
+Recollection recall(Backend& backend, Crew& crew, const HopfieldRecall& operation) {
+  const Shape& net = operation.net->shape();
+  return recall_by_passes(backend, operation, [&](const ArrayPtr& state, const ArrayPtr& split_sums) {
+    std::vector<double> sums = read_cells(*split_sums);
+    return SplitArray::made(crew, state->shape(), state->precision(), [&](const Rect& part, const Shape& shape) {
+      const auto next = std::make_shared<cpu::HostArray>(shape, state->precision());
+      with_cell_type(state->precision(), [&]<class Cell>(Cell) {
+        const RecallCells<Cell> pass{.net = cpu::HostArray::of(part_of(operation.net)).channel<Cell>(0),
+                                     .cells = shape.plane_cells(),
+                                     .channels = net.channels,
+                                     .factored = is_factored(net),
+                                     .sums = sums.data(),
+                                     .state = cpu::HostArray::of(part_of(state)).channel<Cell>(0)};
+        for (Index cell = 0; cell < pass.cells; ++cell) {
+          // A matrix has a sum for each cell of the whole image.
+          const Index in_image = (part.top + cell / shape.width) * net.width + part.left + cell % shape.width;
+          next->channel<Cell>(0)[cell] = static_cast<Cell>(pass.spin(pass.factored ? cell : in_image));
+        }
+      });
+      return next;
+    });
+  });
+}
+
+}  // namespace cnum::mpi

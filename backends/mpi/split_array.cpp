@@ -1,0 +1,36 @@
+#include "backends/mpi/split_array.h"
+
+namespace cnum::mpi {
+
+Plan SplitArray::plan_for(const RectOfRank& wanted) const {
+  const Partition cut = crew_->partition(shape());
+  return {*crew_, cut.whole(), [&](int rank) { return cut.part(rank); },
+          [&](int rank) { return std::vector{wanted(rank)}; }};
+}
+
+void SplitArray::read(const Region& region, void* cells) const {
+  constexpr Index kCellsOfATemplate = 1024;
+  if (region.cells() > kCellsOfATemplate) crew_->note_gathered();
+  const Plan plan = plan_for([&](int) { return rect_of(region); });
+  const ArrayPtr copy = Fetch(*crew_, plan, part_.get(), Shape(), precision(), region.channel).windows().front();
+  copy->read(whole_channel(copy->shape(), 0), cells);
+}
+
+void SplitArray::write(const Region& region, const void* cells) {
+  const Rect own = crew_->own_part(shape());
+  const Rect kept = rect_of(region).within(own);
+  for (Index row = kept.top; row < kept.bottom && !kept.empty(); ++row) {
+    const Index first = (row - region.row) * region.width + kept.left - region.col;
+    part_->write({region.channel, row - own.top, kept.left - own.left, 1, kept.width()},
+                 static_cast<const std::byte*>(cells) + first * cell_bytes(precision()));
+  }
+}
+
+ArrayPtr split_array_of(Crew& crew, const Shape& shape, Precision precision, std::span<const double> cells) {
+  const auto array = SplitArray::made(
+      crew, shape, precision, [&](const Rect&, const Shape& part) { return crew.alone().allocate(part, precision); });
+  write_cells(*array, cells);
+  return array;
+}
+
+}  // namespace cnum::mpi

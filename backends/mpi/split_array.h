@@ -1,0 +1,45 @@
+#pragma once
+
+#include "backends/mpi/fetch.h"
+
+namespace cnum::mpi {
+
+// Each rank holds its rectangle of Crew::partition(), with all channels.
+class SplitArray final : public Array {
+ public:
+  // `part` is new, and is null just where that rectangle is empty.
+  SplitArray(Crew& crew, const Shape& shape, Precision precision, const ArrayPtr& part)
+      : Array(shape, precision), crew_(crew.shared_from_this()), part_(std::const_pointer_cast<Array>(part)) {}
+
+  // Calls make(area, shape) for the part, unless that is empty.
+  template <class Make>
+  static std::shared_ptr<SplitArray> made(Crew& crew, const Shape& shape, Precision precision, const Make& make) {
+    const Rect area = crew.own_part(shape);
+    return std::make_shared<SplitArray>(crew, shape, precision,
+                                        area.empty() ? nullptr : ArrayPtr(make(area, shape_in(area, shape))));
+  }
+  static const SplitArray& of(const Array& array) { return static_cast<const SplitArray&>(array); }
+
+  const std::shared_ptr<Array>& part() const { return part_; }
+  Fetch fetch(const Plan& plan) const { return {*crew_, plan, part_.get(), shape(), precision()}; }
+  // One window a rank; null where it is empty.
+  ArrayPtr window(const RectOfRank& wanted) const { return fetch(plan_for(wanted)).windows().front(); }
+
+  // Every rank gets the cells.
+  void read(const Region& region, void* cells) const override;
+  // Every rank brings the cells, and keeps its own.
+  void write(const Region& region, const void* cells) override;
+
+ private:
+  Plan plan_for(const RectOfRank& wanted) const;
+
+  std::shared_ptr<Crew> crew_;
+  std::shared_ptr<Array> part_;
+};
+
+inline ArrayPtr part_of(const ArrayPtr& array) { return SplitArray::of(*array).part(); }
+
+// An array that every rank computes whole, in doubles.
+ArrayPtr split_array_of(Crew& crew, const Shape& shape, Precision precision, std::span<const double> cells);
+
+}  // namespace cnum::mpi

@@ -1,0 +1,138 @@
+#include "backends/mpi/transport/transport.h"
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <vector>
+
+#include "vm/core/error.h"
+
+namespace cnum::mpi {
+namespace {
+
+// MPI counts in ints.
+template <class Item, class Visit>
+void in_chunks(std::span<Item> items, const Visit& visit) {
+  constexpr std::size_t kMostItems = std::size_t{1} << 27;
+  for (std::size_t at = 0; at < items.size(); at += kMostItems) {
+    visit(items.data() + at, static_cast<int>(std::min(kMostItems, items.size() - at)));
+  }
+}
+
+void check(int code) {
+  if (code == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(code, text.data(), &length);
+  throw Error(text.data());
+}
+
+// Each rank opens it for itself, so that one which cannot leaves no other waiting.
+class MpiFile final : public SharedFile {
+ public:
+  MpiFile(const std::string& file, bool to_write) {
+    check(
+        MPI_File_open(MPI_COMM_SELF, file.c_str(), to_write ? MPI_MODE_RDWR : MPI_MODE_RDONLY, MPI_INFO_NULL, &file_));
+  }
+  ~MpiFile() override {
+    if (file_ != MPI_FILE_NULL) MPI_File_close(&file_);
+  }
+
+  void read_at(Index offset, std::span<std::byte> bytes) override {
+    move(MPI_File_read_at, offset, bytes, "the file is cut off");
+  }
+  void write_at(Index offset, std::span<const std::byte> bytes) override {
+    move(MPI_File_write_at, offset, bytes, "not all bytes were written; is the disk full?");
+  }
+  void close() override { check(MPI_File_close(&file_)); }
+
+ private:
+  template <class Call, class Byte>
+  void move(Call call, Index offset, std::span<Byte> bytes, const char* if_short) {
+    in_chunks(bytes, [&](Byte* first, int count) {
+      MPI_Status status{};
+      check(call(file_, offset + (first - bytes.data()), first, count, MPI_BYTE, &status));
+      int moved = 0;
+      MPI_Get_count(&status, MPI_BYTE, &moved);
+      if (moved != count) throw Error(if_short);
+    });
+  }
+
+  MPI_File file_ = MPI_FILE_NULL;
+};
+
+struct Requests final : Delivery {
+  ~Requests() override { MPI_Waitall(static_cast<int>(all.size()), all.data(), MPI_STATUSES_IGNORE); }
+
+  std::vector<MPI_Request> all;
+};
+
+class MpiTransport final : public Transport {
+ public:
+  MpiTransport() {
+    int started = 0;
+    MPI_Initialized(&started);
+    if (started == 0) {
+      MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &started);
+      std::atexit([] { MPI_Finalize(); });
+    }
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    std::array<int, 2> sides{};
+    const std::array<int, 2> wraps{1, 1};
+    MPI_Dims_create(ranks, 2, sides.data());
+    rows = sides[0];
+    // In the order given, as only the launcher's first rank has standard input.
+    MPI_Cart_create(MPI_COMM_WORLD, 2, sides.data(), wraps.data(), 0, &torus_);
+    MPI_Comm_rank(torus_, &rank);
+  }
+
+  int least(int mine) override {
+    MPI_Allreduce(MPI_IN_PLACE, &mine, 1, MPI_INT, MPI_MIN, torus_);
+    return mine;
+  }
+
+  void broadcast(std::span<std::byte> bytes, int from) override {
+    in_chunks(bytes, [&](std::byte* first, int count) { MPI_Bcast(first, count, MPI_BYTE, from, torus_); });
+  }
+
+  void add_up(std::span<double> numbers) override {
+    in_chunks(numbers, [&](double* first, int count) {
+      MPI_Allreduce(MPI_IN_PLACE, first, count, MPI_DOUBLE, MPI_SUM, torus_);
+    });
+  }
+
+  void add_up_and_deal(std::span<const double> numbers, std::span<const int> counts, double* mine) override {
+    MPI_Reduce_scatter(numbers.data(), mine, counts.data(), MPI_DOUBLE, MPI_SUM, torus_);
+  }
+
+  std::unique_ptr<Delivery> exchange(std::span<const Message> out, std::span<const Message> in) override {
+    auto requests = std::make_unique<Requests>();
+    const auto post = [&](auto call, std::span<const Message> messages) {
+      for (const Message& message : messages) {
+        in_chunks(message.bytes, [&](std::byte* first, int count) {
+          call(first, count, MPI_BYTE, message.peer, 0, torus_, &requests->all.emplace_back());
+        });
+      }
+    };
+    post(MPI_Irecv, in);
+    post(MPI_Isend, out);
+    return requests;
+  }
+
+  std::unique_ptr<SharedFile> open(const std::string& file, bool to_write) override {
+    return std::make_unique<MpiFile>(file, to_write);
+  }
+
+ private:
+  MPI_Comm torus_ = MPI_COMM_NULL;
+};
+
+}  // namespace
+}  // namespace cnum::mpi
+
+cnum::mpi::Transport* cnum_transport() {
+  static cnum::mpi::MpiTransport transport;
+  return &transport;
+}

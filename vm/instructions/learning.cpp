@@ -1,0 +1,182 @@
+#include <fmt/format.h>
+
+#include "vm/core/error.h"
+#include "vm/instructions/catalogue.h"
+#include "vm/instructions/gene.h"
+#include "vm/instructions/stepping.h"
+#include "vm/learning/definition_text.h"
+#include "vm/learning/search.h"
+
+namespace cnum {
+namespace {
+
+// LEARN has options of its own by these names.
+constexpr std::string_view kGeneBits = "the gene's bits";
+constexpr std::string_view kGeneSeed = "the gene's seed";
+// The optimiser's memory grows as the square of their number, and its time as the cube.
+constexpr std::size_t kMostFreeWeights = 1000;
+
+constexpr std::array<std::string_view, 11> kOptionsOfTheDef{"z",  "A",      "B",        "bias", "mask", "boundary",
+                                                            "dt", "method", "mismatch", "bits", "seed"};
+
+std::string_view hidden_name(std::string_view gene_option) {
+  return gene_option == "bits" ? kGeneBits : gene_option == "seed" ? kGeneSeed : gene_option;
+}
+
+learning::Plan plan_of(const Call& call) {
+  const auto is_free = [&](char part) { return call.word("free").find(part) != std::string_view::npos; };
+  const auto given = [&](std::string_view name) {
+    return call.find(name) != nullptr ? call.tracer().matrix(call[name]) : Matrix{3, 3, std::vector<double>(9)};
+  };
+  learning::Plan plan{
+      .given = {{1, 1, {call.number("z")}}, given("A"), given("B")},
+      .freedom = {.z = is_free('z'), .feedback = is_free('A'), .control = is_free('B'), .bound = call.number("bound")},
+      .seed = static_cast<std::uint64_t>(call.whole("seed")),
+      .budget = call.whole("budget"),
+      .goal = call.number("goal")};
+  if (call.word("symmetry") == "mirror") plan.freedom.symmetry = learning::Symmetry::mirror;
+  if (call.word("symmetry") == "isotropic") plan.freedom.symmetry = learning::Symmetry::isotropic;
+  if (call.find("bits") != nullptr) plan.freedom.bits = static_cast<int>(call.whole("bits"));
+  if (const std::size_t count = learning::Space(plan.given, plan.freedom).size(); count > kMostFreeWeights) {
+    throw Error(fmt::format("this gene has {} free weights, and the limit is {}; free= and symmetry= make them fewer",
+                            count, kMostFreeWeights));
+  }
+  return plan;
+}
+
+ArrayPtr finite_target(const Call& call, const Value& target, const Shape& shape) {
+  Tracer& tracer = call.tracer();
+  const Image image = tracer.image(tracer.sized(target, {shape.height, shape.width}));
+  if (!std::isfinite(tracer.reduce(tracer.apply(minivm::Opcode::abs, {image}), Reduction::max).value)) {
+    throw Error("the target has a cell that is infinite or NaN");
+  }
+  return image.array;
+}
+
+void keep(Call& call, const Gene& gene, const learning::Finding& finding) {
+  const learning::Weights& weights = finding.weights;
+  Context& context = call.context();
+  context.set_learned({Number{weights.z.entries.front()}, std::make_shared<const Matrix>(weights.feedback),
+                       std::make_shared<const Matrix>(weights.control)});
+  if (call.find("save") == nullptr || !leads(context.backend().team())) return;
+  const double dt = call.optional_number("dt").value_or(context.settings().dt);
+  io::write_text(call.text("save"),
+                 fmt::format("-- Learned, with a mean squared error of {:.3g}.\n", finding.error) +
+                     learning::definition_text(call.text("gene"), gene, weights, dt, call.number("time")));
+}
+
+void learn(Call& call) {
+  Context& context = call.context();
+  const GeneFields fields = gene_fields(call);
+  const Value target = call.tracer().signed_truth(call["target"]);
+  const Shape shape = network_shape(call, std::array{fields[0], fields[1], fields[2], target});
+  const Course course(call, shape);
+  const ArrayPtr wanted = finite_target(call, target, shape);
+  const Gene gene = gene_of(call, course.stepping(), fields, kGeneBits, kGeneSeed);
+  const learning::Plan plan = plan_of(call);
+  if (call.find("save") != nullptr && leads(context.backend().team())) {
+    io::check_writable(call.text("save"));
+    if (gene.stepping.mask || std::holds_alternative<ArrayPtr>(gene.bias))
+      context.warn("save= writes no images, so give mask= and bias= on each call");
+  }
+
+  learning::Judge judge(context.backend(), {gene, course.steps(), wanted});
+  learning::Finding best;
+  try {
+    learning::search(judge, plan, best, [&] {
+      if (context.observer() == nullptr) return;
+      context.observer()->on_remark(fmt::format("trial {} of {}, error {:.3g}, margin {:.3f}", best.trials, plan.budget,
+                                                best.error, best.margin));
+    });
+  } catch (const Interrupted&) {
+    if (std::isfinite(best.error)) keep(call, gene, best);
+    throw;
+  }
+  if (!std::isfinite(best.error))
+    throw Error(
+        "the state became infinite or NaN in every trial; try a smaller dt, and check that the inputs are finite");
+  keep(call, gene, best);
+  if (best.error > plan.goal && !call.wants("error")) {
+    context.warn(fmt::format(
+        "LEARN spent its budget={} trials, and got to an error of {:.3g}; with error=REGISTER this is no warning",
+        plan.budget, best.error));
+  }
+  context.count_steps(best.trials * course.steps());
+  call.give("error", Number{best.error});
+  call.give("margin", Number{best.margin});
+  call.give("trials", Number{static_cast<double>(best.trials)});
+}
+
+Instruction declared_learn() {
+  Instruction instruction{
+      .name = "LEARN",
+      .summary = "Changes a gene's z, A and B, so that GENE U X0 out TIME comes as near TARGET as it can.",
+      .operands = {{"gene", Type::text, "The name of a def. A template that it lacks is 3 x 3, and starts at 0."},
+                   {"U", Type::image, "The input. Each channel is one example."},
+                   {"X0", Type::image, "The state at the start."},
+                   {"target", Type::image, "The output that is wanted."},
+                   {.name = "time", .type = Type::number, .help = "How long the gene runs.", .range = kPositive},
+                   {.name = "output", .presence = Presence::hidden},
+                   {.name = "captured", .presence = Presence::hidden}},
+      .options =
+          {{.name = "free",
+            .type = Type::word,
+            .help = "What may change.",
+            .words = {"zAB", "zA", "zB", "AB", "z", "A", "B", "ABz", "Az", "Bz"}},
+           {.name = "symmetry",
+            .type = Type::word,
+            .help = "Of the free templates: mirror is left as right and up as down; isotropic adds rows as columns.",
+            .words = {"none", "mirror", "isotropic"}},
+           {.name = "bound",
+            .type = Type::number,
+            .help = "No free weight is larger in size.",
+            .range = {1e-3, 1e6},
+            .fallback = 10},
+           {.name = "bits",
+            .type = Type::whole,
+            .help = "Free weights are multiples of 2^-bits.",
+            .range = {0, kMaxFractionBits}},
+           {.name = "seed",
+            .type = Type::whole,
+            .help = "The same seed gives the same gene.",
+            .range = kCount,
+            .fallback = 1},
+           {.name = "budget",
+            .type = Type::whole,
+            .help = "The most trials: runs of the gene.",
+            .range = {1, kCount.most},
+            .fallback = 200000},
+           {.name = "goal",
+            .type = Type::number,
+            .help = "An error that is small enough.",
+            .range = kNotNegative,
+            .fallback = 1e-8},
+           {"error", Type::destination, "Gets the mean squared difference; missing the goal is then no warning."},
+           {"margin", Type::destination, "Gets how far z may move with no cell going wrong, over the weights' norm."},
+           {"trials", Type::destination, "Gets how many were made."},
+           {"save", Type::file, "Writes the gene as a def to include, also on Ctrl-C."}},
+      .example = "def g boundary=-1\nLEARN g (a > 0) 0 (a <= 0) 5 free=zB symmetry=isotropic error=e save=g.cdo",
+      .run = learn};
+  for (const std::string_view name : kOptionsOfTheDef) {
+    Parameter& hidden = instruction.operands.emplace_back(gene_instruction().parameter(name));
+    hidden.name = hidden_name(name);
+    hidden.presence = Presence::hidden;
+  }
+  return instruction;
+}
+
+}  // namespace
+
+std::vector<Instruction> learning_instructions() { return {declared_learn()}; }
+
+const Instruction& learn_instruction() {
+  static const Instruction& instruction = *find_instruction("LEARN");
+  return instruction;
+}
+
+const Parameter* learn_operand_for(const Parameter& gene_option) {
+  if (std::ranges::count(kOptionsOfTheDef, gene_option.name) == 0) return nullptr;
+  return &learn_instruction().parameter(hidden_name(gene_option.name));
+}
+
+}  // namespace cnum

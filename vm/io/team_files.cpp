@@ -1,0 +1,108 @@
+#include "vm/io/team_files.h"
+
+#include "vm/io/naming.h"
+#include "vm/io/npy.h"
+
+namespace cnum::io {
+namespace {
+
+// Where a rank's part lies in a .npy file: equal runs of bytes, in blocks.
+class PartInFile {
+ public:
+  PartInFile(const NpyHeader& header, Index header_bytes, Region part) {
+    Shape shape = header.shape;
+    if (header.fortran_order) {
+      std::swap(shape.height, shape.width);
+      part = {0, part.col, part.row, part.width, part.height};
+    }
+    const bool has_channels_together = (shape.filters != 0) == header.fortran_order;
+    const auto pixel = static_cast<Index>(header.item_bytes) * (has_channels_together ? shape.channels : 1);
+    const bool has_whole_rows = part.width == shape.width;
+    first_ = header_bytes + (part.row * shape.width + part.col) * pixel;
+    run_ = (has_whole_rows ? part.cells() : part.width) * pixel;
+    runs_a_block_ = has_whole_rows ? 1 : part.height;
+    run_pitch_ = shape.width * pixel;
+    block_pitch_ = shape.plane_cells() * pixel;
+  }
+
+  // Calls visit(offset, stretch) for the part's next bytes.
+  template <class Byte, class Visit>
+  void next(std::span<Byte> bytes, const Visit& visit) {
+    while (!bytes.empty()) {
+      const Index run = done_ / run_;
+      const Index count = std::min(std::ssize(bytes), run_ - done_ % run_);
+      visit(first_ + run / runs_a_block_ * block_pitch_ + run % runs_a_block_ * run_pitch_ + done_ % run_,
+            bytes.first(count));
+      bytes = bytes.subspan(count);
+      done_ += count;
+    }
+  }
+
+ private:
+  Index first_;
+  Index run_;
+  Index runs_a_block_;
+  Index run_pitch_;
+  Index block_pitch_;
+  Index done_ = 0;
+};
+
+ArrayPtr read_in_parts(Team& team, const std::filesystem::path& file, Precision precision, Backend& backend) {
+  InputFile input(file);
+  const NpyHeader header = read_npy_header(input);
+  ArrayPtr array = backend.allocate(header.shape, precision);
+  const Team::Part part = team.part_of(*array);
+  if (!part.cells) return array;
+  const std::unique_ptr<SharedFile> shared = team.open(file, false);
+  PartInFile place(header, input.position(), part.region);
+  read_npy_cells(header, *part.cells, [&](std::span<std::byte> bytes) {
+    place.next(bytes, [&](Index offset, std::span<std::byte> stretch) { shared->read_at(offset, stretch); });
+  });
+  return array;
+}
+
+void write_part(Team& team, const std::string& draft, const Array& array, Index header_bytes) {
+  const Team::Part part = team.part_of(array);
+  if (!part.cells) return;
+  const std::unique_ptr<SharedFile> shared = team.open(draft, true);
+  PartInFile place({.shape = array.shape(), .item_bytes = cell_bytes(array.precision())}, header_bytes, part.region);
+  write_npy_cells(*part.cells, [&](std::span<const std::byte> bytes) {
+    place.next(bytes, [&](Index offset, std::span<const std::byte> stretch) { shared->write_at(offset, stretch); });
+  });
+  shared->close();
+}
+
+void write_in_parts(Team& team, const std::filesystem::path& file, const Array& array) {
+  const std::string header = npy_header_for(array.shape(), array.precision());
+  std::optional<OutputFile> output;
+  if (team.leads()) output.emplace(file).write(header);
+  write_part(team, team.tell(output ? output->draft().string() : "", 0), array, std::ssize(header));
+  team.meet();
+  if (output) output->commit();
+}
+
+// As the first rank sees it. A pipe or a device has no places to write at.
+bool goes_in_parts(Team& team, const std::filesystem::path& file) {
+  return kind_of(file) == FileKind::npy && team.tell_value(team.leads() && is_replaceable(file));
+}
+
+}  // namespace
+
+ArrayPtr read_array(Team& team, const std::filesystem::path& file, const ReadOptions& options, Backend& backend) {
+  if (!goes_in_parts(team, file))
+    return team.split(team.leads() ? read_array(file, options, team.alone()) : nullptr, 0);
+  return naming_the_file("read", file, [&] { return read_in_parts(team, file, options.precision, backend); });
+}
+
+void write_array(Team& team, const std::filesystem::path& file, const Array& array, const WriteOptions& options) {
+  if (!goes_in_parts(team, file)) {
+    if (const ArrayPtr whole = team.gather(array, false)) write_array(file, *whole, options);
+    return;
+  }
+  naming_the_file("write", file, [&] {
+    check_options(FileKind::npy, options);
+    write_in_parts(team, file, array);
+  });
+}
+
+}  // namespace cnum::io

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "vm/core/operations.h"
+#include "vm/learning/space.h"
+
+namespace cnum::learning {
+
+// A `def` that reads back to this gene with these weights, but for its mask and its bias image.
+std::string definition_text(const std::string& name, const Gene& gene, const Weights& weights, double dt, double time);
+
+}  // namespace cnum::learning

@@ -1,0 +1,82 @@
+#include "vm/learning/judge.h"
+
+#include "vm/core/error.h"
+#include "vm/core/minivm_builder.h"
+#include "vm/core/pulse.h"
+
+namespace cnum::learning {
+namespace {
+
+using minivm::NodeId;
+using minivm::Opcode;
+
+Lesson on_every_rank(Team& team, Lesson lesson) {
+  std::vector<ArrayPtr*> arrays{&lesson.target, &lesson.gene.stepping.mask};
+  for (Field* field : {&lesson.gene.input, &lesson.gene.start, &lesson.gene.bias})
+    arrays.push_back(std::get_if<ArrayPtr>(field));
+  for (ArrayPtr* array : arrays) {
+    if (array != nullptr && *array) *array = team.gather(**array, true);
+  }
+  return lesson;
+}
+
+}  // namespace
+
+Judge::Judge(Backend& backend, Lesson lesson)
+    : team_(backend.team()),
+      backend_(team_ != nullptr ? team_->alone() : backend),
+      lesson_(team_ != nullptr ? on_every_rank(*team_, std::move(lesson)) : std::move(lesson)) {
+  minivm::Builder builder;
+  const NodeId y = builder.input(0);
+  const NodeId miss = builder.apply(Opcode::subtract, y, builder.input(1));
+  squared_error_ = builder.extract(builder.apply(Opcode::multiply, miss, miss));
+  const NodeId beyond = builder.apply(Opcode::subtract, builder.input(2), y);
+  depth_ =
+      builder.extract(builder.apply(Opcode::max, builder.apply(Opcode::multiply, miss, beyond), builder.constant(0)));
+
+  const NodeId is_grey = builder.apply(Opcode::not_equal, builder.apply(Opcode::abs, y), builder.constant(1));
+  const ArrayPtr& target = lesson_.target;
+  is_binary_ =
+      backend_.reduce({target->shape(), target->precision(), builder.extract(is_grey), {target}}, Reduction::max) == 0;
+}
+
+Score Judge::score(Backend& backend, const Weights& weights) const {
+  Gene gene = lesson_.gene;
+  gene.z = weights.z.entries.front();
+  gene.feedback = taps_of(weights.feedback);
+  gene.control = taps_of(weights.control);
+  try {
+    const bool saturates = !gene.output;
+    const Evolution::Result result = backend.start(gene)->finish(lesson_.steps, saturates);
+    Map cells{gene.stepping.shape, gene.stepping.precision, squared_error_, {result.output, lesson_.target}};
+    const auto count = static_cast<double>(cells.shape.cells());
+    const double error = backend.reduce(cells, Reduction::sum) / count;
+    if (std::isnan(error)) return {};
+    if (!saturates || error == 0) return {error};
+    cells.program = depth_;
+    cells.inputs.push_back(result.layers.front());
+    return {error, 2 * backend.reduce(cells, Reduction::sum) / count};
+  } catch (const Diverged&) {
+    return {};
+  }
+}
+
+std::vector<Score> Judge::scores(std::span<const Weights> trials) {
+  const Index first = team_ != nullptr ? team_->rank() : 0;
+  const Index stride = team_ != nullptr ? team_->size() : 1;
+  std::vector<double> numbers(2 * trials.size());
+  pulse();
+  backend_.side_by_side((std::ssize(trials) - first + stride - 1) / stride, [&](Backend& backend, Index task) {
+    const Index trial = first + task * stride;
+    const auto [error, depth] = score(backend, trials[trial]);
+    numbers[2 * trial] = error;
+    numbers[2 * trial + 1] = depth;
+  });
+  if (team_ != nullptr) team_->add_up(numbers);
+  std::vector<Score> all;
+  for (std::size_t trial = 0; trial < trials.size(); ++trial)
+    all.push_back({numbers[2 * trial], numbers[2 * trial + 1]});
+  return all;
+}
+
+}  // namespace cnum::learning
