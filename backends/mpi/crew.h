@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "backends/mpi/partition.h"
 #include "backends/mpi/transport/transport.h"

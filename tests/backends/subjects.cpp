@@ -18,6 +18,7 @@
 
 #include "backends/cpu/cpu.h"
 #include "backends/cuda/emulator/emulator.h"
+#include "backends/mpi/cluster.h"
 #endif
 
 namespace cnum::test {
@@ -30,9 +31,15 @@ constexpr bool kSanitized = true;
 constexpr bool kSanitized = false;
 #endif
 
+bool is_under_mpirun() { return std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr; }
+
 std::vector<Subject> make_subjects() {
   std::vector<Subject> all;
 #ifndef CNUM_GPU_ONLY
+  if (is_under_mpirun()) {
+    all.push_back({"mpi", make_mpi_backend(1)});
+    return all;
+  }
   // A CPU back end keeps the kernels that were chosen when it was made.
   for (const auto target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
@@ -113,6 +120,7 @@ void compare_with_ref(int count, const Case& run) {
   const std::uint64_t first_seed = chosen != nullptr ? std::strtoull(chosen, nullptr, 10) : 1;
   const std::unique_ptr<Backend> ref = make_ref_backend();
   if (kSanitized) count = (count + 5) / 6;
+  if (is_under_mpirun()) count = (count + 2) / 3;  // Every rank runs `ref` too.
   for (std::uint64_t seed = first_seed; seed < first_seed + count; ++seed) {
     std::map<std::string, Observations> seen{{"ref", observe(*ref, seed, run)}};
     const auto compare = [&](const std::string& name, const std::string& other, bool exactly) {

@@ -47,8 +47,8 @@ def test_a_gif_of_partial_frames_reads_as_others_show_it(command, disposal):
     pictures = np.full((4, 20, 30), 255, np.uint8)
     for i, picture in enumerate(pictures):
         picture[2 + 3 * i:6 + 3 * i, 5 * i:5 * i + 7] = 60 * i
-    first, *rest = map(Image.fromarray, pictures)
-    first.save("in.gif", save_all=True, append_images=rest, disposal=disposal, background=255)
+    first, *rest = (Image.fromarray(picture).convert("RGB") for picture in pictures)
+    first.save("in.gif", save_all=True, append_images=rest, disposal=[1, disposal, disposal, 1])
     command.prints('frames in.gif as f index=i black=0 white=255\nOUTPUT "{i}.npy" f\nend')
     shown = gif_frames("in.gif")
     for i in range(4):
@@ -116,3 +116,13 @@ def test_record_has_the_start_each_interval_and_the_end(command):
     command.prints("dynamics d x y dt=1\nx' = y\ny' = 0\nend\nNEW x 2 2 fill=-1\ny = 0.5\nd x y 4 record=b.gif every=2")
     assert list(gif_frames("b.gif")[:, 0, 0]) == [255, 128, 0]
     assert "record= writes .gif" in command.error(gene + "fade u 0 y 1 record=a.png")
+
+
+def test_frames_that_may_run_at_once_cannot_depend_on_each_other(command):
+    command.prints('NEW a 2 2\nOUTPUT 1.npy a\nOUTPUT 2.npy a')
+    loop = 'n = 0\nframes "*.npy" as f index=i split=frame\n{}\nend\n'
+    assert command.prints(loop.format("repeat 5 as j\nbreak\nend\nPRINT i j") + "PRINT n") == ["0 0", "1 0", "0"]
+    assert "this loop changes 'n'" in command.error(loop.format("n = n + 1"))
+    assert "'m' is read before" in command.error(loop.format("if i\nPRINT m\nend\nm = 1"))
+    for leaving in ["break", "jump 1 1"]:
+        assert "nothing can leave" in command.finish(2, loop.format(leaving))[1]

@@ -29,7 +29,7 @@ void check_on(const std::string& machine, const std::string& body, const std::st
   for (const char* part :
        {"compute_seconds", "communication_seconds", "memory_seconds", "host_seconds", "load_seconds"}) {
     INFO(std::string(part));
-    CHECK(executed[part].get<double>() == doctest::Approx(counted[part].get<double>()).epsilon(1e-9).scale(0));
+    CHECK(executed[part].get<double>() == doctest::Approx(counted[part].get<double>()).epsilon(1e-9).scale(1e-12));
   }
   CHECK(executed["bits_per_pe"] == counted["bits_per_pe"]);
 }

@@ -35,14 +35,6 @@ Value matrix_of(const GeneCall::Template& weights) {
       Matrix{weights.height, std::ssize(weights.weights) / weights.height, weights.weights});
 }
 
-class Unheard final : private std::streambuf, public std::ostream {
- public:
-  Unheard() : std::ostream(this) {}
-
- private:
-  int overflow(int /*letter*/) override { return 0; }
-};
-
 class StepCallback final : public Watcher {
  public:
   explicit StepCallback(std::function<void(const Step&)> callback) : callback_(std::move(callback)) {}
@@ -59,6 +51,14 @@ class StepCallback final : public Watcher {
 };
 
 }  // namespace
+
+class Unheard final : private std::streambuf, public std::ostream {
+ public:
+  Unheard() : std::ostream(this) {}
+
+ private:
+  int overflow(int /*letter*/) override { return 0; }
+};
 
 struct CompiledScript::Code {
   Program program;
@@ -101,11 +101,6 @@ struct Machine::State {
     if (ranks != nullptr) ranks->meet();
   }
 
-  std::ostream& stream(std::ostream* chosen, std::ostream& usual) {
-    if (!leads(team())) return unheard;
-    return chosen != nullptr ? *chosen : usual;
-  }
-
   Program compile(Script script, const Source& source, const Keepsakes& given, bool remembers) {
     CompileOptions chosen{{options.include_folders.begin(), options.include_folders.end()},
                           source.parameters,
@@ -128,6 +123,11 @@ struct Machine::State {
     const Accountant* accountant = backend().accountant();
     const std::optional<SimulatedMachine> simulated = accountant != nullptr ? accountant->machine() : std::nullopt;
     Report timing(program, backend());
+    Unheard unheard;
+    const auto stream = [&](std::ostream* chosen, std::ostream& usual) -> std::ostream& {
+      if (!leads(team())) return unheard;
+      return chosen != nullptr ? *chosen : usual;
+    };
     std::ostream& out = stream(options.out, std::cout);
     watchers.on_run();
     together([&] {
@@ -176,7 +176,6 @@ struct Machine::State {
   bool is_running = false;
   std::string report;
   std::string costs;
-  Unheard unheard;
 };
 
 Machine::Machine(Options options) : state_(std::make_unique<State>(std::move(options))) {}

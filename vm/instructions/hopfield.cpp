@@ -11,16 +11,18 @@
 namespace cnum {
 namespace {
 
-void check_patterns(Tracer& tracer, const Image& patterns) {
+// It costs a simulated machine nothing, as a truth is a sign bit there.
+Image checked_spins(Tracer& tracer, const Image& given) {
   using minivm::Opcode;
   const Unaccounted check(tracer.backend().accountant());
+  Image patterns = tracer.image(tracer.signed_truth(given));
   const Shape& shape = patterns.array->shape();
   if (shape.filters != 0) {
     throw Error(fmt::format("the patterns are {}, but must be an image with one pattern a channel", to_string(shape)));
   }
   const Value is_stray = tracer.apply(Opcode::not_equal, {tracer.apply(Opcode::abs, {patterns}), Number{1}});
   const Number strays = tracer.reduce(is_stray, Reduction::sum);
-  if (strays.value == 0) return;
+  if (strays.value == 0) return patterns;
   const Number greatest =
       tracer.reduce(tracer.apply(Opcode::select, {is_stray, patterns, Number{-HUGE_VAL}}), Reduction::max);
   throw Error(
@@ -31,8 +33,7 @@ void check_patterns(Tracer& tracer, const Image& patterns) {
 
 void train_net(Call& call) {
   Tracer& tracer = call.tracer();
-  const Image patterns = tracer.image(tracer.signed_truth(call["patterns"]));
-  check_patterns(tracer, patterns);
+  const Image patterns = checked_spins(tracer, tracer.image(call["patterns"]));
   const std::vector<std::string_view>& names = find_instruction("HOPFIELD_TRAIN")->parameter("rule").words;
   const auto rule = static_cast<HopfieldTraining::Rule>(std::ranges::find(names, call.word("rule")) - names.begin());
   call.give("net", Image{call.context().backend().train({rule, patterns.array})});

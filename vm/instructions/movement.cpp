@@ -70,13 +70,13 @@ void crop(Call& call) {
 }
 
 void paste(Call& call) {
-  const Image patch = call.tracer().image(call["patch"]);
+  const Image patch = call.tracer().image(call["piece"]);
   const Image canvas = call.tracer().image(call["canvas"]);
   Shape stretched = canvas.array->shape();
   stretched.channels = patch.array->shape().channels;
   const std::optional<Shape> shape = common_shape(canvas.array->shape(), stretched);
   if (!shape) {
-    throw Error(fmt::format("the patch is {} and the canvas {}, but they must have the same channels, or either one",
+    throw Error(fmt::format("the piece is {} and the canvas {}, but they must have the same channels, or either one",
                             to_string(patch.array->shape()), to_string(canvas.array->shape())));
   }
   const auto [top, left] = corner_of(call);
@@ -166,7 +166,7 @@ std::vector<Instruction> movement_instructions() {
        .run = crop},
       {.name = "PASTE",
        .summary = "Writes one image into another. What falls outside is left out.",
-       .operands = {{"patch", Type::image, "An image."}, {"canvas", Type::changed, "An image."}},
+       .operands = {{"piece", Type::image, "An image."}, {"canvas", Type::changed, "An image."}},
        .options = {at},
        .example = "PASTE [1 2; 3 4] a at=[1 2]",
        .run = paste},

@@ -49,7 +49,7 @@ void convert(const std::byte* items, std::span<Cell> cells) {
 template <class Cell>
 class CellStream {
  public:
-  CellStream(const ByteSource& source, const NpyHeader& header) : source_(source), header_(header) {
+  CellStream(const CellSource& source, const NpyHeader& header) : source_(source), header_(header) {
     choose_among<Boolean>('b');
     choose_among<std::int8_t, std::int16_t, std::int32_t, std::int64_t>('i');
     choose_among<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>('u');
@@ -80,7 +80,7 @@ class CellStream {
     ((convert_ = kind == header_.kind && sizeof(Item) == header_.item_bytes ? &convert<Item, Cell> : convert_), ...);
   }
 
-  const ByteSource& source_;
+  const CellSource& source_;
   const NpyHeader& header_;
   void (*convert_)(const std::byte*, std::span<Cell>) = nullptr;
   std::vector<std::byte> items_;
@@ -150,7 +150,7 @@ void fill_by_columns_of_filters(Array& array, CellStream<Cell>& stream) {
 
 // Writes `count` channels from `first`, those of a pixel together.
 template <class Cell>
-void write_interleaved(const ByteSink& sink, const Array& array, Index first, Index count) {
+void write_interleaved(const CellSink& sink, const Array& array, Index first, Index count) {
   std::vector<Cell> cells;
   std::vector<Cell> plane;
   for_each_band({array.shape().height, array.shape().width, count}, [&](const Region& band) {
@@ -170,7 +170,7 @@ void write_interleaved(const ByteSink& sink, const Array& array, Index first, In
 
 }  // namespace
 
-void read_npy_cells(const NpyHeader& header, Array& array, const ByteSource& source) {
+void read_npy_cells(const NpyHeader& header, Array& array, const CellSource& source) {
   with_cell_type(array.precision(), [&]<class Cell>(Cell) {
     CellStream<Cell> stream(source, header);
     if (header.shape.filters != 0) {
@@ -181,7 +181,7 @@ void read_npy_cells(const NpyHeader& header, Array& array, const ByteSource& sou
   });
 }
 
-void write_npy_cells(const Array& array, const ByteSink& sink) {
+void write_npy_cells(const Array& array, const CellSink& sink) {
   const Shape& shape = array.shape();
   const Index together = shape.filters != 0 ? 1 : shape.channels;
   with_cell_type(array.precision(), [&]<class Cell>(Cell) {

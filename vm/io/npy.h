@@ -15,9 +15,9 @@ ArrayPtr read_npy(InputFile& file, Precision precision, Backend& backend);
 void write_npy(OutputFile& file, const Array& array);
 
 // The cells alone, in the file's order. The array may be a rectangle of what the header describes.
-using ByteSource = std::function<void(std::span<std::byte>)>;
-using ByteSink = std::function<void(std::span<const std::byte>)>;
-void read_npy_cells(const NpyHeader& header, Array& array, const ByteSource& source);
-void write_npy_cells(const Array& array, const ByteSink& sink);
+using CellSource = std::function<void(std::span<std::byte>)>;
+using CellSink = std::function<void(std::span<const std::byte>)>;
+void read_npy_cells(const NpyHeader& header, Array& array, const CellSource& source);
+void write_npy_cells(const Array& array, const CellSink& sink);
 
 }  // namespace cnum::io

@@ -55,6 +55,19 @@ Indexed indexed_from(const Picture& picture) {
                         &planes[2 * count], indexed.pixels.data(), indexed.palette.data()) != GIF_OK) {
     throw std::bad_alloc();
   }
+  // giflib's palette has only 5 bits a sample, so its white is grey. The mean of each colour's pixels is nearer.
+  std::array<std::array<Index, 4>, kColours> sums{};
+  for (Index pixel = 0; pixel < count; ++pixel) {
+    std::array<Index, 4>& sum = sums[indexed.pixels[pixel]];
+    for (int plane = 0; plane < 3; ++plane) sum[plane] += planes[plane * count + pixel];
+    ++sum[3];
+  }
+  std::ranges::transform(sums, indexed.palette.begin(), [](const std::array<Index, 4>& sum) {
+    const auto mean = [&](int plane) {
+      return static_cast<GifByteType>((sum[plane] + sum[3] / 2) / std::max<Index>(sum[3], 1));
+    };
+    return GifColorType{mean(0), mean(1), mean(2)};
+  });
   return indexed;
 }
 
