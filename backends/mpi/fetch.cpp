@@ -81,9 +81,13 @@ Fetch::Fetch(Crew& crew, const Plan& plan, const Array* held, const Shape& shape
   delivery_ = crew.after_meeting().exchange(out, in);
 }
 
-void Fetch::fill(const Windows& windows) {
+void Fetch::wait() {
   delivery_.reset();
   sent_.clear();
+}
+
+void Fetch::fill(const Windows& windows) {
+  wait();
   for (const auto& [peer, moves] : plan_.in) {
     const Parcel parcel = std::move(received_.at(peer));
     walk(moves, [&](std::size_t window, const Region& region, std::size_t at) {
@@ -93,6 +97,7 @@ void Fetch::fill(const Windows& windows) {
 }
 
 Windows Fetch::windows() {
+  wait();  // First, as that frees memory.
   Windows all;
   for (const Rect& window : plan_.windows)
     all.push_back(window.empty() ? nullptr : crew_.alone().allocate(shape_in(window, shape_), precision_));

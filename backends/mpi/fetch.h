@@ -45,6 +45,7 @@ class Fetch {
  private:
   using Parcel = std::vector<std::byte>;
 
+  void wait();
   // Calls visit(window, region, bytes) in the order of a parcel, and gives its size.
   template <class Visit>
   std::size_t walk(const std::vector<Plan::Move>& moves, Visit visit) const;

@@ -21,10 +21,12 @@ class Command:
     def __init__(self, program, folder):
         self.program = str(Path(program).resolve())
         self.environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "TERM": "xterm"}
+        self.started = []
 
     def start(self, script, *words, **options):
-        return subprocess.Popen([self.program, *words, "-e", script], env=self.environment, text=True,
-                                stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+        self.started.append(subprocess.Popen([self.program, *words, "-e", script], env=self.environment, text=True,
+                                             stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options))
+        return self.started[-1]
 
     def finish(self, status, script, *words, **options):
         process = self.start(script, *words, **options)
@@ -49,4 +51,6 @@ class Command:
 def command(request, tmp_path, monkeypatch):
     made = Command(request.config.getoption("cnum"), tmp_path)
     monkeypatch.chdir(tmp_path)
-    return made
+    yield made
+    for process in made.started:  # A test that fails may leave an endless script running.
+        process.kill()

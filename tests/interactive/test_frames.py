@@ -123,6 +123,6 @@ def test_frames_that_may_run_at_once_cannot_depend_on_each_other(command):
     loop = 'n = 0\nframes "*.npy" as f index=i split=frame\n{}\nend\n'
     assert command.prints(loop.format("repeat 5 as j\nbreak\nend\nPRINT i j") + "PRINT n") == ["0 0", "1 0", "0"]
     assert "this loop changes 'n'" in command.error(loop.format("n = n + 1"))
-    assert "'m' is read before" in command.error(loop.format("if i\nPRINT m\nend\nm = 1"))
+    assert "'m' is read before" in command.error(loop.format("if i == 0\nm = 1\nend\nPRINT m"))
     for leaving in ["break", "jump 1 1"]:
         assert "nothing can leave" in command.finish(2, loop.format(leaving))[1]

@@ -11,7 +11,7 @@ LEARN = "def g boundary=-1\n" + THRESHOLD.format(1) + "LEARN g u 0 t 5 error=e m
 
 
 def saved(part):
-    return np.array(np.matrix(re.search(part + r"=(\[.*?\]|\S+)", Path("g.cdo").read_text())[1]))
+    return np.loadtxt(re.search(part + r"=(\[.*?\]|\S+)", Path("g.cdo").read_text())[1].strip("[]").split(";"), ndmin=2)
 
 
 def test_a_binary_job_is_learned_with_a_margin(command):

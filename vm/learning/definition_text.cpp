@@ -69,7 +69,7 @@ std::string boundary_text(const Boundary& boundary) {
 
 std::string definition_text(const std::string& name, const Gene& gene, const Weights& weights, double dt, double time) {
   std::string text = "def " + name;
-  if (gene.output) text += " { " + output_text(*gene.output) + " }";
+  if (gene.output) text += " { y = " + output_text(*gene.output) + " }";
   text +=
       fmt::format(" z={} A={} B={} boundary={} dt={} time={}", weights.z.entries.front(), matrix_text(weights.feedback),
                   matrix_text(weights.control), boundary_text(gene.stepping.boundary), dt, time);
