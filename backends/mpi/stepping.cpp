@@ -29,13 +29,12 @@ struct Network {
   }
 };
 
-// A strip is three halos wide, so this keeps the two along an axis below a tenth of the work. The CPU takes no more
-// than 32 steps in a pass anyway, and with fewer than 4 the messages of small parts cost more than their strips.
+// A round costs about three steps more than its own, and k steps need two strips of 3 k cells along each cut axis: the
+// sum is least at this k. The CPU takes no more than 32 steps in a pass anyway.
 std::int64_t steps_a_round(const Partition& cut, Depth step) {
   const auto along = [](Index size, int parts, Index reach) -> Index {
-    constexpr Index kSidePerHalo = 64;
     if (parts == 1 || reach == 0) return std::numeric_limits<std::int32_t>::max();
-    return std::clamp<Index>(std::max<Index>(size / parts / kSidePerHalo, 4) / reach, 1, 32);
+    return std::clamp<Index>(std::lround(std::sqrt(size / parts / (2 * reach))), 1, 32);
   };
   return std::min(along(cut.height, cut.rows, step.rows), along(cut.width, cut.cols, step.cols));
 }

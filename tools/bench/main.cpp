@@ -149,7 +149,8 @@ void sizes() {
     } catch (const Error&) {
       continue;  // This machine lacks it.
     }
-    if (backend->name() != entry.name || entry.name == "cuda-emu" || entry.name == "sim") continue;
+    if (backend->name() != entry.name || entry.name == "cuda-emu" || entry.name == "sim" || entry.name == "mpi")
+      continue;
     fmt::print("| {} |", entry.name);
     double seconds = 0;
     for (const Index side : sides) {
