@@ -28,7 +28,8 @@ RESULTS = {
 @each_size
 def test_results_are_those_of_ref(cluster, ranks):
     script = "include ip.cdo\nRANDOM a 37 45\n" + "".join(
-        f'{text}\nOUTPUT "{{$1}}-{name}.npy" out\n' for name, text in RESULTS.items()) + "PRINT count(a > 0) at(a, 36, 2)"
+        f'{text}\nOUTPUT "{{$1}}-{name}.npy" out\n' for name, text in RESULTS.items())
+    script += "PRINT count(a > 0) at(a, 36, 2)"
     assert cluster.prints(ranks, script, "mpi") == cluster.alone(script, "ref")
     for name in RESULTS:
         np.testing.assert_allclose(np.load(f"mpi-{name}.npy"), np.load(f"ref-{name}.npy"), atol=2e-5, err_msg=name)

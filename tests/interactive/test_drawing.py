@@ -9,7 +9,8 @@ def picture(name):
 
 
 def test_boxes_are_outlined_in_their_colour_and_clipped(command):
-    command.prints("NEW a 8 9 fill=-1\nDRAW [1 2 4 5; 6 -3 9 5] a color=red\nDRAW [7 8 0] a size=[1 1] color=[0 10 20]\n"
+    command.prints("NEW a 8 9 fill=-1\nDRAW [1 2 4 5; 6 -3 9 5] a color=red\n"
+                   "DRAW [7 8 0] a size=[1 1] color=[0 10 20]\n"
                    "SELECT 0 ([0] > 1) none\nDRAW none a\nOUTPUT a.png a")
     expected = np.full((8, 9, 3), 255)
     expected[1:5, 2:7] = expected[6, :2] = expected[6:, 1] = 255, 0, 0

@@ -100,7 +100,8 @@ def test_ctrl_c_leaves_the_frames_so_far(command, ending):
 @pytest.mark.parametrize("ending", ["gif", "avi"])
 def test_memory_stays_level_over_many_frames(command, ending):
     def peak_kibibytes(frames):
-        for script in (f"RANDOM a 24 24\nrepeat {frames}\nOUTPUT a.{ending} (a > 0)\nend", f"frames a.{ending} as f\nend"):
+        for script in (f"RANDOM a 24 24\nrepeat {frames}\nOUTPUT a.{ending} (a > 0)\nend",
+                       f"frames a.{ending} as f\nend"):
             done = subprocess.run(["/usr/bin/time", "-f", "%M", command.program, "-e", script], capture_output=True)
             yield int(done.stderr)
 
@@ -110,7 +111,8 @@ def test_memory_stays_level_over_many_frames(command, ending):
 
 def test_record_has_the_start_each_interval_and_the_end(command):
     gene = "def fade B=[1] dt=0.25\nNEW u 3 3 fill=1\n"
-    assert command.prints(gene + "fade u -1 y 2.25 record=a.gif every=0.5\nfade u -1 z 2.25\nPRINT (all(abs(y - z) < 1e-6))") == ["1"]
+    assert command.prints(gene + "fade u -1 y 2.25 record=a.gif every=0.5\n"
+                          "fade u -1 z 2.25\nPRINT (all(abs(y - z) < 1e-6))") == ["1"]
     expected = [255 * 0.75**steps for steps in (0, 2, 4, 6, 8, 9)]
     assert np.abs(gif_frames("a.gif")[:, 1, 1] - expected).max() <= 0.5
     command.prints("dynamics d x y dt=1\nx' = y\ny' = 0\nend\nNEW x 2 2 fill=-1\ny = 0.5\nd x y 4 record=b.gif every=2")

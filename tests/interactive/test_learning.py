@@ -32,7 +32,8 @@ def test_the_seed_alone_decides(command):
 
 @pytest.mark.parametrize("symmetry", ["mirror", "isotropic"])
 def test_weights_are_such_as_a_chip_could_hold(command, symmetry):
-    command.prints(LEARN.replace("def g", "def g A=[.3 0 .1]") + f"budget=900 free=zB bits=2 bound=1.6 symmetry={symmetry}")
+    learn = LEARN.replace("def g", "def g A=[.3 0 .1]")
+    command.prints(learn + f"budget=900 free=zB bits=2 bound=1.6 symmetry={symmetry}")
     control = saved("B")
     assert control.any() and np.array_equal(control, control[::-1]) and np.array_equal(control, control[:, ::-1])
     assert symmetry == "mirror" or np.array_equal(control, control.T)

@@ -47,7 +47,8 @@ class Machine(MutableMapping[str, Any]):
     def compile(self, script: Text, *, params: Mapping[str, float | str] | None = None,
                 inputs: Iterable[str] = ()) -> Script:
         """`params` are as -D gives them. `inputs` names registers that are not set yet, but will be."""
-        texts = {name: value if isinstance(value, str) else repr(float(value)) for name, value in (params or {}).items()}
+        texts = {name: value if isinstance(value, str) else repr(float(value))
+                 for name, value in (params or {}).items()}
         return self._native.compile(os.fspath(script), not isinstance(script, str), texts, list(inputs))
 
     def run(self, script: Text | Script, registers: Mapping[str, Input] | None = None, *, args: Iterable[object] = (),
