@@ -31,7 +31,7 @@ ArrayPtr shifted(Crew& crew, const ArrayPtr& input, const Tap& tap, const Map& m
   const ArrayPtr source = SplitArray::of(*input).window(source_of);
   return SplitArray::made(crew, input->shape(), map.precision, [&](const Rect& part, const Shape& shape) {
     const Rect window = source_of(crew.rank());
-    const auto result = std::make_shared<cpu::HostArray>(shape, map.precision);
+    auto result = std::make_shared<cpu::HostArray>(shape, map.precision);
     for (Index channel = 0; channel < shape.channels; ++channel) {
       with_cell_type(map.precision, [&]<class Cell>(Cell) {
         cpu::gather(source, channel, {window.height(), window.width(), shape.channels, map.boundary},
@@ -136,7 +136,7 @@ double reduce(Crew& crew, const Map& cells, Reduction reduction) {
 
 ArrayPtr noise(Crew& crew, const Noise& operation) {
   return SplitArray::made(crew, operation.shape, operation.precision, [&](const Rect& part, const Shape& shape) {
-    const auto result = std::make_shared<cpu::HostArray>(shape, operation.precision);
+    auto result = std::make_shared<cpu::HostArray>(shape, operation.precision);
     with_cell_type(operation.precision, [&]<class Cell>(Cell) {
       Cell* out = result->channel<Cell>(0);
       for (Index line = 0; line < shape.channels * shape.height; ++line) {

@@ -1,5 +1,7 @@
 #include "backends/mpi/partition.h"
 
+#include <array>
+
 namespace cnum::mpi {
 namespace {
 
@@ -29,7 +31,8 @@ Partition Partition::of(const Shape& shape, int ranks, int torus_rows) {
   const auto half_perimeter = [](const Partition& p) {
     return cpu::divide_up(p.height, p.rows) + cpu::divide_up(p.width, p.cols);
   };
-  return std::ranges::min({cut(torus_rows), cut(ranks), cut(1)}, {}, half_perimeter);
+  const std::array choices{cut(torus_rows), cut(ranks), cut(1)};
+  return *std::ranges::min_element(choices, {}, half_perimeter);
 }
 
 Rect Partition::part(int rank) const {

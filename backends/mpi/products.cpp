@@ -65,7 +65,7 @@ ArrayPtr matrix_times_vector(Crew& crew, const Product& operation, Layout::Map m
     crew.after_meeting().add_up_and_deal(column, counts, sums.data());
   }
   return SplitArray::made(crew, operation.shape, operation.precision, [&](const Rect&, const Shape& shape) {
-    const std::shared_ptr<Array> part = crew.alone().allocate(shape, operation.precision);
+    std::shared_ptr<Array> part = crew.alone().allocate(shape, operation.precision);
     write_cells(*part, sums);
     return part;
   });
@@ -92,7 +92,7 @@ Recollection recall(Backend& backend, Crew& crew, const HopfieldRecall& operatio
   return recall_by_passes(backend, operation, [&](const ArrayPtr& state, const ArrayPtr& split_sums) {
     std::vector<double> sums = read_cells(*split_sums);
     return SplitArray::made(crew, state->shape(), state->precision(), [&](const Rect& part, const Shape& shape) {
-      const auto next = std::make_shared<cpu::HostArray>(shape, state->precision());
+      auto next = std::make_shared<cpu::HostArray>(shape, state->precision());
       with_cell_type(state->precision(), [&]<class Cell>(Cell) {
         const RecallCells<Cell> pass{.net = cpu::HostArray::of(part_of(operation.net)).channel<Cell>(0),
                                      .cells = shape.plane_cells(),

@@ -100,7 +100,7 @@ TEST_CASE("Hopfield memories") {
   const std::string recall = "\nHOPFIELD_RECALL net (bipolar(a + b / 2)) out ";
   check_programs({patterns + recall, patterns + "rule=projection" + recall + "mode=async"});
   const Workplace workplace;
-  for (const char* machine : kMachines) check_on(machine, patterns + "rule=storkey" + recall, "3 4");
+  for (const char* machine : kMachines) check_on(machine, fmt::format("{}rule=storkey{}", patterns, recall), "3 4");
 }
 
 TEST_CASE("an ONNX model") {

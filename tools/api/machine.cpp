@@ -186,7 +186,7 @@ Machine::~Machine() = default;
 CompiledScript Machine::compile(const Source& source) {
   CompiledScript script;
   script.code_ = std::make_shared<const CompiledScript::Code>(
-      state_->compile({source.name, source.text, source.file}, source, state_->keepsakes, true));
+      CompiledScript::Code{state_->compile({source.name, source.text, source.file}, source, state_->keepsakes, true)});
   return script;
 }
 

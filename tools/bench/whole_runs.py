@@ -53,7 +53,7 @@ def cluster() -> None:
     heading("Image", "1 rank, ms", "2 ranks, ms", "Speed-up", "The torus model for 2 ranks, ms")
     for side in (1024, 2048, 4096):
         tries = [(gene_seconds(1, side, steps), gene_seconds(2, side, steps)) for _ in range(5)]
-        one, two = map(min, zip(*tries))
+        one, two = min(pair[0] for pair in tries), min(pair[1] for pair in tries)
         an_operation = one / (OPERATIONS_A_CELL * side * side * steps)
         model = steps * torus_step_seconds(side / 2, side, an_operation)
         row(f"{side}²", f"{one * 1e3:.0f}", f"{two * 1e3:.0f}", f"{one / two:.2f}", f"{model * 1e3:.0f}")

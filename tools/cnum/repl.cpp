@@ -44,7 +44,8 @@ class Repl {
       const LineEditor::Line line = editor.read(entry.empty() ? "cnum> " : "  ... ");
       if (line.kind != LineEditor::Line::Kind::text) out_ << '\n' << std::flush;
       if (line.kind == LineEditor::Line::Kind::end && entry.empty()) return;
-      entry = line.kind == LineEditor::Line::Kind::text ? entry + line.text : "";
+      entry += line.text;
+      if (line.kind != LineEditor::Line::Kind::text) entry.clear();
       if (entry.empty() || kind_of_entry(entry) == EntryKind::unfinished) continue;
       if (!attempt(std::exchange(entry, ""))) return;
     }

@@ -125,9 +125,9 @@ class NativeMachine {
 PYBIND11_MODULE(_native, module) {
   using cnum::Machine;
   static const py::handle error = py::exception<cnum::Error>(module, "Error").release();
-  py::register_exception_translator([](std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
+  py::register_exception_translator([](std::exception_ptr thrown) {
     try {
-      std::rethrow_exception(thrown);
+      std::rethrow_exception(std::move(thrown));
     } catch (const cnum::Error& fault) {
       PyErr_SetObject(error.ptr(), py::bytes(cnum::message_of(fault)).attr("decode")("utf-8", "replace").ptr());
     }

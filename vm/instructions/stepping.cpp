@@ -209,7 +209,7 @@ Evolution::Result Course::run_to_end(bool with_state) {
     while (steps_ - taken_ > std::min(kStretch, viewing_.due() - taken_))
       advance(std::min(kStretch, viewing_.due() - taken_));
   }
-  const Evolution::Result result = run_->finish(steps_ - taken_, with_state || viewing_.wants_last_state());
+  Evolution::Result result = run_->finish(steps_ - taken_, with_state || viewing_.wants_last_state());
   taken_ = steps_;
   if (viewing_.is_wanted()) look(&result);
   return result;

@@ -49,8 +49,8 @@ std::string output_text(const minivm::Program& program) {
   std::vector<std::string> texts;
   std::size_t bytes = 0;
   for (const minivm::Node& node : program.nodes) {
-    std::vector<std::string> operands;
-    for (int i = 0; i < operand_count(node.opcode); ++i) operands.push_back(texts[node.operands[i]]);
+    std::vector<std::string> operands(operand_count(node.opcode));
+    for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = texts[node.operands[i]];
     texts.push_back(node.opcode == Opcode::input      ? "x"
                     : node.opcode == Opcode::constant ? constant_text(node.value)
                     : node.opcode == Opcode::stencil  ? stencil_text(program.stencils[node.index], operands[0])

@@ -75,7 +75,7 @@ class VideoEncoder final : public FrameEncoder {
     cv::Mat frame(static_cast<int>(height), static_cast<int>(width), CV_8UC(static_cast<int>(channels)),
                   picture.samples.get());
     quietly([&] {
-      if (channels == 1) cv::cvtColor(frame, frame, cv::COLOR_GRAY2BGR);
+      if (frame.channels() == 1) cv::cvtColor(frame, frame, cv::COLOR_GRAY2BGR);
       // OpenCV would crop an odd side.
       cv::copyMakeBorder(frame, frame, 0, frame.rows % 2, 0, frame.cols % 2, cv::BORDER_REPLICATE);
       if (frames_++ == 0) open(frame.size());
