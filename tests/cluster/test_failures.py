@@ -56,6 +56,7 @@ def test_one_rank_cannot_write_its_part(cluster):
 
 def test_a_frame_fails_on_the_rank_that_has_it(cluster):
     cluster.alone('NEW a 4 4\nrepeat 6 as i\nOUTPUT "{i}.npy" a\nend')
-    script = 'frames "*.npy" as f index=i split=frame\nOUTPUT out.gif f\nASSERT (i != 4) "frame {i}"\nend'
-    assert "frame 4" in only_error(cluster.launch(script, *cluster.group(3)), 1)
+    script = 'frames "*.npy" as f index=i split=frame\nOUTPUT out.gif f\nASSERT (i != 4) "frame {i}"\nPRINT i\nend'
+    done = cluster.launch(script, *cluster.group(3))
+    assert "frame 4" in only_error(done, 1) and done.stdout.split() == list("0123")
     assert not Path("out.gif").exists()

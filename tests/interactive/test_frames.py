@@ -120,11 +120,19 @@ def test_record_has_the_start_each_interval_and_the_end(command):
     assert "record= writes .gif" in command.error(gene + "fade u 0 y 1 record=a.png")
 
 
+@pytest.mark.parametrize("side, fps", [(32, 0.1), (1, 25)])
+def test_a_webm_may_be_slow_or_tiny(command, side, fps):
+    command.prints(f"repeat 5\nRANDOM a {side} {side}\nOUTPUT a.webm a fps={fps}\nend")
+    assert command.prints("frames a.webm as f index=i\nend\nPRINT i") == ["4"]
+
+
 def test_frames_that_may_run_at_once_cannot_depend_on_each_other(command):
     command.prints('NEW a 2 2\nOUTPUT 1.npy a\nOUTPUT 2.npy a')
     loop = 'n = 0\nframes "*.npy" as f index=i split=frame\n{}\nend\n'
     assert command.prints(loop.format("repeat 5 as j\nbreak\nend\nPRINT i j") + "PRINT n") == ["0 0", "1 0", "0"]
     assert "this loop changes 'n'" in command.error(loop.format("n = n + 1"))
     assert "'m' is read before" in command.error(loop.format("if i == 0\nm = 1\nend\nPRINT m"))
+    assert "two write last.csv" in command.error(loop.format("OUTPUT last.csv f"))
+    assert command.finish(1, loop.format("PRINT i\nASSERT (i < 1)"))[0] == "0\n1\n"
     for leaving in ["break", "jump 1 1"]:
         assert "nothing can leave" in command.finish(2, loop.format(leaving))[1]

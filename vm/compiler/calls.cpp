@@ -7,6 +7,7 @@
 #include "vm/instructions/catalogue.h"
 #include "vm/instructions/files.h"
 #include "vm/instructions/gene.h"
+#include "vm/instructions/stepping.h"
 #include "vm/values/names.h"
 
 namespace cnum::compiler {
@@ -76,11 +77,9 @@ class SiteBuilder {
     }
   }
 
-  // What follows comes from the definition.
+  // The inputs so far are the call's own.
   void name_gene(const Definition& definition) {
-    const Statement& statement = *definition.statement;
-    site_.gene = fmt::format("{} {} {}", compilation_.units[definition.file].serial, statement.position.line,
-                             statement.name.text);
+    site_.gene = identity_of(compilation_, definition);
     site_.own_inputs = site_.inputs.size();
   }
 
@@ -168,7 +167,6 @@ void add_declared_operands(SiteBuilder& site, const Scope& scope, const Statemen
 // The options and the formula that a `def` or `dynamics` brings to each of its calls.
 void add_definition(SiteBuilder& site, const Scope& scope, const Definition& definition, bool to_learn = false) {
   const Statement& statement = *definition.statement;
-  if (statement.kind == Statement::Kind::gene) site.name_gene(definition);
   if (statement.kind == Statement::Kind::dynamics) {
     site.add_formula(scope, definition, "equations", "constant");
   } else if (!statement.expression.empty()) {
@@ -206,6 +204,16 @@ const Definition* add_learn_operands(Compilation& compilation, SiteBuilder& site
     if (gene == nullptr) scope.fail(name.position, "expected the name of a gene, as a def gives it");
     name.form = Operand::Form::text;
     name.terms[0].kind = syntax::Term::Kind::text;
+  }
+  for (const auto& [name, value] : call.options) {
+    const auto is_named = [&word = name.text](const Parameter& option) { return same_in_any_case(option.name, word); };
+    if (std::ranges::any_of(gene_instruction().options, is_named) &&
+        std::ranges::none_of(learn_instruction().options, is_named)) {
+      scope.fail(name.position, fmt::format("LEARN runs the gene as its def says, so put {}= there", name.text));
+    }
+  }
+  if (call.operands.size() == 5 && word_for(time_operand(), call.operands[4].terms[0].text)) {
+    scope.fail(call.operands[4].position, "LEARN needs a time, as a gene that it tries may never settle");
   }
   add_declared_operands(site, scope, call, learn_instruction());
   return gene;
@@ -263,6 +271,9 @@ void compile_call(Compilation& compilation, const Scope& scope, const Statement&
   }
   site.add_options(scope, call.options);
   if (definition != nullptr) {
+    // What a script learns does not change the library's own procs.
+    if (&instruction != &dynamics_instruction() && !compilation.units[scope.file].is_standard)
+      site.name_gene(*definition);
     const Scope definers{scope.out, definition->is_in_proc ? scope.out : compilation.script(), definition->file};
     add_definition(site, definers, *definition, &instruction == &learn_instruction());
   }
@@ -274,6 +285,11 @@ void compile_frame_taking(Compilation& compilation, const Scope& scope, const St
   site.add(scope, frames.operands.back(), "frame");
   site.add_options(scope, frames.options);
   site.finish(scope, frames.position, start);
+}
+
+std::string identity_of(const Compilation& compilation, const Definition& gene) {
+  return fmt::format("{} of file {}, line {}", gene.statement->name.text, compilation.units[gene.file].serial,
+                     gene.statement->position.line);
 }
 
 void check_definition(Compilation& compilation, const Definition& definition) {

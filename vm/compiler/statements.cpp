@@ -68,7 +68,7 @@ class StatementCompiler {
         return;
       case Kind::gene:
       case Kind::dynamics:
-        return check_definition(compilation_, compilation_.definitions.of(statement));
+        return definition(statement);
       case Kind::include:
         require_top_level(statement, "an include");
         return compile_file(compilation_, compilation_.units[scope_.file].includes.at(statement.position.line));
@@ -104,8 +104,19 @@ class StatementCompiler {
     }
   }
 
+  void definition(const Statement& statement) {
+    const Definition& defined = compilation_.definitions.of(statement);
+    check_definition(compilation_, defined);
+    // In a block it may run again, and the gene then starts afresh.
+    if (statement.kind == Kind::gene && !is_top_level()) {
+      scope_.emit(statement.position, Op::forget, compilation_.add_constant(Text{identity_of(compilation_, defined)}));
+    }
+  }
+
+  bool is_top_level() const { return jumps_.depth() == 1 && &scope_.out == &compilation_.script(); }
+
   void require_top_level(const Statement& statement, std::string_view what) const {
-    if (jumps_.depth() > 1 || &scope_.out != &compilation_.script()) {
+    if (!is_top_level()) {
       scope_.fail(statement.position, fmt::format("{} must stand outside every block", what));
     }
   }

@@ -46,7 +46,7 @@ class Context {
   virtual void warn(std::string_view cause) = 0;
   // For the report.
   virtual void count_steps(std::int64_t steps) = 0;
-  // The z, A and B that the statement's gene has from now on.
+  // The z, A and B that the statement's gene has from now on. One that is unwritten stays as it was.
   virtual void set_learned(std::array<Value, 3> weights) = 0;
   // 1, 2, 3, ...
   virtual std::uint64_t next_seed() = 0;

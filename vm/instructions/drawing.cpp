@@ -151,6 +151,7 @@ void draw_text(Call& call) {
 
 void plot_table(Call& call) {
   io::Plot plot{call.tracer().matrix(call["table"])};
+  if (plot.table.height == 1 && call.find("header") == nullptr) std::swap(plot.table.height, plot.table.width);
   if (plot.table.width == 1) {
     std::vector<double> numbered;
     for (const double entry : plot.table.entries)
@@ -232,7 +233,8 @@ std::vector<Instruction> drawing_instructions() {
       {.name = "PLOT",
        .summary = "Plots the other columns of a table against the first, with axes.",
        .operands = {{"file", Type::file, "A picture, or an animation that gains a frame."},
-                    {"table", Type::image, "A single column is plotted against its row numbers."}},
+                    {"table", Type::image,
+                     "A single column, or row with no header=, is plotted against its numbers from 0."}},
        .options = {{"header", Type::text, "The columns' names, separated by spaces."},
                    {"title", Type::text, "Written above."},
                    {"size", Type::image, "[HEIGHT WIDTH] in pixels; by default [480 640]."},

@@ -89,8 +89,10 @@ void write_image(Call& call, const ArrayPtr& image, const io::WriteOptions& opti
   Team* team = call.context().backend().team();
   if (io::kind_of(file) == io::FileKind::animation) {
     io::naming_the_file("write", file, [&] { io::check_options(io::FileKind::animation, options); });
-    call.context().kept<Animations>().add(team, {file, image, options.levels, frames_a_second(call)});
-  } else if (team != nullptr) {
+    return call.context().kept<Animations>().add(team, {file, image, options.levels, frames_a_second(call)});
+  }
+  call.context().kept<Animations>().note_other_file(file);
+  if (team != nullptr) {
     io::write_array(*team, file, *image, options);
   } else {
     io::write_array(file, *image, options);
@@ -98,7 +100,7 @@ void write_image(Call& call, const ArrayPtr& image, const io::WriteOptions& opti
 }
 
 void Animations::add(Team* team, const Frame& frame) {
-  if (held) return held->push_back(frame);
+  if (held) return held->frames.push_back(frame);
   const ArrayPtr image = for_writing(team, frame.image);
   if (!image) return;
   const std::filesystem::path name = std::filesystem::absolute(frame.file).lexically_normal();

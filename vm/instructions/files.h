@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "vm/instructions/call.h"
 #include "vm/io/frames.h"
@@ -29,8 +30,15 @@ class Animations {
   void add(Team* team, const Frame& frame);
   void finish();
 
-  // If this is set, frames wait here for another run's animations.
-  std::optional<std::vector<Frame>> held;
+  // Of a run that is one frame of another: what waits for that one's animations, and what it has written itself.
+  struct Held {
+    std::vector<Frame> frames;
+    std::set<std::string> other_files;
+  };
+  std::optional<Held> held;
+  void note_other_file(const std::string& file) {
+    if (held) held->other_files.insert(file);
+  }
 
  private:
   std::map<std::filesystem::path, io::AnimationWriter> writers_;

@@ -4,6 +4,7 @@
 #include "vm/instructions/catalogue.h"
 #include "vm/instructions/gene.h"
 #include "vm/instructions/stepping.h"
+#include "vm/io/naming.h"
 #include "vm/learning/definition_text.h"
 #include "vm/learning/search.h"
 
@@ -23,17 +24,20 @@ std::string_view hidden_name(std::string_view gene_option) {
   return gene_option == "bits" ? kGeneBits : gene_option == "seed" ? kGeneSeed : gene_option;
 }
 
+bool is_free(const Call& call, char part) { return call.word("free").find(part) != std::string_view::npos; }
+
 learning::Plan plan_of(const Call& call) {
-  const auto is_free = [&](char part) { return call.word("free").find(part) != std::string_view::npos; };
   const auto given = [&](std::string_view name) {
     return call.find(name) != nullptr ? call.tracer().matrix(call[name]) : Matrix{3, 3, std::vector<double>(9)};
   };
-  learning::Plan plan{
-      .given = {{1, 1, {call.number("z")}}, given("A"), given("B")},
-      .freedom = {.z = is_free('z'), .feedback = is_free('A'), .control = is_free('B'), .bound = call.number("bound")},
-      .seed = static_cast<std::uint64_t>(call.whole("seed")),
-      .budget = call.whole("budget"),
-      .goal = call.number("goal")};
+  learning::Plan plan{.given = {{1, 1, {call.number("z")}}, given("A"), given("B")},
+                      .freedom = {.z = is_free(call, 'z'),
+                                  .feedback = is_free(call, 'A'),
+                                  .control = is_free(call, 'B'),
+                                  .bound = call.number("bound")},
+                      .seed = static_cast<std::uint64_t>(call.whole("seed")),
+                      .budget = call.whole("budget"),
+                      .goal = call.number("goal")};
   if (call.word("symmetry") == "mirror") plan.freedom.symmetry = learning::Symmetry::mirror;
   if (call.word("symmetry") == "isotropic") plan.freedom.symmetry = learning::Symmetry::isotropic;
   if (call.find("bits") != nullptr) plan.freedom.bits = static_cast<int>(call.whole("bits"));
@@ -56,8 +60,10 @@ ArrayPtr finite_target(const Call& call, const Value& target, const Shape& shape
 void keep(Call& call, const Gene& gene, const learning::Finding& finding) {
   const learning::Weights& weights = finding.weights;
   Context& context = call.context();
-  context.set_learned({Number{weights.z.entries.front()}, std::make_shared<const Matrix>(weights.feedback),
-                       std::make_shared<const Matrix>(weights.control)});
+  const auto if_free = [&](char part, Value value) { return is_free(call, part) ? std::move(value) : Value(); };
+  context.set_learned({if_free('z', Number{weights.z.entries.front()}),
+                       if_free('A', std::make_shared<const Matrix>(weights.feedback)),
+                       if_free('B', std::make_shared<const Matrix>(weights.control))});
   if (call.find("save") == nullptr || !leads(context.backend().team())) return;
   const double dt = call.optional_number("dt").value_or(context.settings().dt);
   io::write_text(call.text("save"),
@@ -75,6 +81,8 @@ void learn(Call& call) {
   const Gene gene = gene_of(call, course.stepping(), fields, kGeneBits, kGeneSeed);
   const learning::Plan plan = plan_of(call);
   if (call.find("save") != nullptr && leads(context.backend().team())) {
+    if (io::ending_of(call.text("save")) == ".tem")
+      throw Error("save= writes CDO, which a .tem file cannot hold; end its name in .cdo");
     io::check_writable(call.text("save"));
     if (gene.stepping.mask || std::holds_alternative<ArrayPtr>(gene.bias))
       context.warn("save= writes no images, so give mask= and bias= on each call");
@@ -122,7 +130,7 @@ Instruction declared_learn() {
           {{.name = "free",
             .type = Type::word,
             .help = "What may change.",
-            .words = {"zAB", "zA", "zB", "AB", "z", "A", "B", "ABz", "Az", "Bz"}},
+            .words = {"zAB", "zA", "zB", "AB", "z", "A", "B", "Az", "Bz", "BA", "zBA", "AzB", "ABz", "BzA", "BAz"}},
            {.name = "symmetry",
             .type = Type::word,
             .help = "Of the free templates: mirror is left as right and up as down; isotropic adds rows as columns.",

@@ -13,6 +13,7 @@ Viewing::Viewing(Call& call)
     const std::string& file = call.text("record");
     if (io::kind_of(file) != io::FileKind::animation)
       throw Error("record= writes .gif, .mp4, .avi or .webm, and " + file + " is none");
+    call.context().kept<Animations>().note_other_file(file);
     if (leads(call.context().backend().team())) recording_.emplace(file, frames_a_second(call));
   }
   observer_due_ = observer_ != nullptr ? 0 : Observer::kAtTheEnd;

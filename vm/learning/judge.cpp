@@ -1,5 +1,8 @@
 #include "vm/learning/judge.h"
 
+#include <atomic>
+#include <thread>
+
 #include "vm/core/error.h"
 #include "vm/core/minivm_builder.h"
 #include "vm/core/pulse.h"
@@ -47,7 +50,15 @@ Score Judge::score(Backend& backend, const Weights& weights) const {
   gene.control = taps_of(weights.control);
   try {
     const bool saturates = !gene.output;
-    const Evolution::Result result = backend.start(gene)->finish(lesson_.steps, saturates);
+    const std::unique_ptr<Evolution> run = backend.start(gene);
+    constexpr std::int64_t kStretch = 1024;
+    std::int64_t steps = lesson_.steps;
+    for (; steps > kStretch; steps -= kStretch) {
+      pulse();
+      run->advance(kStretch);
+      run->probe(0, 0);  // Makes a back end take the steps that it would only count.
+    }
+    const Evolution::Result result = run->finish(steps, saturates);
     Map cells{gene.stepping.shape, gene.stepping.precision, squared_error_, {result.output, lesson_.target}};
     const auto count = static_cast<double>(cells.shape.cells());
     const double error = backend.reduce(cells, Reduction::sum) / count;
@@ -65,12 +76,25 @@ std::vector<Score> Judge::scores(std::span<const Weights> trials) {
   const Index first = team_ != nullptr ? team_->rank() : 0;
   const Index stride = team_ != nullptr ? team_->size() : 1;
   std::vector<double> numbers(2 * trials.size());
-  pulse();
+  std::atomic<bool> is_abandoned = false;
+  const std::thread::id caller = std::this_thread::get_id();
   backend_.side_by_side((std::ssize(trials) - first + stride - 1) / stride, [&](Backend& backend, Index task) {
     const Index trial = first + task * stride;
-    const auto [error, depth] = score(backend, trials[trial]);
-    numbers[2 * trial] = error;
-    numbers[2 * trial + 1] = depth;
+    // Only the thread that runs the script learns of Ctrl-C.
+    std::optional<Pulse> helper;
+    if (std::this_thread::get_id() != caller)
+      helper.emplace([&] {
+        if (is_abandoned) throw Interrupted();
+      });
+    try {
+      pulse();
+      const auto [error, depth] = score(backend, trials[trial]);
+      numbers[2 * trial] = error;
+      numbers[2 * trial + 1] = depth;
+    } catch (const Interrupted&) {
+      is_abandoned = true;
+      throw;
+    }
   });
   if (team_ != nullptr) team_->add_up(numbers);
   std::vector<Score> all;

@@ -68,7 +68,11 @@ class Interpreter final : public Context {
   Observer* observer() override { return environment_.observer; }
   const io::FrameReader& frames() override { return *advanced_; }
   std::uint64_t next_seed() override { return ++seeds_taken_; }
-  void set_learned(std::array<Value, 3> weights) override { learned_[executing_->gene] = std::move(weights); }
+  void set_learned(std::array<Value, 3> weights) override {
+    for (std::size_t part = 0; part < weights.size(); ++part) {
+      if (!is_unwritten(weights[part])) learned_[executing_->gene][part] = std::move(weights[part]);
+    }
+  }
 
   void warn(std::string_view cause) override {
     const Location& location = frames_.back().location();
@@ -138,15 +142,20 @@ class Interpreter final : public Context {
       std::ranges::transform(frame.registers, copy.own.begin(),
                              [&](const Value* value) { return brought_here(team_, *value); });
     }
-    std::optional<std::vector<Animations::Frame>>& held = body.kept<Animations>().held;
+    std::optional<Animations::Held>& held = body.kept<Animations>().held;
     io::FrameReader reader(source, nullptr);
     for (bool has_more = true; has_more;) {
       held.emplace();
       for (int rank = 0; rank < (team_ != nullptr ? team_->size() : 1) && has_more; ++rank) {
         has_more = reader.advance();
-        if (has_more && (team_ == nullptr || rank == team_->rank())) body.run_shared_frame(*this, reader);
+        if (!has_more || (team_ != nullptr && rank != team_->rank())) continue;
+        try {
+          body.run_shared_frame(*this, reader);
+        } catch (const Error&) {
+          products.failure = std::current_exception();
+        }
       }
-      products.pass_on(std::move(*held), *this, environment_.warnings);
+      products.pass_on(*held, *this, environment_.warnings);
     }
   }
 
@@ -325,6 +334,9 @@ class Interpreter final : public Context {
         advanced_ = &frame.readers.at(b);
         if (!advanced_->advance()) frame.next = a;
         return;
+      case Op::forget:
+        learned_.erase(std::get<Text>(program_.constants[a]).text);
+        return;
       case Op::begin_where:
         return frame.masks.add(pop(), tracer_);
       case Op::invert_where:
@@ -409,6 +421,7 @@ class Interpreter final : public Context {
   void use_learned(const Site& site, const std::array<Value, 3>& weights) {
     for (const auto& [name, value] :
          {std::pair("z", weights[0]), std::pair("A", weights[1]), std::pair("B", weights[2])}) {
+      if (is_unwritten(value)) continue;
       inputs_.insert(inputs_.begin() + static_cast<std::ptrdiff_t>(site.own_inputs),
                      {&site.instruction->parameter(name), value});
     }

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "vm/core/error.h"
+
 namespace cnum {
 namespace {
 
@@ -27,19 +29,24 @@ bool is_unchanged(const Value& before, const Value& now) {
   return bits(before) == bits(now);
 }
 
-void FrameProducts::pass_on(std::vector<Animations::Frame> frames, Context& script, std::ostream& script_warnings) {
+void FrameProducts::pass_on(const Animations::Held& held, Context& script, std::ostream& script_warnings) {
   Team* team = script.backend().team();
   for (int rank = 0; rank < (team != nullptr ? team->size() : 1); ++rank) {
-    const auto text_of = [&](const std::ostringstream& stream) {
-      return team != nullptr ? team->tell(stream.str(), rank) : stream.str();
-    };
-    script.out() << text_of(printed) << std::flush;
-    if (const auto [text, is_new] = warned_.insert(text_of(warnings)); is_new) script_warnings << *text;
-    const std::size_t count = team != nullptr ? team->tell_value(frames.size(), rank) : frames.size();
-    for (std::size_t i = 0; i < count; ++i) {
-      script.kept<Animations>().add(
-          team,
-          team == nullptr ? frames[i] : told(*team, rank == team->rank() ? frames[i] : Animations::Frame(), rank));
+    const bool is_mine = team == nullptr || rank == team->rank();
+    const auto text_of = [&](const std::string& mine) { return team != nullptr ? team->tell(mine, rank) : mine; };
+    const auto count_of = [&](std::size_t mine) { return team != nullptr ? team->tell_value(mine, rank) : mine; };
+    script.out() << text_of(printed.str()) << std::flush;
+    if (const auto [text, is_new] = warned_.insert(text_of(warnings.str())); is_new) script_warnings << *text;
+    if (is_mine && failure) std::rethrow_exception(failure);
+
+    auto name = held.other_files.begin();
+    for (std::size_t left = count_of(held.other_files.size()); left > 0; --left) {
+      const auto [file, is_new] = written_.insert(text_of(is_mine ? *name++ : ""));
+      if (!is_new) throw Error("with split=frame each frame must write files of its own, but two write " + *file);
+    }
+    for (std::size_t i = 0, count = count_of(held.frames.size()); i < count; ++i) {
+      const Animations::Frame mine = is_mine ? held.frames[i] : Animations::Frame();
+      script.kept<Animations>().add(team, team != nullptr ? told(*team, mine, rank) : mine);
     }
   }
   printed.str("");

@@ -19,12 +19,14 @@ class FrameProducts {
  public:
   std::ostringstream printed;
   std::ostringstream warnings;
+  std::exception_ptr failure;  // It is thrown in its turn.
 
   // Every rank has had at most one frame since the last call.
-  void pass_on(std::vector<Animations::Frame> frames, Context& script, std::ostream& script_warnings);
+  void pass_on(const Animations::Held& held, Context& script, std::ostream& script_warnings);
 
  private:
   std::set<std::string> warned_;
+  std::set<std::string> written_;
 };
 
 }  // namespace cnum

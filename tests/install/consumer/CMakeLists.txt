@@ -8,3 +8,9 @@ target_link_libraries(from_cpp PRIVATE cnum::cnum)
 
 add_executable(from_c main.c)
 target_link_libraries(from_c PRIVATE cnum::cnum)
+
+# The C++ listing of the manual.
+if(LISTING)
+  add_executable(listing ${LISTING})
+  target_link_libraries(listing PRIVATE cnum::cnum)
+endif()

@@ -47,6 +47,8 @@ class Machine(MutableMapping[str, Any]):
     def compile(self, script: Text, *, params: Mapping[str, float | str] | None = None,
                 inputs: Iterable[str] = ()) -> Script:
         """`params` are as -D gives them. `inputs` names registers that are not set yet, but will be."""
+        if isinstance(script, str) and script.endswith(".cdo") and os.path.isfile(script):
+            raise Error(f"a str is the script itself; for the file, give pathlib.Path({script!r})")
         texts = {name: value if isinstance(value, str) else repr(float(value))
                  for name, value in (params or {}).items()}
         return self._native.compile(os.fspath(script), not isinstance(script, str), texts, list(inputs))
@@ -56,6 +58,8 @@ class Machine(MutableMapping[str, Any]):
         """Sets those registers, runs the script with `args` for $1, $2, ..., and returns the machine."""
         if isinstance(script, Script) and params:
             raise Error("the params of a compiled script are fixed; give them to compile()")
+        if isinstance(args, str):
+            raise Error(f"args is a list of arguments, such as [{args!r}]")
         self.update(registers or {})
         compiled = script if isinstance(script, Script) else self.compile(script, params=params)
         self._native.run(compiled, [str(argument) for argument in args])

@@ -87,11 +87,16 @@ class VideoEncoder final : public FrameEncoder {
     // OpenCV reports no failed write, so the video is read back as far as its index.
     const double written = quietly([&] {
       video_.release();
-      const cv::VideoCapture back(fmt::format("/proc/self/fd/{}", draft_.get()), cv::CAP_FFMPEG);
-      return back.get(cv::CAP_PROP_FRAME_COUNT);
+      cv::VideoCapture back(fmt::format("/proc/self/fd/{}", draft_.get()), cv::CAP_FFMPEG);
+      double count = back.get(cv::CAP_PROP_FRAME_COUNT);
+      if (count == frames_) return count;
+      // WebM has no count but a guess from its duration.
+      for (count = 0; back.grab();) ++count;
+      return count;
     });
-    if (std::abs(written - frames_) > 1 || written < 1) {
-      throw Error(fmt::format("FFmpeg could not finish it; is there room in {}?", fs::temp_directory_path().string()));
+    if (written != frames_) {
+      throw Error(fmt::format("FFmpeg reads back {} of its {} frames; is {} full, or is the size or fps= too extreme?",
+                              written, frames_, fs::temp_directory_path().string()));
     }
     std::string block(std::size_t{1} << 20, '\0');
     while (const ssize_t count = read(draft_.get(), block.data(), block.size())) {
