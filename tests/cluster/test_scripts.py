@@ -100,7 +100,7 @@ def test_no_rank_holds_a_whole_image(cluster):
     script = """RANDOM u $1 $1
         def g A=[.1 .1 .1; .1 .1 .1; .1 .1 .1] B=[1 0 1]
         g u 0 y 4
-        OUTPUT y.npy (y + u[3000,0])
+        OUTPUT y.npy (y + u[9,-9])
         INPUT y.npy y"""
     timer = ["/usr/bin/time", "-a", "-o", "peaks", "-f", "%M"]
     for side in ["8", "6000"]:

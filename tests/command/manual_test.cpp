@@ -37,7 +37,9 @@ std::vector<Listing> listings_in(const std::filesystem::path& page) {
 TEST_CASE("each cdo listing runs, and prints the text listing that follows it") {
   const std::filesystem::path root = CNUM_SOURCE_DIR;
   std::vector<std::filesystem::path> pages{root / "README.md"};
-  for (const auto& entry : std::filesystem::directory_iterator(root / "docs")) pages.push_back(entry.path());
+  for (const auto& entry : std::filesystem::directory_iterator(root / "docs")) {
+    if (entry.is_regular_file()) pages.push_back(entry.path());
+  }
   int count = 0;
   for (const std::filesystem::path& page : pages) {
     const std::vector<Listing> listings = listings_in(page);

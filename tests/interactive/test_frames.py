@@ -120,9 +120,10 @@ def test_record_has_the_start_each_interval_and_the_end(command):
     assert "record= writes .gif" in command.error(gene + "fade u 0 y 1 record=a.png")
 
 
-@pytest.mark.parametrize("side, fps", [(32, 0.1), (1, 25)])
-def test_a_webm_may_be_slow_or_tiny(command, side, fps):
-    command.prints(f"repeat 5\nRANDOM a {side} {side}\nOUTPUT a.webm a fps={fps}\nend")
+def test_a_webm_has_a_least_rate(command):
+    script = "repeat 5\nRANDOM a 10 10\nOUTPUT a.webm a fps={}\nend"
+    assert "at least 500 pixels a second" in command.error(script.format(4.9))
+    command.prints(script.format(5))
     assert command.prints("frames a.webm as f index=i\nend\nPRINT i") == ["4"]
 
 

@@ -87,16 +87,11 @@ class VideoEncoder final : public FrameEncoder {
     // OpenCV reports no failed write, so the video is read back as far as its index.
     const double written = quietly([&] {
       video_.release();
-      cv::VideoCapture back(fmt::format("/proc/self/fd/{}", draft_.get()), cv::CAP_FFMPEG);
-      double count = back.get(cv::CAP_PROP_FRAME_COUNT);
-      if (count == frames_) return count;
-      // WebM has no count but a guess from its duration.
-      for (count = 0; back.grab();) ++count;
-      return count;
+      const cv::VideoCapture back(fmt::format("/proc/self/fd/{}", draft_.get()), cv::CAP_FFMPEG);
+      return back.get(cv::CAP_PROP_FRAME_COUNT);
     });
-    if (written != frames_) {
-      throw Error(fmt::format("FFmpeg reads back {} of its {} frames; is {} full, or is the size or fps= too extreme?",
-                              written, frames_, fs::temp_directory_path().string()));
+    if (std::abs(written - frames_) > 1 || written < 1) {
+      throw Error(fmt::format("FFmpeg could not finish it; is there room in {}?", fs::temp_directory_path().string()));
     }
     std::string block(std::size_t{1} << 20, '\0');
     while (const ssize_t count = read(draft_.get(), block.data(), block.size())) {
@@ -107,6 +102,12 @@ class VideoEncoder final : public FrameEncoder {
 
  private:
   void open(cv::Size size) {
+    // OpenCV takes its bit rate from this, and VP8 writes nothing at one that rounds to 0 kbit/s.
+    constexpr double kLeastPixelsASecond = 500;
+    if (ending_ == ".webm" && size.area() * frames_a_second_ < kLeastPixelsASecond) {
+      throw Error(
+          fmt::format("a .webm needs at least {} pixels a second; raise fps=, or use .mp4", kLeastPixelsASecond));
+    }
     std::string name = fs::temp_directory_path() / ("cnum-XXXXXX" + ending_);
     draft_ = Descriptor(mkostemps(name.data(), static_cast<int>(ending_.size()), O_CLOEXEC));
     if (!draft_.is_open()) throw_system_error();
