@@ -17,7 +17,10 @@ void for_each_line(Boundary::Kind kind, Index first, Index end, Index size, Visi
 
 }  // namespace
 
-Roster::Roster(const TileGrid& grid, const Taps& feedback) : grid_(grid), status_(grid.count()) {
+Roster::Roster(const TileGrid& grid, const Taps& feedback)
+    : grid_(grid),
+      rim_{divide_up(grid.radius, kTileHeight) + 1, divide_up(grid.radius, kTileWidth) + 1},
+      status_(grid.count()) {
   const auto reader_at = [&](Index row, Index col) -> Reader& {
     const auto down = static_cast<int>(align_down(row, kTileHeight) / kTileHeight);
     const auto right = static_cast<int>(align_down(col, kTileWidth) / kTileWidth);
@@ -38,8 +41,8 @@ Roster::Roster(const TileGrid& grid, const Taps& feedback) : grid_(grid), status
   }
 }
 
-inline void Roster::need(Place tile, std::vector<Place>& disturbed) {
-  std::atomic<Status>& status = status_[grid_.number(tile)];
+[[gnu::always_inline]] inline void Roster::need(Index number, Place tile, std::vector<Place>& disturbed) {
+  std::atomic<Status>& status = status_[number];
   if (status.load(std::memory_order_relaxed) == Status::asleep) {
     disturbed.push_back(tile);
   } else {
@@ -52,18 +55,30 @@ void Roster::need_all_around(Place tile, std::vector<Place>& disturbed) {
   const Rect around = grid_.with_rim(grid_.area(tile));
   for_each_line<kTileHeight>(canvas.boundary.kind, around.top, around.bottom, canvas.height, [&](std::int32_t row) {
     for_each_line<kTileWidth>(canvas.boundary.kind, around.left, around.right, canvas.width, [&](std::int32_t col) {
-      need({tile.channel, row, col}, disturbed);
+      const Place other{tile.channel, row, col};
+      need(grid_.number(other), other, disturbed);
     });
   });
 }
 
 void Roster::report(Place tile, const CellSet& restless, std::vector<Place>& disturbed) {
   if (restless.empty()) return;
+  if (tile.row >= rim_.down && tile.row < grid_.down - rim_.down && tile.col >= rim_.right &&
+      tile.col < grid_.across - rim_.right) {
+    // Which readers are met follows no pattern, so no branch asks: for any other, the tile needs itself once more.
+    const Index own = grid_.number(tile);
+    for (const Reader& reader : readers_) {
+      const Index number =
+          own + (reader.down * grid_.across + reader.right) * static_cast<Index>(restless.meets(reader.cells));
+      need(number, {tile.channel, tile.row + reader.down, tile.col + reader.right}, disturbed);
+    }
+    return;
+  }
   if (grid_.feeds_boundary(tile)) return need_all_around(tile, disturbed);
   for (const Reader& reader : readers_) {
     const Place other{tile.channel, tile.row + reader.down, tile.col + reader.right};
     const bool exists = other.row >= 0 && other.row < grid_.down && other.col >= 0 && other.col < grid_.across;
-    if (exists && restless.meets(reader.cells)) need(other, disturbed);
+    if (exists && restless.meets(reader.cells)) need(grid_.number(other), other, disturbed);
   }
 }
 

@@ -37,10 +37,15 @@ class Roster {
     CellSet cells;
   };
 
-  void need(Place tile, std::vector<Place>& disturbed);
+  void need(Index number, Place tile, std::vector<Place>& disturbed);
   void need_all_around(Place tile, std::vector<Place>& disturbed);
 
   TileGrid grid_;
+  // Tiles this far from the grid's edge have all their readers, and do not feed the boundary; the last may be ragged.
+  struct {
+    Index down;
+    Index right;
+  } rim_;
   std::vector<Reader> readers_;
   std::vector<std::atomic<Status>> status_;
   std::vector<Place> awake_;

@@ -34,7 +34,9 @@ void SleepingTiles<Cell>::share_out(std::span<const Place> tiles, Visit visit) {
   workers_.for_each(divide_up(count, kTilesPerTask), threads, [&](Index task, int worker) {
     const FlushDenormals flush;
     const Index first = task * kTilesPerTask;
-    for (const Place tile : tiles.subspan(first, std::min(kTilesPerTask, count - first))) visit(tile, worker);
+    // To and fro: a front is too long for the cache, which at least has the end where the last step stopped.
+    for (Index i = first; i < std::min(first + kTilesPerTask, count); ++i)
+      visit(tiles[now_ % 2 == 0 ? i : count - 1 - i], worker);
   });
 }
 
