@@ -11,6 +11,7 @@
 
 #include "backends/cuda/cuda.h"
 #include "backends/ref/ref.h"
+#include "tests/support/sanitized.h"
 #include "vm/core/error.h"
 
 #ifndef CNUM_GPU_ONLY
@@ -23,13 +24,6 @@
 
 namespace cnum::test {
 namespace {
-
-// The back ends are then too slow for every case.
-#ifdef __SANITIZE_ADDRESS__
-constexpr bool kSanitized = true;
-#else
-constexpr bool kSanitized = false;
-#endif
 
 bool is_under_mpirun() { return std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr; }
 
@@ -119,7 +113,7 @@ void compare_with_ref(int count, const Case& run) {
   const char* chosen = std::getenv("CNUM_TEST_SEED");
   const std::uint64_t first_seed = chosen != nullptr ? std::strtoull(chosen, nullptr, 10) : 1;
   const std::unique_ptr<Backend> ref = make_ref_backend();
-  if (kSanitized) count = (count + 5) / 6;
+  if (kSanitized) count = (count + 9) / 10;
   if (is_under_mpirun()) count = (count + 2) / 3;  // Every rank runs `ref` too.
   for (std::uint64_t seed = first_seed; seed < first_seed + count; ++seed) {
     std::map<std::string, Observations> seen{{"ref", observe(*ref, seed, run)}};

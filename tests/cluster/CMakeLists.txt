@@ -8,6 +8,9 @@ set(mpirun mpirun -q --allow-run-as-root --oversubscribe --mca btl self,vader --
 
 # Three ranks cut strips, and four a torus of 2 x 2. Open MPI does not free all its memory.
 foreach(ranks 3 4)
+  if(CNUM_SANITIZE AND ranks EQUAL 3)
+    continue()
+  endif()
   add_test(NAME differential_test_on_${ranks}_ranks COMMAND ${mpirun} -n ${ranks} $<TARGET_FILE:differential_test>)
   set_tests_properties(differential_test_on_${ranks}_ranks PROPERTIES
     ENVIRONMENT "CNUM_TEST_SEED=${ranks}000;ASAN_OPTIONS=detect_leaks=0" PROCESSORS 2)

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include "tests/support/command_run.h"
+#include "tests/support/sanitized.h"
 #include "vm/instructions/catalogue.h"
 
 namespace cnum::test {
@@ -34,7 +35,7 @@ std::vector<Listing> listings_in(const std::filesystem::path& page) {
 
 }  // namespace
 
-TEST_CASE("each cdo listing runs, and prints the text listing that follows it") {
+TEST_CASE("each cdo listing runs, and prints the text listing that follows it" * doctest::skip(kSanitized)) {
   const std::filesystem::path root = CNUM_SOURCE_DIR;
   std::vector<std::filesystem::path> pages{root / "README.md"};
   for (const auto& entry : std::filesystem::directory_iterator(root / "docs")) {

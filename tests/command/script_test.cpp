@@ -13,6 +13,7 @@
 #include <optional>
 
 #include "tests/support/command_run.h"
+#include "tests/support/sanitized.h"
 
 namespace cnum::test {
 namespace {
@@ -104,8 +105,6 @@ void check_scripts(const std::string& folder, const std::vector<std::string_view
 
 TEST_CASE("script tests, on every back end") { check_scripts("tests/scripts", {"ref", "cpu", "mc", "cuda-emu"}); }
 
-#ifndef __SANITIZE_ADDRESS__  // They would take minutes.
-TEST_CASE("the examples") { check_scripts("cdo-scripts", {"mc"}); }
-#endif
+TEST_CASE("the examples" * doctest::skip(kSanitized)) { check_scripts("cdo-scripts", {"mc"}); }
 
 }  // namespace cnum::test

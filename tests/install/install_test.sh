@@ -14,7 +14,7 @@ examples=$tree/share/cnum/cdo-scripts
 "$tree/bin/cnum" -e 'NEW a 20 20' -e 'TEXT "A" a' -e 'OUTPUT a.mp4 a'
 [[ -s out.png && -s a.mp4 ]]
 
-sed -n '/^```cpp/,/^```$/{/```/!p}' "$tree/share/doc/cnum/docs/embedding.md" >listing.cpp
+sed -n '/^...cpp$/,/^}$/p' "$tree/share/doc/cnum/docs/embedding.md" | tail -n +2 >listing.cpp
 cmake -G Ninja -S "$consumer" -B consumer -DLISTING="$PWD/listing.cpp" -DCMAKE_PREFIX_PATH="$tree" >/dev/null
 cmake --build consumer
 [[ $(consumer/from_cpp "$examples/shapes.png") == "14023 cells, 5 steps" ]]

@@ -163,7 +163,8 @@ Instruction declared_learn() {
            {"margin", Type::destination, "Gets how far z may move with no cell going wrong, over the weights' norm."},
            {"trials", Type::destination, "Gets how many were made."},
            {"save", Type::file, "Writes the gene as a def to include, also on Ctrl-C."}},
-      .example = "def g boundary=-1\nLEARN g (a > 0) 0 (a <= 0) 5 free=zB symmetry=isotropic error=e save=g.cdo",
+      .example =
+          "def g boundary=-1\nLEARN g (a > 0) 0 (a <= 0) 5 free=zB symmetry=isotropic budget=200 error=e save=g.cdo",
       .run = learn};
   for (const std::string_view name : kOptionsOfTheDef) {
     Parameter& hidden = instruction.operands.emplace_back(gene_instruction().parameter(name));

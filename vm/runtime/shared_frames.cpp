@@ -1,8 +1,12 @@
-#include "vm/runtime/shared_frames.h"
+// `frames ... split=frame`: on a cluster each frame is one rank's alone.
+#include <fmt/format.h>
 
-#include <bit>
+#include <algorithm>
+#include <sstream>
 
 #include "vm/core/error.h"
+#include "vm/instructions/files.h"
+#include "vm/runtime/interpreter.h"
 
 namespace cnum {
 namespace {
@@ -12,22 +16,27 @@ Animations::Frame told(Team& team, const Animations::Frame& frame, int teller) {
           team.tell_value(frame.frames_a_second, teller)};
 }
 
-}  // namespace
-
+// With any image whole, on this rank's own back end.
 Value brought_here(Team* team, Value value) {
   if (auto* image = std::get_if<Image>(&value); image != nullptr && team != nullptr)
     image->array = team->gather(*image->array, true);
   return value;
 }
 
-bool is_unchanged(const Value& before, const Value& now) {
-  if (before.index() != now.index()) return false;
-  if (const auto* image = std::get_if<Image>(&before)) return image->array == std::get<Image>(now).array;
-  if (const auto* matrix = std::get_if<MatrixPtr>(&before)) return *matrix == std::get<MatrixPtr>(now);
-  if (const auto* text = std::get_if<Text>(&before)) return text->text == std::get<Text>(now).text;
-  const auto bits = [](const Value& number) { return std::bit_cast<std::uint64_t>(number_in(number).value_or(0)); };
-  return bits(before) == bits(now);
-}
+// What frames print and add to animations, held until it can be passed on in their order.
+class FrameProducts {
+ public:
+  std::ostringstream printed;
+  std::ostringstream warnings;
+  std::exception_ptr failure;  // It is thrown in its turn.
+
+  // Every rank has had at most one frame since the last call.
+  void pass_on(const Animations::Held& held, Context& script, std::ostream& script_warnings);
+
+ private:
+  std::set<std::string> warned_;
+  std::set<std::string> written_;
+};
 
 void FrameProducts::pass_on(const Animations::Held& held, Context& script, std::ostream& script_warnings) {
   Team* team = script.backend().team();
@@ -51,6 +60,67 @@ void FrameProducts::pass_on(const Animations::Held& held, Context& script, std::
   }
   printed.str("");
   warnings.str("");
+}
+
+}  // namespace
+
+void Interpreter::share_frames(const std::string& source) {
+  if (std::ranges::any_of(frames_, [](const Frame& frame) { return !frame.masks.empty(); })) {
+    throw Error("a loop with split=frame cannot stand inside a where");
+  }
+  FrameProducts products;
+  const Environment apart{team_ != nullptr ? team_->alone() : backend(),
+                          products.printed,
+                          settings(),
+                          environment_.arguments,
+                          environment_.report,
+                          products.warnings,
+                          environment_.observer};
+  Interpreter body(program_, apart);
+  for (const Frame& frame : frames_) {
+    Frame& copy = body.frames_.emplace_back(frame.routine);
+    copy.next = frame.next;
+    if (&frame != &frames_.front() && &frame != &frames_.back()) continue;
+    std::ranges::transform(frame.registers, copy.own.begin(),
+                           [&](const Value* value) { return brought_here(team_, *value); });
+  }
+  std::optional<Animations::Held>& held = body.kept<Animations>().held;
+  io::FrameReader reader(source, nullptr);
+  for (bool has_more = true; has_more;) {
+    held.emplace();
+    for (int rank = 0; rank < (team_ != nullptr ? team_->size() : 1) && has_more; ++rank) {
+      has_more = reader.advance();
+      if (!has_more || (team_ != nullptr && rank != team_->rank())) continue;
+      try {
+        body.run_shared_frame(*this, reader);
+      } catch (const Error&) {
+        products.failure = std::current_exception();
+      }
+    }
+    products.pass_on(*held, *this, environment_.warnings);
+  }
+}
+
+void Interpreter::run_shared_frame(const Interpreter& script, io::FrameReader& reader) {
+  constexpr int kSeedBitsOfAFrame = 24;
+  seeds_taken_ = script.seeds_taken_ + (static_cast<std::uint64_t>(reader.index() + 1) << kSeedBitsOfAFrame);
+  learned_ = script.learned_;
+  advanced_ = &reader;
+  const std::array<Frame*, 2> seen{&frames_.front(), &frames_.back()};
+  const std::array before{seen[0]->own, seen[1]->own};
+  run_and_locate_errors();
+  frames_.back().next = script.frames_.back().next;
+  for (std::size_t i = 0; i < seen.size(); ++i) {
+    for (std::size_t reg = 0; reg < before[i].size(); ++reg) {
+      const std::string& name = seen[i]->routine.registers[reg];
+      if (is_unwritten(before[i][reg]) || name.starts_with('.') || is_unchanged(before[i][reg], seen[i]->own[reg]))
+        continue;
+      throw Error(fmt::format(
+          "with split=frame no frame may depend on another, but this loop changes '{}', which was set before it",
+          name));
+    }
+    std::ranges::copy(before[i], seen[i]->own.begin());
+  }
 }
 
 }  // namespace cnum

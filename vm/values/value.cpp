@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <charconv>
 #include <cmath>
 
@@ -18,6 +19,15 @@ std::optional<double> number_in(const Value& value) {
 bool is_image(const Value& value) {
   return std::holds_alternative<Image>(value) || std::holds_alternative<Pending>(value) ||
          std::holds_alternative<MatrixPtr>(value);
+}
+
+bool is_unchanged(const Value& before, const Value& now) {
+  if (before.index() != now.index()) return false;
+  if (const auto* image = std::get_if<Image>(&before)) return image->array == std::get<Image>(now).array;
+  if (const auto* matrix = std::get_if<MatrixPtr>(&before)) return *matrix == std::get<MatrixPtr>(now);
+  if (const auto* text = std::get_if<Text>(&before)) return text->text == std::get<Text>(now).text;
+  const auto bits = [](const Value& number) { return std::bit_cast<std::uint64_t>(number_in(number).value_or(0)); };
+  return bits(before) == bits(now);
 }
 
 bool is_truth(const Value& value) {

@@ -49,6 +49,10 @@ struct Formula {
 // std::monostate is a register that was never written.
 using Value = std::variant<std::monostate, Number, Text, MatrixPtr, Image, Pending, Formula>;
 
+inline bool is_unwritten(const Value& value) { return std::holds_alternative<std::monostate>(value); }
+// Whether a register still holds what it did. Images are compared by identity.
+bool is_unchanged(const Value& before, const Value& now);
+
 std::optional<double> number_in(const Value& value);
 bool is_image(const Value& value);
 bool is_truth(const Value& value);

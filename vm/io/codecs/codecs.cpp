@@ -43,19 +43,6 @@ cv::Mat upright(cv::Mat samples, int orientation) {
   return samples;
 }
 
-template <class Work>
-auto quietly(const Work& work) {
-  const QuietStandardError quiet;
-  try {
-    return work();
-  } catch (const cv::Exception& error) {
-    if (error.code == cv::Error::StsNoMem) throw std::bad_alloc();
-    if (error.func == "validateInputImageSize")
-      throw Error("the picture is empty, or beyond 2^20 a side or 2^30 pixels");
-    throw Error("OpenCV refuses it: " + error.err);
-  }
-}
-
 Picture decode(std::string bytes) {
   return quietly([&] {
     const Decoded decoded = decode_by_signature(bytes);

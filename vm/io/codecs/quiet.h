@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <mutex>
+#include <opencv2/core.hpp>
 
 #include "vm/io/descriptor.h"
 
@@ -24,5 +25,19 @@ class QuietStandardError {
   std::lock_guard<std::mutex> lock_;
   Descriptor saved_;
 };
+
+// Also turns OpenCV's exceptions into ours.
+template <class Work>
+auto quietly(const Work& work) {
+  const QuietStandardError quiet;
+  try {
+    return work();
+  } catch (const cv::Exception& error) {
+    if (error.code == cv::Error::StsNoMem) throw std::bad_alloc();
+    if (error.func == "validateInputImageSize")
+      throw Error("the picture is empty, or beyond 2^20 a side or 2^30 pixels");
+    throw Error("OpenCV refuses it: " + error.err);
+  }
+}
 
 }  // namespace cnum::io

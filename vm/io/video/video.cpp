@@ -14,16 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-template <class Work>
-auto quietly(const Work& work) {
-  const QuietStandardError quiet;
-  try {
-    return work();
-  } catch (const cv::Exception& error) {
-    throw Error("OpenCV refuses it: " + error.err);
-  }
-}
-
 // FFmpeg would take some other names for addresses on a network.
 std::string as_local_file(const std::string& file) { return "file:" + fs::absolute(file).string(); }
 

@@ -1,0 +1,286 @@
+#include "vm/runtime/interpreter.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "vm/core/pulse.h"
+#include "vm/instructions/files.h"
+#include "vm/instructions/functions.h"
+#include "vm/instructions/layout.h"
+#include "vm/instructions/stepping.h"
+#include "vm/values/printing.h"
+
+namespace cnum {
+namespace {
+
+double count_of(const Value& value) {
+  check_value(count_parameter(), value);
+  return *number_in(value);
+}
+
+}  // namespace
+
+void Interpreter::set_learned(std::array<Value, 3> weights) {
+  for (std::size_t part = 0; part < weights.size(); ++part) {
+    if (!is_unwritten(weights[part])) learned_[executing_->gene][part] = std::move(weights[part]);
+  }
+}
+
+void Interpreter::count_steps(std::int64_t steps) {
+  if (environment_.report != nullptr) environment_.report->count_steps(steps);
+}
+
+std::vector<Value> Interpreter::trace(Formula formula, std::vector<Value> operands) {
+  std::ranges::move(operands, frames_.emplace_back(program_.routines[formula.routine]).own.begin());
+  const std::size_t below = stack_.size();
+  run_frame();
+  frames_.pop_back();
+  const std::span<Value> results = top(stack_.size() - below);
+  std::vector<Value> values(results.begin(), results.end());
+  stack_.resize(below);
+  return values;
+}
+
+Value Interpreter::pop() {
+  Value value = std::move(stack_.back());
+  stack_.pop_back();
+  return value;
+}
+
+std::string Interpreter::pop_source_of_frames() {
+  check_value(frames_instruction().parameter("file"), stack_.back());
+  return std::get<Text>(pop()).text;
+}
+
+void Interpreter::replace_top(std::size_t count, Value result) {
+  stack_.resize(stack_.size() - count);
+  stack_.push_back(std::move(result));
+}
+
+void Interpreter::run_frame() {
+  const Frame* const own = &frames_.back();
+  while (true) {
+    Frame& frame = frames_.back();
+    const Code& code = frame.routine.code[frame.next++];
+    if (code.op == Op::leave && &frame == own) return;
+    step(frame, code);
+  }
+}
+
+void Interpreter::step(Frame& frame, const Code& code) {
+  const int a = code.a;
+  const int b = code.b;
+  switch (code.op) {
+    case Op::statement:
+      return begin_statement(frame, a, b);
+    case Op::constant:
+      return stack_.push_back(program_.constants[a]);
+    case Op::argument:
+      stack_.emplace_back(Text{environment_.arguments[a - 1], true});
+      return;
+    case Op::load:
+      return load(frame, a);
+    case Op::load_global:
+      return load(frames_.front(), a);
+    case Op::store:
+    case Op::store_global: {
+      Value& destination = *(code.op == Op::store ? frame : frames_.front()).registers[a];
+      destination = frame.masks.written(pop(), destination, tracer_);
+      return;
+    }
+    case Op::set:
+      *frame.registers[a] = pop();
+      return;
+    case Op::set_computed:
+      *frame.registers[a] = tracer_.computed(pop());
+      return;
+    case Op::clear:
+      *frame.registers[a] = {};
+      return;
+    case Op::duplicate:
+      return stack_.push_back(stack_.back());
+    case Op::swap:
+      return std::swap(top(2)[0], top(2)[1]);
+    case Op::drop:
+      return stack_.pop_back();
+    case Op::apply: {
+      const auto opcode = static_cast<minivm::Opcode>(a);
+      return replace_top(operand_count(opcode), tracer_.apply(opcode, top(operand_count(opcode))));
+    }
+    case Op::function:
+      return replace_top(b, functions()[a].evaluate(tracer_, top(b)));
+    case Op::neighbour:
+      return replace_top(3, tracer_.neighbour(top(3)[0], offset_of(top(3)[1]), offset_of(top(3)[2])));
+    case Op::mark:
+      return replace_top(1, tracer_.mark(stack_.back()));
+    case Op::stencil_of_marks:
+      return replace_top(2, tracer_.stencil_of_marks(stencil_taps(top(2)[0], tracer_), top(2)[1]));
+    case Op::boundary:
+      check_value(boundary_option(), stack_.back());
+      tracer_.set_boundary(boundary_of(&stack_.back()));
+      return stack_.pop_back();
+    case Op::word_bits:
+      check_value(word_bits_option(), stack_.back());
+      if (accountant_ != nullptr) accountant_->lay_out({.word_bits = static_cast<int>(*number_in(stack_.back()))});
+      return stack_.pop_back();
+    case Op::matrix:
+      return make_matrix(a, b);
+    case Op::format:
+      return replace_top(1, Text{printed(stack_.back(), {a, b}, tracer_)});
+    case Op::join:
+      return join(a);
+    case Op::execute:
+      return execute(program_.sites[a]);
+    case Op::jump:
+      pulse();
+      frame.next = a;
+      return;
+    case Op::jump_unless:
+      if (!condition_of(pop())) frame.next = a;
+      return;
+    case Op::count_jump: {
+      const double taken = number_in(frame.own[b]).value_or(0);
+      const bool again = taken < count_of(pop());
+      frame.own[b] = Number{again ? taken + 1 : 0};
+      if (!again) frame.next = a;
+      return;
+    }
+    case Op::begin_repeat:
+      frame.own[b] = Number{0};
+      frame.own[b + 1] = Number{count_of(pop())};
+      return;
+    case Op::next_repeat: {
+      double& round = std::get<Number>(frame.own[b]).value;
+      if (round < std::get<Number>(frame.own[b + 1]).value) {
+        stack_.emplace_back(Number{round++});
+      } else {
+        frame.next = a;
+      }
+      return;
+    }
+    case Op::begin_frames:
+      frame.readers.insert_or_assign(b, io::FrameReader(pop_source_of_frames(), team_));
+      return;
+    case Op::share_frames:
+      share_frames(pop_source_of_frames());
+      frame.next = a;
+      return;
+    case Op::next_frame:
+      advanced_ = &frame.readers.at(b);
+      if (!advanced_->advance()) frame.next = a;
+      return;
+    case Op::forget:
+      learned_.erase(std::get<Text>(program_.constants[a]).text);
+      return;
+    case Op::begin_where:
+      return frame.masks.add(pop(), tracer_);
+    case Op::invert_where:
+      return frame.masks.invert_last();
+    case Op::end_where:
+      return frame.masks.remove_last();
+    case Op::call:
+      return enter_proc(frame, program_.proc_calls[a]);
+    case Op::leave:
+      return leave_proc();
+  }
+}
+
+void Interpreter::begin_statement(const Frame& frame, int statement, int destination) {
+  std::optional<Shape> size = frame.masks.shape();
+  if (!size && destination >= 0) size = shape_of(*frame.registers[destination]);
+  tracer_.begin_statement(size);
+  if (environment_.observer != nullptr) {
+    const auto& [location, name] = program_.statements[statement];
+    environment_.observer->on_statement(name, program_.files[location.file].name, location.line);
+  }
+  pulse();
+  if (team_ != nullptr) team_->meet();  // No rank goes on from a statement that failed on another.
+  if (environment_.report == nullptr) return;
+  environment_.backend.synchronize();
+  environment_.report->begin_statement(statement);
+}
+
+void Interpreter::load(const Frame& frame, int reg) {
+  const Value& value = *frame.registers[reg];
+  if (is_unwritten(value)) throw Error(fmt::format("'{}' is read before it is written", frame.routine.registers[reg]));
+  stack_.push_back(value);
+}
+
+void Interpreter::make_matrix(Index height, Index width) {
+  auto matrix = std::make_shared<Matrix>(Matrix{height, width, {}});
+  for (const Value& entry : top(height * width)) {
+    const std::optional<double> number = number_in(entry);
+    if (!number) throw Error("an entry of a matrix must be a number, but is " + describe(entry));
+    matrix->entries.push_back(*number);
+  }
+  replace_top(height * width, MatrixPtr(std::move(matrix)));
+}
+
+void Interpreter::join(std::size_t count) {
+  std::string text;
+  for (const Value& piece : top(count)) {
+    text += std::get<Text>(piece).text;
+    if (text.size() > kMaxTextBytes) throw Error(fmt::format("a string is limited to {} MiB", kMaxTextBytes >> 20));
+  }
+  replace_top(count, Text{std::move(text)});
+}
+
+void Interpreter::execute(const Site& site) {
+  // Members, so that a loop of small statements allocates nothing here. A formula executes no instruction.
+  const std::span<Value> values = top(site.inputs.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    faulty_operand_ = site.inputs[i].location;
+    check_value(*site.inputs[i].parameter, values[i]);
+    inputs_.push_back({site.inputs[i].parameter, std::move(values[i])});
+  }
+  faulty_operand_.reset();
+  stack_.resize(stack_.size() - values.size());
+  for (const Parameter* output : site.outputs) outputs_.push_back({output});
+
+  executing_ = &site;
+  if (const auto learned = learned_.find(site.gene); learned != learned_.end()) use_learned(site, learned->second);
+
+  Call call(*site.instruction, *this, inputs_, outputs_);
+  if (accountant_ != nullptr) accountant_->lay_out(layout_of(call));
+  site.instruction->run(call);
+
+  tracer_.set_boundary({});
+  for (auto output = outputs_.rbegin(); output != outputs_.rend(); ++output) stack_.push_back(std::move(output->value));
+  inputs_.clear();
+  outputs_.clear();
+}
+
+void Interpreter::use_learned(const Site& site, const std::array<Value, 3>& weights) {
+  for (const auto& [name, value] :
+       {std::pair("z", weights[0]), std::pair("A", weights[1]), std::pair("B", weights[2])}) {
+    if (is_unwritten(value)) continue;
+    inputs_.insert(inputs_.begin() + static_cast<std::ptrdiff_t>(site.own_inputs),
+                   {&site.instruction->parameter(name), value});
+  }
+}
+
+void Interpreter::enter_proc(const Frame& caller, const ProcCall& call) {
+  if (frames_.size() > kMaxCallDepth) {
+    throw Error(fmt::format("calls are nested too deeply: the limit is {}; is the recursion endless?", kMaxCallDepth));
+  }
+  Frame& frame = frames_.emplace_back(program_.routines[call.routine]);
+  for (const auto [local, global] : frame.routine.inherited) frame.own[local] = frames_.front().own[global];
+  for (std::size_t i = 0; i < call.registers.size(); ++i) {
+    frame.registers[i] = caller.registers[call.registers[i]];
+    if (!caller.masks.empty()) frame.operands_before.push_back(*frame.registers[i]);
+  }
+}
+
+void Interpreter::leave_proc() {
+  const std::vector<Value> before = std::move(frames_.back().operands_before);
+  const std::vector<Value*> operands = std::move(frames_.back().registers);
+  frames_.pop_back();
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    if (is_image(before[i]) && is_unchanged(before[i], *operands[i])) continue;
+    tracer_.begin_statement({});
+    *operands[i] = frames_.back().masks.written(*operands[i], before[i], tracer_);
+  }
+}
+
+}  // namespace cnum

@@ -1,0 +1,102 @@
+// The VM. interpreter.cpp has what each code does, machine.cpp the course of a run, and shared_frames.cpp one kind of
+// loop.
+#pragma once
+
+#include <deque>
+#include <set>
+
+#include "vm/io/frames.h"
+#include "vm/runtime/machine.h"
+#include "vm/runtime/masks.h"
+
+namespace cnum {
+
+// One routine under way.
+struct Frame {
+  explicit Frame(const Routine& running) : routine(running), own(running.registers.size()) {
+    for (Value& value : own) registers.push_back(&value);
+  }
+
+  const Routine& routine;
+  std::size_t next = 0;
+  std::vector<Value> own;
+  std::vector<Value*> registers;  // A proc's operands are its caller's.
+  Masks masks;
+  std::map<int, io::FrameReader> readers;  // Of its `frames` loops.
+  // A proc called inside `where` acts as one instruction: it works on whole images, and what it leaves in its operands
+  // is masked when it returns. These are their values at the call.
+  std::vector<Value> operands_before;
+
+  const Location& location() const { return routine.code[next - 1].location; }
+};
+
+class Interpreter final : public Context {
+ public:
+  Interpreter(const Program& program, const Environment& environment)
+      : program_(program), environment_(environment), tracer_(environment.backend, environment.settings.precision) {}
+
+  void run();
+
+  const Settings& settings() const override { return environment_.settings; }
+  Backend& backend() override { return environment_.backend; }
+  Tracer& tracer() override { return tracer_; }
+  std::ostream& out() override { return environment_.out; }
+  Observer* observer() override { return environment_.observer; }
+  const io::FrameReader& frames() override { return *advanced_; }
+  std::uint64_t next_seed() override { return ++seeds_taken_; }
+  void set_learned(std::array<Value, 3> weights) override;
+  void warn(std::string_view cause) override;
+  void count_steps(std::int64_t steps) override;
+  std::vector<Value> trace(Formula formula, std::vector<Value> operands) override;
+
+ private:
+  void run_to_end();
+  void run_and_locate_errors();
+
+  // The loop's body runs in an interpreter of its own, which on a cluster computes alone, for every size-th frame.
+  void share_frames(const std::string& source);
+
+  // It starts from what the script had before the loop, and leaves nothing to the next.
+  void run_shared_frame(const Interpreter& script, io::FrameReader& reader);
+
+  // Swapped and not copied, so that an image which the script overwrites is freed.
+  void swap_keepsakes();
+  std::vector<Location> calls_under_way() const;
+  ScriptError located(std::string_view cause) const;
+  Value pop();
+  std::string pop_source_of_frames();
+  std::span<Value> top(std::size_t count) { return {stack_.end() - static_cast<std::ptrdiff_t>(count), count}; }
+  void replace_top(std::size_t count, Value result);
+
+  // Runs the innermost frame up to its `leave`, through any procs that it calls.
+  void run_frame();
+  void step(Frame& frame, const Code& code);
+  void begin_statement(const Frame& frame, int statement, int destination);
+  void load(const Frame& frame, int reg);
+  void make_matrix(Index height, Index width);
+  void join(std::size_t count);
+  void execute(const Site& site);
+
+  // They replace the definition's, but not those that the call gives: an input is the first of its name.
+  void use_learned(const Site& site, const std::array<Value, 3>& weights);
+  void enter_proc(const Frame& caller, const ProcCall& call);
+  void leave_proc();
+
+  const Program& program_;
+  const Environment& environment_;
+  Tracer tracer_;
+  Accountant* accountant_ = environment_.backend.accountant();
+  Team* team_ = environment_.backend.team();
+  std::deque<Frame> frames_;
+  std::vector<Value> stack_;
+  std::vector<Binding> inputs_;
+  std::vector<Binding> outputs_;
+  std::optional<Location> faulty_operand_;
+  std::set<const Location*> warned_;
+  io::FrameReader* advanced_ = nullptr;
+  const Site* executing_ = nullptr;
+  std::uint64_t seeds_taken_ = 0;
+  decltype(Keepsakes::learned) learned_;
+};
+
+}  // namespace cnum
