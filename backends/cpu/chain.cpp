@@ -5,9 +5,22 @@
 namespace cnum::cpu {
 namespace {
 
-bool is_gene_step(const Instruction& sum, std::span<const TapCluster> clusters) {
-  return sum.operands[0] != kNone && clusters.size() == 2 && clusters[0].is_own_cell() && clusters[1].saturated &&
-         clusters[1].value == clusters[0].value && clusters[1].pattern >= Pattern::cross;
+// Null unless the clusters are those of a gene's step that has a loop of its own.
+template <class Cell>
+typename Kernels<Cell>::Loop step_loop_for(const Kernels<Cell>& kernels, std::span<const TapCluster> clusters) {
+  if (clusters.size() < 2 || !clusters[0].is_own_cell()) return nullptr;
+  const std::span<const TapCluster> feedback = clusters.subspan(1);
+  const bool has_twins = feedback.size() == 3;
+  bool is_wide = has_twins || feedback.size() == 5;
+  for (int right = -2; const TapCluster& cluster : feedback) {
+    if (!cluster.saturated || cluster.value != clusters[0].value) return nullptr;
+    is_wide &= cluster.rows == 5 && cluster.down == -2 && cluster.right == right &&
+               cluster.across == (has_twins ? -2 * right : 0);
+    ++right;
+  }
+  if (is_wide) return has_twins ? kernels.run_wide_twins_step : kernels.run_wide_step;
+  if (feedback.size() > 1 || feedback[0].pattern < Pattern::cross) return nullptr;
+  return feedback[0].pattern == Pattern::cross ? kernels.run_cross_step : kernels.run_square_step;
 }
 
 }  // namespace
@@ -92,10 +105,9 @@ void Chain<Cell>::append(const Routine& routine, Value id, std::span<const View<
     bind(source, 0, id);
   }
   step_loop_ = nullptr;
-  if (!is_first || instruction.action != Action::sum || bindings_.size() != 4) return;
+  if (!is_first || instruction.action != Action::sum || instruction.operands[0] == kNone) return;
   const std::vector<TapCluster>& clusters = routine.sums[instruction.index];
-  if (!is_gene_step(instruction, clusters)) return;
-  step_loop_ = clusters[1].pattern == Pattern::cross ? kernels_->run_cross_step : kernels_->run_square_step;
+  if (bindings_.size() == clusters.size() + 2) step_loop_ = step_loop_for(*kernels_, clusters);
 }
 
 template <class Cell>

@@ -47,12 +47,15 @@ void add_clusters(const TapCluster& blank, Taps taps, bool by_rows, std::vector<
   std::vector<TapCluster> columns = columns_of(blank, std::move(taps), by_rows ? 1 : kMaxColumnTaps);
   const auto likeness = [](const TapCluster& column) { return std::tie(column.down, column.rows, column.weights); };
   std::ranges::sort(columns, {}, [&](const TapCluster& column) { return std::pair(likeness(column), column.right); });
+  const auto first = std::ssize(clusters);
   for (std::size_t i = 0; i < columns.size(); ++i) {
     TapCluster& cluster = clusters.emplace_back(columns[i]);
     if (i + 1 == columns.size() || likeness(columns[i + 1]) != likeness(cluster)) continue;
     cluster.pattern = Pattern::twins;
     cluster.across = columns[++i].right - cluster.right;
   }
+  std::ranges::sort(clusters.begin() + first, clusters.end(), {},
+                    [](const TapCluster& cluster) { return std::pair(cluster.right, cluster.down); });
 }
 
 std::optional<Factors> separate(const Taps& taps, Precision precision) {

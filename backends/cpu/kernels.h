@@ -56,6 +56,9 @@ struct Kernels {
   // square around that tap, store. It gives the same bits as run(), with the weights kept in registers.
   Loop run_cross_step = nullptr;
   Loop run_square_step = nullptr;
+  // Likewise for a 5 x 5 square, from the left: five columns, or two twins and the middle. They may be null.
+  Loop run_wide_step = nullptr;
+  Loop run_wide_twins_step = nullptr;
 
   Code load = nullptr;
   Code store = nullptr;

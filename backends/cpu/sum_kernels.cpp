@@ -213,6 +213,63 @@ struct Sums {
       }
     }
   }
+
+  // Likewise for five columns of five taps. Their weights do not all fit in registers, so each column's are read anew.
+  template <bool kTwins>
+  static void run_aligned_wide_step(const Link<Cell>* chain, const Rect& area, const Cell* upcoming) {
+    constexpr Index kPitch = kStepPitchBytes / sizeof(Cell);
+    constexpr Index kRows = kGroupRows + 4;
+    for (Index row = area.top; row < area.bottom; row += kGroupRows) {
+      const auto start_of = [&](int link) { return chain[link].operands[0].cells.origin + row * kPitch + area.left; };
+      Cell* const drive = start_of(0);
+      Cell* const above = start_of(4);
+      Cell* const out = start_of(kTwins ? 5 : 7);
+      const Cell* const to_fetch = upcoming != nullptr ? upcoming : out;
+      Vector before[kRows];
+      Vector middle[kRows];
+      CNUM_UNROLLED for (Index i = 0; i < kRows; ++i) {
+        before[i] = sat(hn::LoadU(kTag, above + i * kPitch - kLanes));
+        middle[i] = sat(hn::LoadU(kTag, above + i * kPitch));
+      }
+      for (Index col = 0, width = area.width(); col < width; col += kLanes) {
+        Vector sums[kGroupRows];
+        CNUM_UNROLLED for (Index i = 0; i < kGroupRows; ++i) {
+          sums[i] = hn::MulAdd(hn::LoadU(kTag, above + col + (i + 2) * kPitch), hn::Set(kTag, chain[1].weights[0]),
+                               hn::LoadU(kTag, drive + col + i * kPitch));
+        }
+        const auto add = [&](int link, auto value_in) __attribute__((always_inline)) {
+          Vector weights[5];
+          spread(chain[link], weights);
+          CNUM_UNROLLED for (Index i = 0; i < kRows; ++i) {
+            const Vector value = value_in(i);
+            CNUM_UNROLLED for (Index tap = 0; tap < 5; ++tap) {
+              if (i >= tap && i - tap < kGroupRows) sums[i - tap] = hn::MulAdd(value, weights[tap], sums[i - tap]);
+            }
+          }
+        };
+        const auto next = [&](Index i) { return sat(hn::LoadU(kTag, above + col + kLanes + i * kPitch)); };
+        add(2, [&](Index i) {
+          const Vector left = joined<kLanes - 2>(before[i], middle[i]);
+          return kTwins ? hn::Add(left, joined<2>(middle[i], next(i))) : left;
+        });
+        add(3, [&](Index i) {
+          const Vector left = joined<kLanes - 1>(before[i], middle[i]);
+          return kTwins ? hn::Add(left, joined<1>(middle[i], next(i))) : left;
+        });
+        add(4, [&](Index i) { return middle[i]; });
+        CNUM_UNROLLED for (Index i = 0; i < kRows; ++i) {
+          before[i] = middle[i];
+          middle[i] = next(i);
+        }
+        if constexpr (!kTwins) {
+          add(5, [&](Index i) { return joined<1>(before[i], middle[i]); });
+          add(6, [&](Index i) { return joined<2>(before[i], middle[i]); });
+        }
+        CNUM_UNROLLED for (Index i = 0; i < kGroupRows; ++i) hn::StoreU(sums[i], kTag, out + col + i * kPitch);
+        fetch(to_fetch + col);
+      }
+    }
+  }
 #endif
 
   static void install(Kernels<Cell>& kernels) {
@@ -222,6 +279,8 @@ struct Sums {
     kernels.run_square_step = run_step<Pattern::square>;
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
     kernels.run_square_step = run_aligned_square_step;
+    kernels.run_wide_step = run_aligned_wide_step<false>;
+    kernels.run_wide_twins_step = run_aligned_wide_step<true>;
 #endif
     kernels.load = Cells::template code<load>();
     kernels.store = Cells::template code<store>();

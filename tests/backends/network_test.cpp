@@ -149,6 +149,21 @@ TEST_CASE("symmetric and separable templates agree") {
   });
 }
 
+TEST_CASE("full 5 x 5 templates agree, mirrored or not") {
+  compare_with_ref(40, [](Backend& backend, Dice& dice, Observations& seen) {
+    Gene gene = random_gene(backend, dice, dice.one_in(5) ? dice.long_shape() : dice.ragged_shape(), 0, seen);
+    gene.stepping.method = Method::euler;
+    gene.stepping.mask.reset();
+    gene.output.reset();
+    const bool mirrored = dice.one_in(2);
+    Matrix weights{5, 5, std::vector<double>(25)};
+    for (int i = 0; i < 25; ++i)
+      weights.entries[i] = mirrored && i % 5 > 2 ? weights.entries[i + 4 - 2 * (i % 5)] : dice.real(-0.07, 0.07);
+    gene.feedback = taps_of(weights);
+    see_run(backend, gene, dice, 20, seen);
+  });
+}
+
 TEST_CASE("genes agree over several tiles and passes") {
   compare_with_ref(36, [](Backend& backend, Dice& dice, Observations& seen) {
     Gene gene = random_gene(backend, dice, dice.long_shape(), 2, seen);
