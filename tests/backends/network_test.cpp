@@ -151,7 +151,9 @@ TEST_CASE("symmetric and separable templates agree") {
 
 TEST_CASE("full 5 x 5 templates agree, mirrored or not") {
   compare_with_ref(40, [](Backend& backend, Dice& dice, Observations& seen) {
-    Gene gene = random_gene(backend, dice, dice.one_in(5) ? dice.long_shape() : dice.ragged_shape(), 0, seen);
+    // Their own loops take whole groups of rows.
+    const Shape shape = dice.one_in(8) ? dice.long_shape() : Shape{Index{4} * dice.whole(1, 8), dice.whole(16, 70)};
+    Gene gene = random_gene(backend, dice, shape, 0, seen);
     gene.stepping.method = Method::euler;
     gene.stepping.mask.reset();
     gene.output.reset();
