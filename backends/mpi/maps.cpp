@@ -74,8 +74,8 @@ Map on_window(const Map& map, const Rect& window) {
   Map local{shape_in(window, map.shape), map.precision, map.program, {}, map.boundary};
   if (!knows_place(map.program)) return local;
   minivm::Builder builder;
-  std::vector<NodeId> inputs;
-  for (int input = 0; input < std::ssize(map.inputs); ++input) inputs.push_back(builder.input(input));
+  std::vector<NodeId> inputs(map.inputs.size());
+  for (int input = 0; input < std::ssize(inputs); ++input) inputs[input] = builder.input(input);
   local.program =
       builder.extract(builder.substitute(builder.splice(map.program, inputs), [&](NodeId id) -> std::optional<NodeId> {
         const Opcode opcode = builder.node(id).opcode;
