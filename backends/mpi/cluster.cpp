@@ -47,8 +47,7 @@ class Cluster final : public Backend, private Accountant {
   std::string_view name() const override { return "mpi"; }
 
   std::shared_ptr<Array> allocate(const Shape& shape, Precision precision) override {
-    return SplitArray::made(*crew_, shape, precision,
-                            [&](const Rect&, const Shape& part) { return crew_->alone().allocate(part, precision); });
+    return SplitArray::allocated(*crew_, shape, precision);
   }
 
   ArrayPtr map(const Map& operation) override { return mpi::map(*crew_, operation); }

@@ -24,7 +24,9 @@ ArrayPtr channel_products(Crew& crew, const Product& operation) {
       left ? partial_sums(crew.alone(), left, part_of(operation.right.array), left->shape().plane_cells())
            : std::vector<double>(operation.shape.cells());
   crew.add_up(sums);
-  return split_array_of(crew, operation.shape, operation.precision, sums);
+  auto result = SplitArray::allocated(crew, operation.shape, operation.precision);
+  write_cells(*result, sums);
+  return result;
 }
 
 // The entries of the vector that each rank's block of the matrix meets.
@@ -64,11 +66,9 @@ ArrayPtr matrix_times_vector(Crew& crew, const Product& operation, Layout::Map m
     sums.resize(counts[crew.rank()]);
     crew.after_meeting().add_up_and_deal(column, counts, sums.data());
   }
-  return SplitArray::made(crew, operation.shape, operation.precision, [&](const Rect&, const Shape& shape) {
-    std::shared_ptr<Array> part = crew.alone().allocate(shape, operation.precision);
-    write_cells(*part, sums);
-    return part;
-  });
+  auto result = SplitArray::allocated(crew, operation.shape, operation.precision);
+  if (result->part()) write_cells(*result->part(), sums);
+  return result;
 }
 
 }  // namespace

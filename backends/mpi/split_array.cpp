@@ -26,11 +26,9 @@ void SplitArray::write(const Region& region, const void* cells) {
   }
 }
 
-ArrayPtr split_array_of(Crew& crew, const Shape& shape, Precision precision, std::span<const double> cells) {
-  const auto array = SplitArray::made(
-      crew, shape, precision, [&](const Rect&, const Shape& part) { return crew.alone().allocate(part, precision); });
-  write_cells(*array, cells);
-  return array;
+std::shared_ptr<SplitArray> SplitArray::allocated(Crew& crew, const Shape& shape, Precision precision) {
+  return made(crew, shape, precision,
+              [&](const Rect&, const Shape& part) { return crew.alone().allocate(part, precision); });
 }
 
 }  // namespace cnum::mpi

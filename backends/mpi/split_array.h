@@ -18,6 +18,8 @@ class SplitArray final : public Array {
     return std::make_shared<SplitArray>(crew, shape, precision,
                                         area.empty() ? nullptr : ArrayPtr(make(area, shape_in(area, shape))));
   }
+  // For the caller to fill.
+  static std::shared_ptr<SplitArray> allocated(Crew& crew, const Shape& shape, Precision precision);
   static const SplitArray& of(const Array& array) { return static_cast<const SplitArray&>(array); }
 
   const std::shared_ptr<Array>& part() const { return part_; }
@@ -38,8 +40,5 @@ class SplitArray final : public Array {
 };
 
 inline ArrayPtr part_of(const ArrayPtr& array) { return SplitArray::of(*array).part(); }
-
-// An array that every rank computes whole, in doubles.
-ArrayPtr split_array_of(Crew& crew, const Shape& shape, Precision precision, std::span<const double> cells);
 
 }  // namespace cnum::mpi
