@@ -19,8 +19,8 @@ find_package(fmt REQUIRED)
 
 add_subdirectory(grammar)
 add_subdirectory(stdlib)
-add_subdirectory(vm)
 add_subdirectory(backends)
+add_subdirectory(vm)
 add_subdirectory(tools)
 include(cmake/install.cmake)
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "vm/core/backend.h"
+#include "backends/interface/backend.h"
 
 namespace cnum {
 

@@ -4,7 +4,9 @@ if(NOT CNUM_HAS_NVCC)
   message(FATAL_ERROR "nvcc 12 or later was not found: put it on PATH, or give -DCMAKE_CUDA_COMPILER=FILE")
 endif()
 
-add_subdirectory(vm/core)
+add_subdirectory(backends/base)
+add_subdirectory(backends/ir)
+add_subdirectory(backends/interface)
 add_subdirectory(backends/ref)
 add_subdirectory(backends/cuda)
 

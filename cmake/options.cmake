@@ -42,7 +42,7 @@ function(cnum_seldom_run target)
   target_compile_options(${target} PRIVATE $<$<NOT:$<BOOL:${CNUM_SANITIZE}>>:-O1>)
 endfunction()
 
-# cnum_module(NAME LOADED_BY target SOURCES file... LIBRARIES target...) builds what vm/core/module.h loads.
+# cnum_module(NAME LOADED_BY target SOURCES file... LIBRARIES target...) builds what backends/base/module.h loads.
 function(cnum_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "LOADED_BY" "SOURCES;LIBRARIES")
   add_library(${name} MODULE ${arg_SOURCES})

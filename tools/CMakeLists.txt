@@ -1,4 +1,3 @@
-add_subdirectory(api)
 add_subdirectory(cnum)
 add_subdirectory(python)
 add_subdirectory(reference)

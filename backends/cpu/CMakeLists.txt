@@ -10,7 +10,7 @@ add_subdirectory(tensors)
 if(NOT CNUM_GPU_ONLY)
   add_subdirectory(regions)
 endif()
-target_link_libraries(cnum_cpu PUBLIC cnum_core hwy::hwy PRIVATE TBB::tbb)
+target_link_libraries(cnum_cpu PUBLIC cnum_interface hwy::hwy PRIVATE TBB::tbb)
 cnum_warnings(cnum_cpu)
 # At -O2, GCC leaves the plain loops that fill and convert rows scalar.
 target_compile_options(cnum_cpu PRIVATE $<$<NOT:$<BOOL:${CNUM_SANITIZE}>>:-ftree-vectorize>)

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "backends/base/error.h"
+#include "backends/base/host_memory.h"
 #include "backends/cpu/geometry.h"
-#include "vm/core/error.h"
-#include "vm/core/host_memory.h"
 
 namespace cnum::cpu {
 

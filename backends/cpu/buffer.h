@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <memory>
 
-#include "vm/core/shape.h"
+#include "backends/base/shape.h"
 
 namespace cnum::cpu {
 

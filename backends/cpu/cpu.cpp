@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/base/host_memory.h"
 #include "backends/cpu/evolve.h"
 #include "backends/cpu/hopfield.h"
 #include "backends/cpu/primitives.h"
@@ -10,9 +11,8 @@
 #include "backends/cpu/shortcuts/uncoupled.h"
 #include "backends/cpu/sweep.h"
 #include "backends/cpu/tensors/tensors.h"
-#include "vm/core/gene_lowering.h"
-#include "vm/core/hopfield_lowering.h"
-#include "vm/core/host_memory.h"
+#include "backends/interface/gene_lowering.h"
+#include "backends/interface/hopfield_lowering.h"
 
 namespace cnum::cpu {
 namespace {

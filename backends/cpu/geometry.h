@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "vm/core/boundary.h"
-#include "vm/core/taps.h"
+#include "backends/base/boundary.h"
+#include "backends/ir/taps.h"
 
 namespace cnum::cpu {
 

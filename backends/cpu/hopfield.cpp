@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "backends/cpu/host_array.h"
-#include "vm/core/hopfield_lowering.h"
+#include "backends/interface/hopfield_lowering.h"
 
 namespace cnum::cpu {
 namespace {

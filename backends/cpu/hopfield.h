@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cpu/machine.h"
-#include "vm/core/backend.h"
+#include "backends/interface/backend.h"
 
 namespace cnum::cpu {
 

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
+#include "backends/base/array.h"
 #include "backends/cpu/buffer.h"
-#include "vm/core/array.h"
 
 namespace cnum::cpu {
 

@@ -4,7 +4,7 @@
 
 #include "backends/cpu/geometry.h"
 #include "backends/cpu/host_array.h"
-#include "vm/core/backend.h"
+#include "backends/interface/backend.h"
 
 namespace cnum::cpu {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <limits>
 
+#include "backends/base/error.h"
+#include "backends/base/module.h"
 #include "backends/cpu/host_array.h"
 #include "backends/cpu/regions/regions.h"
 #include "backends/cpu/tensors/tensors.h"
-#include "vm/core/error.h"
-#include "vm/core/module.h"
 
 namespace cnum::cpu {
 namespace {

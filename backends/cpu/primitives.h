@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cpu/workers.h"
-#include "vm/core/primitives.h"
+#include "backends/ir/primitives.h"
 
 namespace cnum::cpu {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cpu/machine.h"
-#include "vm/core/selection.h"
+#include "backends/ir/selection.h"
 
 namespace cnum::cpu {
 

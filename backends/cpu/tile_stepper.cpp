@@ -1,8 +1,8 @@
 #include "backends/cpu/tile_stepper.h"
 
+#include "backends/base/error.h"
 #include "backends/cpu/flush_denormals.h"
 #include "backends/cpu/transfer.h"
-#include "vm/core/error.h"
 
 namespace cnum::cpu {
 

@@ -6,7 +6,7 @@
 
 #include "backends/cpu/geometry.h"
 #include "backends/cpu/host_array.h"
-#include "vm/core/operations.h"
+#include "backends/ir/operations.h"
 
 namespace cnum::cpu {
 

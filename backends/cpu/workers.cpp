@@ -7,7 +7,7 @@
 
 #include <optional>
 
-#include "vm/core/pulse.h"
+#include "backends/base/pulse.h"
 
 namespace cnum::cpu {
 

@@ -3,7 +3,7 @@
 #include <limits>
 #include <utility>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 
 namespace cnum::cuda {
 

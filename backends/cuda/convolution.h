@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "backends/cuda/context.h"
-#include "vm/core/layers.h"
+#include "backends/ir/layers.h"
 
 namespace cnum::cuda {
 

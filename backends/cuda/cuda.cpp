@@ -11,8 +11,8 @@
 #include "backends/cuda/sweep.h"
 #include "backends/cuda/tensors.h"
 #include "backends/cuda/tiling.h"
-#include "vm/core/gene_lowering.h"
-#include "vm/core/hopfield_lowering.h"
+#include "backends/interface/gene_lowering.h"
+#include "backends/interface/hopfield_lowering.h"
 
 namespace cnum::cuda {
 namespace {

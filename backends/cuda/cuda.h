@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "backends/cuda/device.h"
-#include "vm/core/backend.h"
+#include "backends/interface/backend.h"
 
 namespace cnum {
 

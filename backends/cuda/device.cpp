@@ -1,7 +1,7 @@
 #include "backends/cuda/device.h"
 
-#include "vm/core/error.h"
-#include "vm/core/pulse.h"
+#include "backends/base/error.h"
+#include "backends/base/pulse.h"
 
 namespace cnum::cuda {
 namespace {

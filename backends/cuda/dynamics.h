@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "backends/cuda/context.h"
-#include "vm/core/backend.h"
+#include "backends/interface/backend.h"
 
 namespace cnum::cuda {
 

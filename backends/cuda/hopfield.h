@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cuda/context.h"
-#include "vm/core/backend.h"
+#include "backends/interface/backend.h"
 
 namespace cnum::cuda {
 

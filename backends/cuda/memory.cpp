@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 
 namespace cnum::cuda {
 namespace {

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
+#include "backends/base/array.h"
 #include "backends/cuda/device.h"
-#include "vm/core/array.h"
 
 namespace cnum::cuda {
 

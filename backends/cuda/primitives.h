@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cuda/context.h"
-#include "vm/core/primitives.h"
+#include "backends/ir/primitives.h"
 
 namespace cnum::cuda {
 

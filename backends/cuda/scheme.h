@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "vm/core/operations.h"
+#include "backends/ir/operations.h"
 
 namespace cnum::cuda {
 

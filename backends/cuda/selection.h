@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cuda/context.h"
-#include "vm/core/selection.h"
+#include "backends/ir/selection.h"
 
 namespace cnum::cuda {
 

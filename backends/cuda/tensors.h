@@ -3,8 +3,8 @@
 
 #include "backends/cuda/context.h"
 #include "backends/cuda/tiling.h"
-#include "vm/core/layers.h"
-#include "vm/core/tensor_operations.h"
+#include "backends/ir/layers.h"
+#include "backends/ir/tensor_operations.h"
 
 namespace cnum::cuda {
 

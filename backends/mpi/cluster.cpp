@@ -1,12 +1,12 @@
 #include "backends/mpi/cluster.h"
 
+#include "backends/base/module.h"
 #include "backends/cpu/cpu.h"
+#include "backends/interface/gene_lowering.h"
 #include "backends/mpi/maps.h"
 #include "backends/mpi/products.h"
 #include "backends/mpi/split_array.h"
 #include "backends/mpi/stepping.h"
-#include "vm/core/gene_lowering.h"
-#include "vm/core/module.h"
 
 namespace cnum::mpi {
 namespace {

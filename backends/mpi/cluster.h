@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "vm/core/backend.h"
+#include "backends/interface/backend.h"
 
 namespace cnum {
 

@@ -1,7 +1,7 @@
 #include "backends/mpi/crew.h"
 
+#include "backends/base/error.h"
 #include "backends/mpi/split_array.h"
-#include "vm/core/error.h"
 
 namespace cnum::mpi {
 namespace {

@@ -3,9 +3,9 @@
 #include <memory>
 #include <utility>
 
+#include "backends/interface/backend.h"
 #include "backends/mpi/partition.h"
 #include "backends/mpi/transport/transport.h"
-#include "vm/core/backend.h"
 
 namespace cnum::mpi {
 

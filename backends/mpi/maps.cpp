@@ -2,11 +2,11 @@
 
 #include <list>
 
+#include "backends/base/pulse.h"
+#include "backends/base/random.h"
 #include "backends/cpu/transfer.h"
+#include "backends/ir/minivm_builder.h"
 #include "backends/mpi/split_array.h"
-#include "vm/core/minivm_builder.h"
-#include "vm/core/pulse.h"
-#include "vm/core/random.h"
 
 namespace cnum::mpi {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "backends/base/array.h"
 #include "backends/cpu/geometry.h"
-#include "vm/core/array.h"
 
 namespace cnum::mpi {
 

@@ -1,8 +1,8 @@
 #include "backends/mpi/products.h"
 
 #include "backends/cpu/host_array.h"
+#include "backends/interface/hopfield_lowering.h"
 #include "backends/mpi/split_array.h"
-#include "vm/core/hopfield_lowering.h"
 
 namespace cnum::mpi {
 namespace {

@@ -3,11 +3,11 @@
 #include <cmath>
 #include <list>
 
+#include "backends/base/error.h"
 #include "backends/cpu/evolve.h"
 #include "backends/cpu/shortcuts/uncoupled.h"
+#include "backends/ir/minivm_builder.h"
 #include "backends/mpi/split_array.h"
-#include "vm/core/error.h"
-#include "vm/core/minivm_builder.h"
 
 namespace cnum::mpi {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "backends/ir/minivm.h"
 #include "backends/ref/grid.h"
-#include "vm/core/minivm.h"
 
 namespace cnum::ref {
 

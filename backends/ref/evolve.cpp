@@ -3,8 +3,8 @@
 #include <cmath>
 #include <utility>
 
-#include "vm/core/error.h"
-#include "vm/core/pulse.h"
+#include "backends/base/error.h"
+#include "backends/base/pulse.h"
 
 namespace cnum::ref {
 namespace {

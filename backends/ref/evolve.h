@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "backends/interface/backend.h"
 #include "backends/ref/grid.h"
-#include "vm/core/backend.h"
 
 namespace cnum::ref {
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "backends/base/random.h"
 #include "backends/ref/evaluate.h"
-#include "vm/core/random.h"
 
 namespace cnum::ref {
 namespace {

@@ -4,10 +4,10 @@
 #include <utility>
 #include <vector>
 
-#include "vm/core/array.h"
-#include "vm/core/boundary.h"
-#include "vm/core/host_memory.h"
-#include "vm/core/random.h"
+#include "backends/base/array.h"
+#include "backends/base/boundary.h"
+#include "backends/base/host_memory.h"
+#include "backends/base/random.h"
 
 namespace cnum::ref {
 

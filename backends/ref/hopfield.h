@@ -1,6 +1,6 @@
 #pragma once
 
-#include "vm/core/hopfield.h"
+#include "backends/ir/hopfield.h"
 
 namespace cnum::ref {
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "vm/core/layers.h"
+#include "backends/ir/layers.h"
 
 namespace cnum::ref {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "vm/core/primitives.h"
+#include "backends/ir/primitives.h"
 
 namespace cnum::ref {
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "backends/base/random.h"
 #include "backends/ref/evaluate.h"
 #include "backends/ref/evolve.h"
 #include "backends/ref/gene_equation.h"
@@ -11,7 +12,6 @@
 #include "backends/ref/primitives.h"
 #include "backends/ref/selection.h"
 #include "backends/ref/tensors.h"
-#include "vm/core/random.h"
 
 namespace cnum::ref {
 namespace {

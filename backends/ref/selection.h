@@ -1,6 +1,6 @@
 #pragma once
 
-#include "vm/core/selection.h"
+#include "backends/ir/selection.h"
 
 namespace cnum::ref {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "vm/core/tensor_operations.h"
+#include "backends/ir/tensor_operations.h"
 
 namespace cnum::ref {
 

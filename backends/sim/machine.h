@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "vm/core/hopfield.h"
-#include "vm/core/layers.h"
+#include "backends/ir/hopfield.h"
+#include "backends/ir/layers.h"
 
 namespace cnum::sim {
 

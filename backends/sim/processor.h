@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "backends/interface/account.h"
+#include "backends/ir/minivm.h"
+#include "backends/ir/operations.h"
 #include "backends/sim/machine.h"
-#include "vm/core/account.h"
-#include "vm/core/minivm.h"
-#include "vm/core/operations.h"
 
 namespace cnum::sim {
 

@@ -6,17 +6,17 @@
 #include <cmath>
 #include <cstring>
 
+#include "backends/base/error.h"
+#include "backends/base/host_memory.h"
+#include "backends/interface/gene_lowering.h"
+#include "backends/interface/hopfield_lowering.h"
+#include "backends/ir/minivm_builder.h"
 #include "backends/sim/ledger.h"
 #include "backends/sim/programs/associative.h"
 #include "backends/sim/programs/expressions.h"
 #include "backends/sim/programs/layers.h"
 #include "backends/sim/programs/moves.h"
 #include "backends/sim/programs/products.h"
-#include "vm/core/error.h"
-#include "vm/core/gene_lowering.h"
-#include "vm/core/hopfield_lowering.h"
-#include "vm/core/host_memory.h"
-#include "vm/core/minivm_builder.h"
 
 namespace cnum::sim {
 namespace {

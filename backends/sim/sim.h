@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "backends/interface/backend.h"
 #include "backends/sim/machine.h"
-#include "vm/core/backend.h"
 
 namespace cnum {
 

@@ -7,8 +7,8 @@
 #include <limits>
 #include <vector>
 
-#include "vm/core/backend.h"
-#include "vm/core/random.h"
+#include "backends/base/random.h"
+#include "backends/interface/backend.h"
 
 namespace cnum::test {
 

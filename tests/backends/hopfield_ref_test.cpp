@@ -3,9 +3,9 @@
 
 #include <cmath>
 
+#include "backends/base/error.h"
 #include "backends/ref/ref.h"
 #include "tests/backends/dice.h"
-#include "vm/core/error.h"
 
 namespace cnum::test {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <limits>
 
+#include "backends/base/error.h"
+#include "backends/ir/minivm_builder.h"
 #include "tests/backends/subjects.h"
-#include "vm/core/error.h"
-#include "vm/core/minivm_builder.h"
 
 namespace cnum::test {
 namespace {

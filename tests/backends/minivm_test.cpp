@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
-#include "vm/core/error.h"
-#include "vm/core/minivm_builder.h"
+#include "backends/base/error.h"
+#include "backends/ir/minivm_builder.h"
 
 namespace cnum::minivm {
 namespace {

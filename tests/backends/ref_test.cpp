@@ -6,8 +6,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "backends/ir/minivm_builder.h"
 #include "tests/backends/dice.h"
-#include "vm/core/minivm_builder.h"
 
 namespace cnum::test {
 namespace {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "backends/base/error.h"
 #include "tests/backends/subjects.h"
-#include "vm/core/error.h"
 
 namespace cnum::test {
 namespace {

@@ -9,10 +9,10 @@
 #include <limits>
 #include <map>
 
+#include "backends/base/error.h"
 #include "backends/cuda/cuda.h"
 #include "backends/ref/ref.h"
 #include "tests/support/sanitized.h"
-#include "vm/core/error.h"
 
 #ifndef CNUM_GPU_ONLY
 #include <hwy/targets.h>

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "backends/interface/backend.h"
 #include "tests/backends/dice.h"
-#include "vm/core/backend.h"
 
 namespace cnum::test {
 

@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backends/base/error.h"
 #include "backends/cuda/cuda.h"
 #include "backends/ref/ref.h"
 #include "tests/backends/dice.h"
 #include "tools/gpu/benchmark.h"
 #include "tools/gpu/speed_sign.h"
-#include "vm/core/error.h"
 
 namespace cnum::test {
 namespace {

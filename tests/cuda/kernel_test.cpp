@@ -2,8 +2,8 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include "backends/ir/minivm_builder.h"
 #include "tests/backends/subjects.h"
-#include "vm/core/minivm_builder.h"
 
 namespace cnum::test {
 namespace {

@@ -3,11 +3,11 @@
 
 #include <numeric>
 
+#include "backends/base/error.h"
 #include "backends/cuda/cuda.h"
 #include "backends/cuda/emulator/emulator.h"
 #include "tests/support/command_run.h"
 #include "vm/compiler/compiler.h"
-#include "vm/core/error.h"
 #include "vm/runtime/machine.h"
 
 namespace cnum::test {

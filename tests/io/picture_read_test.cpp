@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "backends/base/module.h"
 #include "tests/io/support.h"
-#include "vm/core/module.h"
 
 namespace cnum::test {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backends/base/error.h"
 #include "backends/ref/ref.h"
-#include "vm/core/error.h"
 #include "vm/io/descriptor.h"
 
 namespace cnum::test {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "vm/core/backend.h"
+#include "backends/interface/backend.h"
 #include "vm/onnx/lowering.h"
 
 namespace cnum::test {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <set>
 
+#include "backends/base/error.h"
 #include "tests/onnx/cases.h"
-#include "vm/core/error.h"
 #include "vm/onnx/survey.h"
 
 namespace cnum::test {

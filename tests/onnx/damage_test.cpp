@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backends/base/error.h"
 #include "tests/backends/dice.h"
 #include "tests/onnx/cases.h"
 #include "tests/support/scratch_folder.h"
-#include "vm/core/error.h"
 #include "vm/onnx/survey.h"
 
 namespace cnum::test {

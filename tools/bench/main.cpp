@@ -5,12 +5,12 @@
 #include <random>
 #include <thread>
 
+#include "backends/base/error.h"
 #include "backends/cpu/cpu.h"
 #include "backends/registry.h"
 #include "tools/bench/peers.h"
 #include "tools/bench/script_timer.h"
 #include "tools/gpu/speed_sign.h"
-#include "vm/core/error.h"
 
 namespace cnum::bench {
 namespace {

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "vm/core/layers.h"
+#include "backends/ir/layers.h"
 
 namespace cnum::bench {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "vm/core/backend.h"
+#include "backends/interface/backend.h"
 
 namespace cnum::bench {
 

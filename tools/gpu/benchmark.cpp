@@ -7,11 +7,11 @@
 #include <cstdio>
 #include <utility>
 
+#include "backends/base/error.h"
 #include "backends/cuda/cuda.h"
 #include "backends/cuda/memory.h"
 #include "backends/cuda/tiling.h"
-#include "vm/core/error.h"
-#include "vm/core/minivm_builder.h"
+#include "backends/ir/minivm_builder.h"
 
 namespace cnum {
 namespace {

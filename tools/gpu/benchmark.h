@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "backends/cuda/device.h"
-#include "vm/core/backend.h"
+#include "backends/interface/backend.h"
 
 namespace cnum {
 

@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <vector>
 
+#include "backends/base/random.h"
 #include "tools/gpu/benchmark.h"
-#include "vm/core/random.h"
 
 namespace cnum {
 namespace {

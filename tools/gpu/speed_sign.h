@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "vm/core/backend.h"
+#include "backends/interface/backend.h"
 
 namespace cnum {
 

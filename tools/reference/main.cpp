@@ -3,7 +3,7 @@
 
 #include <cctype>
 
-#include "tools/api/help.h"
+#include "vm/api/help.h"
 
 namespace {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 
 namespace cnum {
 

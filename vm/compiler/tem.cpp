@@ -7,8 +7,8 @@
 #include <cmath>
 #include <optional>
 
+#include "backends/ir/minivm.h"
 #include "grammar/parse.h"
-#include "vm/core/minivm.h"
 #include "vm/values/names.h"
 #include "vm/values/value.h"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/instructions/call.h"
 #include "vm/instructions/catalogue.h"
 

@@ -1,5 +1,5 @@
 // Images from nothing.
-#include "vm/core/random.h"
+#include "backends/base/random.h"
 #include "vm/instructions/call.h"
 #include "vm/instructions/catalogue.h"
 

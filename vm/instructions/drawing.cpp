@@ -8,8 +8,8 @@
 #include <iterator>
 #include <sstream>
 
-#include "vm/core/error.h"
-#include "vm/core/module.h"
+#include "backends/base/error.h"
+#include "backends/base/module.h"
 #include "vm/instructions/catalogue.h"
 #include "vm/instructions/files.h"
 #include "vm/io/picture.h"

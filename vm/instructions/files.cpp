@@ -1,6 +1,6 @@
 #include "vm/instructions/files.h"
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/instructions/catalogue.h"
 #include "vm/io/naming.h"
 #include "vm/io/team_files.h"

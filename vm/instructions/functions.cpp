@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/instructions/instruction.h"
 #include "vm/values/names.h"
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "vm/core/error.h"
-#include "vm/core/gene_lowering.h"
+#include "backends/base/error.h"
+#include "backends/interface/gene_lowering.h"
 #include "vm/instructions/catalogue.h"
 #include "vm/instructions/stepping.h"
 

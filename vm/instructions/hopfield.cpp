@@ -1,10 +1,10 @@
-// Hopfield memories. vm/core/hopfield.h has the equations, and the forms of a net.
+// Hopfield memories. backends/ir/hopfield.h has the equations, and the forms of a net.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/instructions/call.h"
 #include "vm/instructions/catalogue.h"
 

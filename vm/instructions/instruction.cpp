@@ -6,7 +6,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/values/names.h"
 
 namespace cnum {

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/instructions/catalogue.h"
 #include "vm/instructions/gene.h"
 #include "vm/instructions/stepping.h"

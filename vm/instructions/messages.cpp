@@ -1,5 +1,5 @@
 // Instructions that speak to the user.
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/instructions/call.h"
 #include "vm/instructions/catalogue.h"
 #include "vm/values/printing.h"

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/instructions/catalogue.h"
 #include "vm/instructions/stepping.h"
 

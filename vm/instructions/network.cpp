@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/instructions/call.h"
 #include "vm/instructions/catalogue.h"
 

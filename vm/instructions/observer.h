@@ -6,7 +6,7 @@
 #include <limits>
 #include <string_view>
 
-#include "vm/core/array.h"
+#include "backends/base/array.h"
 
 namespace cnum {
 

@@ -1,7 +1,7 @@
 // Sums along lines, and products of vectors and matrices.
 #include <fmt/format.h>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/instructions/call.h"
 #include "vm/instructions/catalogue.h"
 

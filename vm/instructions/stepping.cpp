@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "vm/core/error.h"
-#include "vm/core/pulse.h"
+#include "backends/base/error.h"
+#include "backends/base/pulse.h"
 #include "vm/instructions/files.h"
 #include "vm/instructions/layout.h"
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/instructions/files.h"
 
 namespace cnum {

@@ -1,7 +1,7 @@
 add_library(cnum_io STATIC
   files.cpp frames.cpp input_file.cpp npy.cpp npy_header.cpp output_file.cpp picture_codecs.cpp picture_reader.cpp
   picture_writer.cpp table_reader.cpp table_rows.cpp table_value.cpp table_writer.cpp team_files.cpp)
-target_link_libraries(cnum_io PUBLIC cnum_core PRIVATE fmt::fmt)
+target_link_libraries(cnum_io PUBLIC cnum_interface PRIVATE fmt::fmt)
 cnum_warnings(cnum_io)
 add_subdirectory(codecs)
 add_subdirectory(drawing)

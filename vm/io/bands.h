@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "vm/core/array.h"
+#include "backends/base/array.h"
 
 namespace cnum::io {
 

@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 
 namespace cnum::io {
 

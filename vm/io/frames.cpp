@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "vm/core/module.h"
+#include "backends/base/module.h"
 #include "vm/io/input_file.h"
 #include "vm/io/naming.h"
 #include "vm/io/picture.h"

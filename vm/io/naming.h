@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <new>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/io/files.h"
 
 namespace cnum::io {

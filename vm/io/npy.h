@@ -4,7 +4,7 @@
 #include <functional>
 #include <span>
 
-#include "vm/core/backend.h"
+#include "backends/interface/backend.h"
 #include "vm/io/npy_header.h"
 #include "vm/io/output_file.h"
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string>
 
-#include "vm/core/array.h"
+#include "backends/base/array.h"
 #include "vm/io/input_file.h"
 
 namespace cnum::io {

@@ -1,6 +1,6 @@
 #include "vm/io/picture_codecs.h"
 
-#include "vm/core/module.h"
+#include "backends/base/module.h"
 
 namespace cnum::io {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "vm/core/shape.h"
+#include "backends/base/shape.h"
 
 namespace cnum::io {
 

@@ -3,7 +3,7 @@
 #include <limits>
 #include <type_traits>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/io/bands.h"
 #include "vm/io/picture.h"
 #include "vm/io/picture_codecs.h"

@@ -6,7 +6,7 @@
 #include <limits>
 #include <string_view>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/io/bands.h"
 #include "vm/io/picture.h"
 #include "vm/io/picture_codecs.h"

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "vm/core/array.h"
+#include "backends/base/array.h"
 
 namespace cnum::io {
 

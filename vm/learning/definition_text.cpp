@@ -4,7 +4,7 @@
 
 #include <cctype>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 
 namespace cnum::learning {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "vm/core/operations.h"
+#include "backends/ir/operations.h"
 #include "vm/learning/space.h"
 
 namespace cnum::learning {

@@ -3,9 +3,9 @@
 #include <atomic>
 #include <thread>
 
-#include "vm/core/error.h"
-#include "vm/core/minivm_builder.h"
-#include "vm/core/pulse.h"
+#include "backends/base/error.h"
+#include "backends/base/pulse.h"
+#include "backends/ir/minivm_builder.h"
 
 namespace cnum::learning {
 namespace {

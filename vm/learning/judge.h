@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "vm/core/backend.h"
+#include "backends/interface/backend.h"
 #include "vm/learning/space.h"
 
 namespace cnum::learning {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "vm/core/module.h"
-#include "vm/core/random.h"
+#include "backends/base/module.h"
+#include "backends/base/random.h"
 
 namespace cnum::learning {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "vm/core/taps.h"
+#include "backends/ir/taps.h"
 #include "vm/learning/optimiser/optimiser.h"
 
 namespace cnum::learning {

@@ -3,7 +3,7 @@ add_library(cnum_onnx STATIC
   tensor.cpp
   operators/cellwise.cpp operators/moves.cpp operators/operators.cpp operators/resize.cpp operators/shapes.cpp
   operators/sums.cpp operators/transposed.cpp operators/windows.cpp)
-target_link_libraries(cnum_onnx PUBLIC cnum_core PRIVATE cnum_io fmt::fmt)
+target_link_libraries(cnum_onnx PUBLIC cnum_interface PRIVATE cnum_io fmt::fmt)
 cnum_warnings(cnum_onnx)
 cnum_seldom_run(cnum_onnx)
 add_subdirectory(reader)

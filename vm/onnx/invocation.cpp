@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 
 namespace cnum::onnx {
 

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "vm/core/module.h"
+#include "backends/base/module.h"
 #include "vm/io/input_file.h"
 
 namespace cnum::onnx {

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "vm/core/backend.h"
+#include "backends/interface/backend.h"
 
 namespace cnum::onnx {
 

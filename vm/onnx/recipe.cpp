@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 
 namespace cnum::onnx {
 namespace {

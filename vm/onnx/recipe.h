@@ -6,8 +6,8 @@
 #include <variant>
 #include <vector>
 
-#include "vm/core/layers.h"
-#include "vm/core/tensor_operations.h"
+#include "backends/ir/layers.h"
+#include "backends/ir/tensor_operations.h"
 #include "vm/onnx/tensor.h"
 
 namespace cnum::onnx {

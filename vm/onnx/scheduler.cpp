@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "vm/core/minivm_builder.h"
+#include "backends/ir/minivm_builder.h"
 #include "vm/onnx/fusion.h"
 
 namespace cnum::onnx {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "vm/core/backend.h"
+#include "backends/interface/backend.h"
 #include "vm/onnx/tensor.h"
 
 namespace cnum::onnx {

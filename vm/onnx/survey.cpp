@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/onnx/operators/operators.h"
 
 namespace cnum::onnx {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "vm/core/pulse.h"
+#include "backends/base/pulse.h"
 #include "vm/instructions/files.h"
 #include "vm/instructions/functions.h"
 #include "vm/instructions/layout.h"

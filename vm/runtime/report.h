@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "backends/interface/backend.h"
 #include "vm/bytecode/program.h"
-#include "vm/core/backend.h"
 
 namespace cnum {
 

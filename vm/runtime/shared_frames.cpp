@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/instructions/files.h"
 #include "vm/runtime/interpreter.h"
 

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 
 namespace cnum {
 

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "vm/core/backend.h"
-#include "vm/core/minivm_builder.h"
+#include "backends/interface/backend.h"
+#include "backends/ir/minivm_builder.h"
 #include "vm/values/value.h"
 
 namespace cnum {

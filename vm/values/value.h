@@ -7,9 +7,9 @@
 #include <string_view>
 #include <variant>
 
-#include "vm/core/array.h"
-#include "vm/core/minivm.h"
-#include "vm/core/taps.h"
+#include "backends/base/array.h"
+#include "backends/ir/minivm.h"
+#include "backends/ir/taps.h"
 
 namespace cnum {
 

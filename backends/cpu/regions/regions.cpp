@@ -2,7 +2,7 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 
 int cnum_number_regions(const std::uint8_t* tags, int height, int width, bool diagonal, std::int32_t* labels) try {
   const cv::Mat image(height, width, CV_8U, const_cast<std::uint8_t*>(tags));

@@ -4,7 +4,7 @@
 
 #include "backends/cpu/machine.h"
 #include "backends/cpu/shortcuts/tile_kernels.h"
-#include "vm/core/backend.h"
+#include "backends/interface/backend.h"
 
 namespace cnum::cpu {
 

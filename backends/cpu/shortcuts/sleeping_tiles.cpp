@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "backends/base/error.h"
 #include "backends/cpu/flush_denormals.h"
-#include "vm/core/error.h"
 
 namespace cnum::cpu {
 namespace {

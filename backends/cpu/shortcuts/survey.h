@@ -1,6 +1,6 @@
 #pragma once
 
-#include "vm/core/operations.h"
+#include "backends/ir/operations.h"
 
 namespace cnum::cpu {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cpu/shortcuts/tile_kernels.h"
-#include "vm/core/operations.h"
+#include "backends/ir/operations.h"
 
 namespace cnum::cpu {
 

@@ -6,7 +6,7 @@
 #include "backends/cpu/host_array.h"
 #include "backends/cpu/machine.h"
 #include "backends/cpu/shortcuts/tile_grid.h"
-#include "vm/core/backend.h"
+#include "backends/interface/backend.h"
 
 namespace cnum::cpu {
 

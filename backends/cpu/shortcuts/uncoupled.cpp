@@ -3,8 +3,8 @@
 #include <limits>
 #include <utility>
 
+#include "backends/base/error.h"
 #include "backends/cpu/shortcuts/uncoupled_pass.h"
-#include "vm/core/error.h"
 
 namespace cnum::cpu {
 namespace {

@@ -6,7 +6,7 @@
 #include "backends/cpu/host_array.h"
 #include "backends/cpu/shortcuts/uncoupled_kernel.h"
 #include "backends/cpu/workers.h"
-#include "vm/core/backend.h"
+#include "backends/interface/backend.h"
 
 namespace cnum::cpu {
 

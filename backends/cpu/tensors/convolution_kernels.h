@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "backends/cpu/geometry.h"
-#include "vm/core/layers.h"
+#include "backends/ir/layers.h"
 
 namespace cnum::cpu {
 

@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "backends/cpu/tensors/tensors.h"
-#include "vm/core/tensor_geometry.h"
+#include "backends/ir/tensor_geometry.h"
 
 namespace cnum::cpu {
 namespace {

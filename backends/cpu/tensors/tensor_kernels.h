@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "backends/cpu/geometry.h"
-#include "vm/core/operations.h"
+#include "backends/ir/operations.h"
 
 namespace cnum::cpu {
 

@@ -7,8 +7,8 @@
 #include "backends/cpu/machine.h"
 #include "backends/cpu/tensors/convolution_kernels.h"
 #include "backends/cpu/tensors/tensor_kernels.h"
-#include "vm/core/layers.h"
-#include "vm/core/tensor_operations.h"
+#include "backends/ir/layers.h"
+#include "backends/ir/tensor_operations.h"
 
 namespace cnum::cpu {
 

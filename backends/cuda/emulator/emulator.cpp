@@ -6,9 +6,9 @@
 #include <new>
 #include <utility>
 
+#include "backends/base/error.h"
 #include "backends/cuda/emulator/fiber.h"
 #include "backends/cuda/emulator/kernels.h"
-#include "vm/core/error.h"
 
 namespace cnum::cuda {
 namespace {

@@ -1,6 +1,6 @@
 // Stands in for gpu.cu in a build without nvcc.
+#include "backends/base/error.h"
 #include "backends/cuda/device.h"
-#include "vm/core/error.h"
 
 std::shared_ptr<cnum::cuda::Device> cnum::cuda::open_gpu() {
   throw Error("this cnum was built without CUDA, which needs nvcc 12 or later and no sanitizers; use -b mc");

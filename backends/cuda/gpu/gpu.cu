@@ -4,9 +4,9 @@
 #include <string>
 #include <utility>
 
+#include "backends/base/error.h"
 #include "backends/cuda/device.h"
 #include "backends/cuda/kernels/all.h"
-#include "vm/core/error.h"
 
 namespace cnum::cuda {
 

@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "vm/core/array.h"
-#include "vm/core/boundary.h"
-#include "vm/core/taps.h"
+#include "backends/base/array.h"
+#include "backends/base/boundary.h"
+#include "backends/ir/taps.h"
 
 namespace cnum::cuda {
 

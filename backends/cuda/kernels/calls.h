@@ -7,9 +7,9 @@
 #include "backends/cuda/kernels/convolution_call.h"
 #include "backends/cuda/kernels/primitive_calls.h"
 #include "backends/cuda/kernels/tensor_calls.h"
-#include "vm/core/hopfield_lowering.h"
-#include "vm/core/operations.h"
-#include "vm/core/selection.h"
+#include "backends/interface/hopfield_lowering.h"
+#include "backends/ir/operations.h"
+#include "backends/ir/selection.h"
 
 namespace cnum::cuda {
 

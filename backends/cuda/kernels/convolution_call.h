@@ -6,7 +6,7 @@
 #pragma once
 
 #include "backends/cuda/kernels/arguments.h"
-#include "vm/core/layers.h"
+#include "backends/ir/layers.h"
 
 namespace cnum::cuda {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "backends/base/random.h"
 #include "backends/cuda/kernels/calls.h"
 #include "backends/cuda/kernels/platform.h"
-#include "vm/core/random.h"
 
 namespace CNUM_KERNELS {
 

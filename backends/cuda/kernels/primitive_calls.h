@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/cuda/kernels/tensor_calls.h"
-#include "vm/core/primitives.h"
+#include "backends/ir/primitives.h"
 
 namespace cnum::cuda {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/cuda/kernels/arguments.h"
-#include "vm/core/tensor_geometry.h"
+#include "backends/ir/tensor_geometry.h"
 
 namespace cnum::cuda {
 

@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 
 namespace cnum::mpi {
 namespace {

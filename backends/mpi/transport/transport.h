@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 
-#include "vm/core/team.h"
+#include "backends/interface/team.h"
 
 namespace cnum::mpi {
 

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 
 namespace cnum::sim {
 namespace {

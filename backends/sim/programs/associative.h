@@ -1,9 +1,9 @@
 // Programs that find cells by what they hold. Where the data decide how often a loop runs, the caller has counted that.
 #pragma once
 
+#include "backends/ir/primitives.h"
+#include "backends/ir/selection.h"
 #include "backends/sim/processor.h"
-#include "vm/core/primitives.h"
-#include "vm/core/selection.h"
 
 namespace cnum::sim {
 

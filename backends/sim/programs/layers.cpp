@@ -1,7 +1,7 @@
 #include "backends/sim/programs/layers.h"
 
+#include "backends/ir/tensor_geometry.h"
 #include "backends/sim/tiles.h"
-#include "vm/core/tensor_geometry.h"
 
 namespace cnum::sim {
 namespace {

@@ -1,9 +1,9 @@
 // Paksoy's programs on whole lines of the array, and the operations that are made of them.
 #pragma once
 
+#include "backends/ir/primitives.h"
+#include "backends/ir/tensor_operations.h"
 #include "backends/sim/processor.h"
-#include "vm/core/primitives.h"
-#include "vm/core/tensor_operations.h"
 
 namespace cnum::sim {
 

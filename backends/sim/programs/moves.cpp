@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "backends/ir/tensor_geometry.h"
 #include "backends/sim/tiles.h"
-#include "vm/core/tensor_geometry.h"
 
 namespace cnum::sim {
 

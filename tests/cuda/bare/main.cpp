@@ -2,8 +2,8 @@
 
 #include <iostream>
 
+#include "backends/base/error.h"
 #include "backends/cuda/device.h"
-#include "vm/core/error.h"
 
 int main() {
   constexpr int kSkipped = 77;

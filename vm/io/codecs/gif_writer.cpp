@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/io/codecs/decoders.h"
 
 namespace cnum::io {

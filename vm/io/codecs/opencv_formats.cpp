@@ -4,7 +4,7 @@
 #include <map>
 #include <opencv2/imgcodecs.hpp>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/io/codecs/decoders.h"
 
 namespace cnum::io {

@@ -8,7 +8,7 @@
 #include <tiffio.hxx>
 #include <vector>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/io/codecs/decoders.h"
 
 namespace cnum::io {

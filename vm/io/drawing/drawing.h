@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "vm/core/taps.h"
+#include "backends/ir/taps.h"
 #include "vm/io/picture_codecs.h"
 
 namespace cnum::io {

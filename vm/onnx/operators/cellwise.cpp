@@ -1,7 +1,7 @@
 // Operators that work cell by cell. Each is spelled out in MiniVM's functions, which are fused later.
 #include <fmt/core.h>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/onnx/operators/operators.h"
 
 namespace cnum::onnx {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/onnx/operators/operators.h"
 
 namespace cnum::onnx {

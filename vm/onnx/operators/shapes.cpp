@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/onnx/operators/operators.h"
 
 namespace cnum::onnx {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/onnx/operators/windows.h"
 
 namespace cnum::onnx {

@@ -7,7 +7,7 @@
 #include <cctype>
 #include <cstring>
 
-#include "vm/core/error.h"
+#include "backends/base/error.h"
 #include "vm/onnx/model.h"
 
 namespace cnum::onnx {

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <algorithm>
+
+#include "backends/base/shape.h"
+
+namespace cnum {
+
+// What lies outside an image.
+struct Boundary {
+  enum class Kind : std::uint8_t { fixed, zeroflux, periodic };
+  Kind kind = Kind::fixed;
+  double value = 0;  // Of every outside cell, when fixed.
+};
+
+inline constexpr Index kOutside = -1;
+
+// The row or column in [0, size) that stands for `position`, however far out; kOutside where the fixed value does.
+constexpr Index resolve(Boundary::Kind kind, Index position, Index size) {
+  if (position >= 0 && position < size) return position;
+  if (kind == Boundary::Kind::zeroflux) return std::clamp<Index>(position, 0, size - 1);
+  if (kind == Boundary::Kind::periodic) return (position % size + size) % size;
+  return kOutside;
+}
+
+}  // namespace cnum

@@ -1,0 +1,116 @@
+// Backend::perform(), through a back end's other operations.
+#include <algorithm>
+#include <cmath>
+
+#include "backends/interface/backend.h"
+#include "backends/ir/minivm_builder.h"
+
+namespace cnum {
+namespace {
+
+using minivm::NodeId;
+using minivm::Opcode;
+
+Walk reading_order(const Shape& shape, Index offset = 0) {
+  return {offset, {shape.channels == 1 ? 0 : shape.plane_cells(), shape.width, 1}};
+}
+
+ArrayPtr walked(Backend& backend, const ArrayPtr& source, const Walk& from, const Shape& shape) {
+  return backend.rearrange({shape,
+                            source->precision(),
+                            {{source, {shape.channels, shape.height, shape.width}, from, reading_order(shape)}}});
+}
+
+ArrayPtr lowered(Backend& backend, const Transposition& operation) {
+  const Shape& shape = operation.input->shape();
+  return walked(backend, operation.input, {0, {shape.plane_cells(), 1, shape.width}},
+                {shape.width, shape.height, shape.channels, shape.filters});
+}
+
+ArrayPtr lowered(Backend& backend, const Spreading& operation) {
+  const Shape& shape = operation.input->shape();
+  const Walk from = operation.line == Line::row ? Walk{operation.index * shape.width, {shape.plane_cells(), 0, 1}}
+                                                : Walk{operation.index, {shape.plane_cells(), shape.width, 0}};
+  return walked(backend, operation.input, from, shape);
+}
+
+ArrayPtr lowered(Backend& backend, const Accumulation& operation) {
+  const ArrayPtr& input = operation.input;
+  const Shape& shape = input->shape();
+  const auto [height, width, channels, filters] = shape;
+  if (operation.line == Line::row) {
+    const LineReduction sums{{height, 1, channels}, input->precision(), {input, channels * height, width, 1}};
+    return walked(backend, backend.reduce(sums), {0, {height, 1, 0}}, shape);
+  }
+  const LineReduction sums{{1, width, channels}, input->precision(), {input, channels, height, width}};
+  return walked(backend, backend.reduce(sums), {0, {width, 0, 1}}, shape);
+}
+
+ArrayPtr lowered(Backend& backend, const Overlay& operation) {
+  const Shape& shape = operation.shape;
+  Rearrangement result{shape, operation.patch->precision()};
+  const auto add = [&](const ArrayPtr& source, Index top, Index left) {
+    const Shape& own = source->shape();
+    const Index row = std::max<Index>(top, 0);
+    const Index col = std::max<Index>(left, 0);
+    const Index height = std::min(shape.height, top + own.height) - row;
+    const Index width = std::min(shape.width, left + own.width) - col;
+    if (height <= 0 || width <= 0) return;
+    result.pieces.push_back({source,
+                             {shape.channels, height, width},
+                             reading_order(own, (row - top) * own.width + col - left),
+                             reading_order(shape, row * shape.width + col)});
+  };
+  if (operation.canvas) add(operation.canvas, 0, 0);
+  add(operation.patch, operation.top, operation.left);
+  return backend.rearrange(result);
+}
+
+// A run of bits is a remainder of a quotient, and both are exact as the divisors are powers of two.
+ArrayPtr lowered(Backend& backend, const Matching& operation) {
+  minivm::Builder builder;
+  const NodeId number = builder.input(0);
+  const auto shifted = [&](int bits) {
+    return builder.apply(Opcode::floor,
+                         builder.apply(Opcode::multiply, number, builder.constant(std::ldexp(1, -bits))));
+  };
+  NodeId fits = builder.constant(1);
+  for (int low = 0, high = 0; operation.cares >> low != 0; low = high + 1) {
+    for (high = low; (operation.cares >> high & 1) != 0;) ++high;
+    if (high == low) continue;
+    const NodeId above = builder.apply(Opcode::multiply, shifted(high), builder.constant(std::ldexp(1, high - low)));
+    const NodeId wanted = builder.constant(static_cast<double>(operation.ones % (std::uint64_t{1} << high) >> low));
+    const NodeId run = builder.apply(Opcode::subtract, shifted(low), above);
+    fits = builder.apply(Opcode::logical_and, fits, builder.apply(Opcode::equal, run, wanted));
+  }
+  Map map{operation.input->shape(), operation.input->precision(), builder.extract(fits)};
+  if (operation.cares != 0) map.inputs = {operation.input};
+  return backend.map(map);
+}
+
+ArrayPtr lowered(Backend& backend, const FirstTrue& operation) {
+  const Shape& shape = operation.input->shape();
+  const Precision precision = operation.input->precision();
+  const bool has_exact_places = precision == Precision::f64 || shape.cells() <= Index{1} << 24;
+  minivm::Builder builder;
+  const NodeId row_start =
+      builder.apply(Opcode::multiply, builder.apply(Opcode::row), builder.constant(static_cast<double>(shape.width)));
+  const NodeId place = builder.apply(Opcode::add, row_start, builder.apply(Opcode::col));
+  const NodeId input = builder.input(0);
+  const NodeId place_if_true = builder.apply(Opcode::select, input, place, builder.constant(HUGE_VAL));
+  Map map{shape, has_exact_places ? precision : Precision::f64, builder.extract(place_if_true), {operation.input}};
+  const double first = backend.reduce(map, Reduction::min);
+
+  map.program = builder.extract(builder.apply(Opcode::equal, place, builder.constant(first)));
+  map.inputs.clear();
+  const ArrayPtr tag = backend.map(map);
+  return has_exact_places ? tag : backend.map({shape, precision, builder.extract(input), {tag}});
+}
+
+}  // namespace
+
+ArrayPtr Backend::perform(const Primitive& operation) {
+  return std::visit([&](const auto& primitive) { return lowered(*this, primitive); }, operation);
+}
+
+}  // namespace cnum

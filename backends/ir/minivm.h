@@ -1,0 +1,142 @@
+// MiniVM, the one expression engine. Output functions, image expressions, the classic instructions and `dynamics` all
+// become a Program: a list of nodes, each a function of earlier ones.
+//
+// A node has a value at every cell of the endless plane. Only `input` and `bounded` know where the image ends: they
+// follow the operation's boundary outside it. Every node's value is rounded to the operation's precision. `+ - * /`,
+// `sqrt` and all that compares or selects give the same bits on every back end; `stencil`, `power`, `modulo` and the
+// transcendental functions agree within rounding, and exactly where the result is a small whole number.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "backends/ir/taps.h"
+
+namespace cnum::minivm {
+
+// Functions of the values a, b and c of one cell: X(opcode, spelling in CDO, operands, gives a truth, formula).
+#define CNUM_CELL_FUNCTIONS(X)                              \
+  X(negate, "-", 1, false, (-a))                            \
+  X(abs, "abs", 1, false, std::abs(a))                      \
+  X(sat, "sat", 1, false, (a < -1 ? -1 : a > 1 ? 1 : a))    \
+  X(sign, "sign", 1, false, (a > 0 ? 1 : a < 0 ? -1 : 0))   \
+  X(sqrt, "sqrt", 1, false, std::sqrt(a))                   \
+  X(exp, "exp", 1, false, std::exp(a))                      \
+  X(log, "log", 1, false, std::log(a))                      \
+  X(tanh, "tanh", 1, false, std::tanh(a))                   \
+  X(sigmoid, "sigmoid", 1, false, (1 / (1 + std::exp(-a)))) \
+  X(sin, "sin", 1, false, std::sin(a))                      \
+  X(cos, "cos", 1, false, std::cos(a))                      \
+  X(floor, "floor", 1, false, std::floor(a))                \
+  X(round, "round", 1, false, std::round(a))                \
+  X(bipolar, "bipolar", 1, false, (a > 0 ? 1 : -1))         \
+  X(logical_not, "not", 1, true, (!(a > 0)))                \
+  X(add, "+", 2, false, (a + b))                            \
+  X(subtract, "-", 2, false, (a - b))                       \
+  X(multiply, "*", 2, false, (a * b))                       \
+  X(divide, "/", 2, false, (a / b))                         \
+  X(modulo, "%", 2, false, floored_modulo(a, b))            \
+  X(power, "^", 2, false, std::pow(a, b))                   \
+  X(min, "min", 2, false, (a < b ? a : b))                  \
+  X(max, "max", 2, false, (a > b ? a : b))                  \
+  X(less, "<", 2, true, (a < b))                            \
+  X(less_equal, "<=", 2, true, (a <= b))                    \
+  X(greater, ">", 2, true, (a > b))                         \
+  X(greater_equal, ">=", 2, true, (a >= b))                 \
+  X(equal, "==", 2, true, (a == b))                         \
+  X(not_equal, "!=", 2, true, (a != b))                     \
+  X(logical_and, "and", 2, true, (a > 0 && b > 0))          \
+  X(logical_or, "or", 2, true, (a > 0 || b > 0))            \
+  X(clamp, "clamp", 3, false, (a < b ? b : a > c ? c : a))  \
+  X(select, "?", 3, false, (a > 0 ? b : c))
+
+enum class Opcode : std::uint8_t {
+  constant,  // Node::value.
+  input,     // The operation's input number Node::index.
+  row,       // The cell's row, counting on past the rim. Only in a Map.
+  col,       // Likewise its column.
+  stencil,   // The sum over Program::stencils[Node::index] of weight * (operand at that neighbour).
+  bounded,   // Its operand inside the image, and what the boundary makes of that outside.
+#define CNUM_OPCODE(opcode, spelling, operands, truth, formula) opcode,
+  CNUM_CELL_FUNCTIONS(CNUM_OPCODE)
+#undef CNUM_OPCODE
+};
+
+struct CellFunction {
+  Opcode opcode;
+  std::string_view name;
+  std::string_view spelling;
+  int operands;
+  bool gives_truth;
+};
+
+inline constexpr std::array kCellFunctions{
+#define CNUM_ENTRY(opcode, spelling, operands, truth, formula) \
+  CellFunction{Opcode::opcode, #opcode, spelling, operands, truth},
+    CNUM_CELL_FUNCTIONS(CNUM_ENTRY)
+#undef CNUM_ENTRY
+};
+
+constexpr bool is_cell_function(Opcode opcode) { return opcode > Opcode::bounded; }
+
+constexpr const CellFunction& cell_function(Opcode opcode) {
+  return kCellFunctions[static_cast<std::size_t>(opcode) - static_cast<std::size_t>(kCellFunctions[0].opcode)];
+}
+
+constexpr int operand_count(Opcode opcode) {
+  if (is_cell_function(opcode)) return cell_function(opcode).operands;
+  return opcode == Opcode::stencil || opcode == Opcode::bounded ? 1 : 0;
+}
+
+// The remainder that has its divisor's sign.
+template <class Real>
+constexpr Real floored_modulo(Real a, Real b) {
+  const Real remainder = std::fmod(a, b);
+  return remainder != 0 && (remainder < 0) != (b < 0) ? remainder + b : remainder;
+}
+
+// The definition of a cell function.
+template <class Real>
+constexpr Real apply(Opcode opcode, Real a, Real b = 0, Real c = 0) {
+  switch (opcode) {
+#define CNUM_CASE(opcode, spelling, operands, truth, formula) \
+  case Opcode::opcode:                                        \
+    return static_cast<Real>(formula);
+    CNUM_CELL_FUNCTIONS(CNUM_CASE)
+#undef CNUM_CASE
+    default:
+      return 0;
+  }
+}
+
+using NodeId = std::int32_t;
+
+struct Node {
+  Opcode opcode = Opcode::constant;
+  std::array<NodeId, 3> operands{};  // The first operand_count(opcode) count, and name earlier nodes.
+  std::int32_t index = 0;
+  double value = 0;
+};
+
+// No program is longer, and no node but an `input` is needed further outside the image. In a network, inputs are not
+// either. A Map may read an input at any distance up to kMaxSide.
+inline constexpr std::size_t kMaxNodes = 1'000'000;
+inline constexpr int kMaxMargin = 255;
+
+struct Program {
+  std::vector<Node> nodes;      // Each is needed by a result.
+  std::vector<Taps> stencils;   // None is empty. A neighbour, a[0,1], is one tap of weight 1.
+  std::vector<NodeId> results;  // One, or for `dynamics` one a layer.
+};
+
+// For each node, how far around a block of cells it is needed for the results on that block. Throws Error past
+// kMaxMargin.
+std::vector<Margin> margins_of(const Program& program);
+
+// How far from a cell the results there look: the margin that encloses all others.
+Margin reach_of(const Program& program);
+
+}  // namespace cnum::minivm

@@ -1,0 +1,35 @@
+#include "backends/ir/taps.h"
+
+#include <algorithm>
+
+namespace cnum {
+
+Taps taps_of(const Matrix& matrix) {
+  Taps taps;
+  for (Index row = 0; row < matrix.height; ++row) {
+    for (Index col = 0; col < matrix.width; ++col) {
+      const double weight = matrix.entries[row * matrix.width + col];
+      if (weight == 0) continue;
+      taps.push_back({static_cast<int>(row - matrix.height / 2), static_cast<int>(col - matrix.width / 2), weight});
+    }
+  }
+  return taps;
+}
+
+int Margin::widest() const { return std::max({up, down, left, right}); }
+
+Margin reach_of(const Taps& taps) {
+  Margin reach;
+  for (const Tap& tap : taps) reach = enclosing(reach, {-tap.down, tap.down, -tap.right, tap.right});
+  return reach;
+}
+
+Margin operator+(const Margin& a, const Margin& b) {
+  return {a.up + b.up, a.down + b.down, a.left + b.left, a.right + b.right};
+}
+
+Margin enclosing(const Margin& a, const Margin& b) {
+  return {std::max(a.up, b.up), std::max(a.down, b.down), std::max(a.left, b.left), std::max(a.right, b.right)};
+}
+
+}  // namespace cnum

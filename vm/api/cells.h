@@ -1,0 +1,13 @@
+// Between a back end's arrays and the caller's memory.
+#pragma once
+
+#include <cnum/cnum.h>
+
+#include "backends/interface/backend.h"
+
+namespace cnum {
+
+ArrayPtr array_of(const CellView& cells, Backend& backend, Precision precision);
+Cells cells_of(const Array& array, bool truth = false);
+
+}  // namespace cnum
