@@ -11,6 +11,8 @@ using Index = std::int64_t;
 inline constexpr Index kMaxSide = Index{1} << 30;
 inline constexpr Index kMaxCells = Index{1} << 40;
 
+constexpr Index divide_up(Index count, Index unit) { return (count + unit - 1) / unit; }
+
 struct Shape {
   Index height = 1;
   Index width = 1;

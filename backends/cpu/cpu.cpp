@@ -25,12 +25,12 @@ bool uses(const minivm::Program& program, Opcode opcode) {
 
 // A Map, ready for a sweep.
 struct CompiledMap {
-  CompiledMap(Machine& machine, const Map& map) : inputs(map.inputs.begin(), map.inputs.end()) {
+  CompiledMap(Context& context, const Map& map) : inputs(map.inputs.begin(), map.inputs.end()) {
     const bool knows_place = uses(map.program, Opcode::row) || uses(map.program, Opcode::col);
     const bool by_cell = !knows_place && map.program.stencils.empty();
     canvas = by_cell ? Canvas::flat(map.shape) : Canvas::of(map.shape, map.boundary);
     const bool must_wrap = knows_place && map.boundary.kind == Boundary::Kind::periodic;
-    routine = must_wrap ? compile(with_bounded_stored(machine, map)) : compile(map.program);
+    routine = must_wrap ? compile(with_bounded_stored(context, map)) : compile(map.program);
   }
 
   Routine compile(const minivm::Program& program) const {
@@ -41,12 +41,12 @@ struct CompiledMap {
 
   // `row` and `col` do not repeat with a periodic image, so a `bounded` value needs the far side of the image in
   // earnest: it becomes an input.
-  minivm::Program with_bounded_stored(Machine& machine, const Map& map) {
+  minivm::Program with_bounded_stored(Context& context, const Map& map) {
     minivm::Program program = map.program;
     for (minivm::Node& node : program.nodes) {
       if (node.opcode != Opcode::bounded) continue;
       program.results = {node.operands[0]};
-      inputs.emplace_back(compute(machine, canvas, compile(program), inputs, map.shape, map.precision));
+      inputs.emplace_back(compute(context, canvas, compile(program), inputs, map.shape, map.precision));
       node = {.opcode = Opcode::input, .index = static_cast<std::int32_t>(inputs.size()) - 1};
     }
     program.results = map.program.results;
@@ -60,7 +60,7 @@ struct CompiledMap {
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(std::string_view name, int threads) : name_(name), machine_(threads) {}
+  CpuBackend(std::string_view name, int threads) : name_(name), context_(threads) {}
 
   std::string_view name() const override { return name_; }
 
@@ -69,14 +69,14 @@ class CpuBackend final : public Backend {
   }
 
   ArrayPtr map(const Map& operation) override {
-    const CompiledMap map(machine_, operation);
-    return compute(machine_, map.canvas, map.routine, map.inputs, operation.shape, operation.precision);
+    const CompiledMap map(context_, operation);
+    return compute(context_, map.canvas, map.routine, map.inputs, operation.shape, operation.precision);
   }
 
   double reduce(const Map& cells, Reduction reduction) override {
-    const CompiledMap map(machine_, cells);
+    const CompiledMap map(context_, cells);
     return with_cell_type(cells.precision, [&]<class Cell>(Cell) {
-      return Sweep<Cell>(machine_, map.canvas, map.routine, map.inputs).reduce(reduction);
+      return Sweep<Cell>(context_, map.canvas, map.routine, map.inputs).reduce(reduction);
     });
   }
 
@@ -85,8 +85,8 @@ class CpuBackend final : public Backend {
     constexpr double kOperationsPerDraw = 32;
     auto array = std::make_shared<HostArray>(operation.shape, operation.precision);
     const Index cells = operation.shape.cells();
-    const int threads = machine_.workers().count_for(kOperationsPerDraw * static_cast<double>(cells));
-    machine_.workers().for_each(divide_up(cells, kChunkCells), threads, [&](Index chunk, int) {
+    const int threads = context_.workers().count_for(kOperationsPerDraw * static_cast<double>(cells));
+    context_.workers().for_each(divide_up(cells, kChunkCells), threads, [&](Index chunk, int) {
       with_cell_type(operation.precision, [&]<class Cell>(Cell) {
         Cell* out = array->channel<Cell>(0);  // An array's cells lie in the order of cell_index().
         for (Index cell = chunk * kChunkCells; cell < std::min(cells, (chunk + 1) * kChunkCells); ++cell) {
@@ -97,14 +97,14 @@ class CpuBackend final : public Backend {
     return array;
   }
 
-  std::unique_ptr<Evolution> start(const Gene& operation) override {
+  std::unique_ptr<Run> start(const Gene& operation) override {
     if (operation.bits || operation.mismatch) return start_as_dynamics(*this, operation);
-    if (is_uncoupled(operation)) return evolve_uncoupled(machine_.workers(), uncoupled_kernels_, operation);
-    if (may_sleep(operation)) return evolve_with_sleep(machine_, tile_kernels_, operation);
-    return evolve(machine_, Network(machine_, without_idle_taps(operation)));
+    if (is_uncoupled(operation)) return evolve_uncoupled(context_.workers(), uncoupled_kernels_, operation);
+    if (may_sleep(operation)) return evolve_with_sleep(context_, tile_kernels_, operation);
+    return evolve(context_, Network(context_, without_idle_taps(operation)));
   }
 
-  std::unique_ptr<Evolution> start(const Dynamics& operation) override { return evolve(machine_, Network(operation)); }
+  std::unique_ptr<Run> start(const Dynamics& operation) override { return evolve(context_, Network(operation)); }
 
   ArrayPtr rearrange(const Rearrangement& operation) override { return tensors_.rearrange(operation); }
   ArrayPtr reduce(const LineReduction& operation) override { return tensors_.reduce(operation); }
@@ -114,26 +114,26 @@ class CpuBackend final : public Backend {
   std::unique_ptr<Layer> prepare(const Convolution& operation) override { return tensors_.prepare(operation); }
 
   ArrayPtr label(const Labelling& operation) override { return cpu::label(operation); }
-  ArrayPtr vote(const Voting& operation) override { return cpu::vote(machine_.workers(), operation); }
+  ArrayPtr vote(const Voting& operation) override { return cpu::vote(context_.workers(), operation); }
   ArrayPtr scatter(const Scattering& operation) override { return cpu::scatter(operation); }
-  ArrayPtr select(const Selection& operation) override { return cpu::select(machine_, operation); }
+  ArrayPtr select(const Selection& operation) override { return cpu::select(context_, operation); }
   ArrayPtr train(const HopfieldTraining& operation) override {
     return train_by_products(*this, operation, physical_memory_bytes());
   }
-  Recollection recall(const HopfieldRecall& operation) override { return cpu::recall(*this, machine_, operation); }
+  Recollection recall(const HopfieldRecall& operation) override { return cpu::recall(*this, context_, operation); }
 
   void side_by_side(Index tasks, const std::function<void(Backend&, Index)>& work) override {
-    const int threads = machine_.workers().count_for(HUGE_VAL);
+    const int threads = context_.workers().count_for(HUGE_VAL);
     while (std::ssize(helpers_) < threads) helpers_.push_back(make_cpu_backend());
-    machine_.workers().for_each(tasks, threads, [&](Index task, int worker) { work(*helpers_[worker], task); });
+    context_.workers().for_each(tasks, threads, [&](Index task, int worker) { work(*helpers_[worker], task); });
   }
 
  private:
   std::string_view name_;
-  Machine machine_;
+  Context context_;
   UncoupledKernels uncoupled_kernels_ = choose_uncoupled_kernels();
   TileKernelTables tile_kernels_ = choose_tile_kernels();
-  Tensors tensors_{machine_};
+  Tensors tensors_{context_};
   std::vector<std::unique_ptr<Backend>> helpers_;  // Of one thread each.
 };
 

@@ -9,10 +9,10 @@ namespace cnum::cpu {
 namespace {
 
 template <class Cell>
-class Run final : public NetworkRun {
+class TiledRun final : public NetworkRun {
  public:
-  Run(Machine& machine, Network network)
-      : machine_(machine), network_(std::move(network)), scheme_(scheme_of(network_)) {
+  TiledRun(Context& context, Network network)
+      : context_(context), network_(std::move(network)), scheme_(scheme_of(network_)) {
     if (network_.is_gene()) output_ = network_.output();
   }
 
@@ -47,21 +47,21 @@ class Run final : public NetworkRun {
     if (output_) {
       const Stepping& stepping = network_.stepping();
       const Canvas canvas = scheme_.prologue ? Canvas::flat(stepping.shape) : network_.canvas();
-      result.output = compute(machine_, canvas, *output_, network_.fields(), stepping.shape, stepping.precision);
+      result.output = compute(context_, canvas, *output_, network_.fields(), stepping.shape, stepping.precision);
     }
     if (with_state || !output_) result.layers.assign(states_.begin(), states_.end());
     return result;
   }
 
  private:
-  Sweep<Cell> sweep(const Routine& routine) const { return {machine_, network_.canvas(), routine, network_.fields()}; }
+  Sweep<Cell> sweep(const Routine& routine) const { return {context_, network_.canvas(), routine, network_.fields()}; }
 
   int threads_for(Index steps) const {
     double operations = scheme_.planes();  // Loading and storing.
     for (const Stage& stage : scheme_.stages) {
       operations += static_cast<double>(steps) * static_cast<double>(stage.routine.operations);
     }
-    return machine_.workers().count_for(operations * static_cast<double>(network_.stepping().shape.cells()));
+    return context_.workers().count_for(operations * static_cast<double>(network_.stepping().shape.cells()));
   }
 
   void take(std::int64_t steps, bool checks_finite) {
@@ -85,16 +85,16 @@ class Run final : public NetworkRun {
     const typename TileStepper<Cell>::Pass pass{tiling, steps, spares_, checks_finite};
     const Canvas& canvas = network_.canvas();
     const Index tiles = tiling.tiles_per_channel(canvas);
-    machine_.workers().for_each(tiles * canvas.channels, threads, [&](Index task, int worker) {
+    context_.workers().for_each(tiles * canvas.channels, threads, [&](Index task, int worker) {
       std::unique_ptr<TileStepper<Cell>>& stepper = steppers_[worker];
-      if (!stepper) stepper = std::make_unique<TileStepper<Cell>>(network_, scheme_, machine_.kernels<Cell>());
+      if (!stepper) stepper = std::make_unique<TileStepper<Cell>>(network_, scheme_, context_.kernels<Cell>());
       stepper->run(pass, task / tiles, tiling.tile(canvas, task % tiles));
     });
     std::swap(states_, spares_);
     std::ranges::copy(states_, network_.fields().begin());
   }
 
-  Machine& machine_;
+  Context& context_;
   Network network_;
   Scheme scheme_;
   std::optional<Routine> output_;  // A gene's y.
@@ -111,9 +111,9 @@ class Run final : public NetworkRun {
 
 }  // namespace
 
-std::unique_ptr<NetworkRun> evolve(Machine& machine, Network network) {
+std::unique_ptr<NetworkRun> evolve(Context& context, Network network) {
   return with_cell_type(network.stepping().precision, [&]<class Cell>(Cell) -> std::unique_ptr<NetworkRun> {
-    return std::make_unique<Run<Cell>>(machine, std::move(network));
+    return std::make_unique<TiledRun<Cell>>(context, std::move(network));
   });
 }
 

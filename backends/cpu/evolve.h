@@ -14,6 +14,6 @@ class NetworkRun : public PartRun {
 };
 
 // Steps the network in passes over its tiles. Between passes the states are whole arrays.
-std::unique_ptr<NetworkRun> evolve(Machine& machine, Network network);
+std::unique_ptr<NetworkRun> evolve(Context& context, Network network);
 
 }  // namespace cnum::cpu

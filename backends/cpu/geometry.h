@@ -1,10 +1,10 @@
-// Rectangles, and cells in memory, as the CPU back ends address them.
+// Cells in memory, as the CPU back ends address them.
 #pragma once
 
 #include <algorithm>
 
 #include "backends/base/boundary.h"
-#include "backends/ir/taps.h"
+#include "backends/ir/rect.h"
 
 namespace cnum::cpu {
 
@@ -16,33 +16,9 @@ inline constexpr Index kMaxVectorBytes = 64;
 inline constexpr Index kGroupRows = 4;
 inline constexpr Index kGroupVectors = 2;
 
-constexpr Index divide_up(Index count, Index unit) { return (count + unit - 1) / unit; }
 constexpr Index round_up(Index count, Index unit) { return divide_up(count, unit) * unit; }
 // Toward minus infinity; `unit` is a power of two.
 constexpr Index align_down(Index position, Index unit) { return position & -unit; }
-
-// Rows [top, bottom) and columns [left, right) of the endless plane.
-struct Rect {
-  Index top = 0;
-  Index bottom = 0;
-  Index left = 0;
-  Index right = 0;
-
-  Index height() const { return bottom - top; }
-  Index width() const { return right - left; }
-  bool empty() const { return bottom <= top || right <= left; }
-  bool operator==(const Rect&) const = default;
-
-  Rect moved(Index down, Index across) const { return {top + down, bottom + down, left + across, right + across}; }
-  Rect grown(const Margin& margin, Index times = 1) const {
-    return {top - times * margin.up, bottom + times * margin.down, left - times * margin.left,
-            right + times * margin.right};
-  }
-  Rect within(const Rect& other) const {
-    return {std::max(top, other.top), std::min(bottom, other.bottom), std::max(left, other.left),
-            std::min(right, other.right)};
-  }
-};
 
 // Rows of cells, `pitch` cells apart. A pitch of 0 repeats one row.
 template <class Cell>

@@ -9,12 +9,12 @@ namespace cnum::cpu {
 namespace {
 
 template <class Cell>
-void update_together(Machine& machine, const RecallCells<Cell>& pass) {
+void update_together(Context& context, const RecallCells<Cell>& pass) {
   constexpr Index kRun = 4096;
   constexpr double kOperationsPerTerm = 16;
   const Index terms = pass.cells * (pass.factored ? pass.channels : 1);
-  const int threads = machine.workers().count_for(kOperationsPerTerm * static_cast<double>(terms));
-  machine.workers().for_each(divide_up(pass.cells, kRun), threads, [&](Index run, int) {
+  const int threads = context.workers().count_for(kOperationsPerTerm * static_cast<double>(terms));
+  context.workers().for_each(divide_up(pass.cells, kRun), threads, [&](Index run, int) {
     for (Index cell = run * kRun; cell < std::min(pass.cells, (run + 1) * kRun); ++cell) {
       pass.next[cell] = static_cast<Cell>(pass.spin(cell));
     }
@@ -33,7 +33,7 @@ void update_in_turn(const RecallCells<Cell>& pass) {
 
 }  // namespace
 
-Recollection recall(Backend& backend, Machine& machine, const HopfieldRecall& operation) {
+Recollection recall(Backend& backend, Context& context, const HopfieldRecall& operation) {
   const Shape& net = operation.net->shape();
   return recall_by_passes(backend, operation, [&](const ArrayPtr& state, const ArrayPtr& sums) {
     auto next = std::make_shared<HostArray>(state->shape(), state->precision());
@@ -45,7 +45,7 @@ Recollection recall(Backend& backend, Machine& machine, const HopfieldRecall& op
                                    .sums = HostArray::of(sums).channel<double>(0),
                                    .state = HostArray::of(state).channel<Cell>(0),
                                    .next = next->channel<Cell>(0)};
-      operation.mode == HopfieldRecall::Mode::synchronous ? update_together(machine, pass) : update_in_turn(pass);
+      operation.mode == HopfieldRecall::Mode::synchronous ? update_together(context, pass) : update_in_turn(pass);
     });
     return next;
   });

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "backends/cpu/machine.h"
+#include "backends/cpu/context.h"
 #include "backends/interface/backend.h"
 
 namespace cnum::cpu {
 
-Recollection recall(Backend& backend, Machine& machine, const HopfieldRecall& operation);
+Recollection recall(Backend& backend, Context& context, const HopfieldRecall& operation);
 
 }  // namespace cnum::cpu

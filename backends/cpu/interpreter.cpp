@@ -151,7 +151,7 @@ View<Cell> Interpreter<Cell>::bound(const Instruction& instruction, const Rect& 
   const View<Cell> from = operand.moved(inside.top - block.top, inside.left - block.left);
   const View<Cell> to = slot(instruction).moved(inside.top - block.top, inside.left - block.left);
   for (Index row = 0; row < inside.height(); ++row) std::copy_n(from.row(row), inside.width(), to.row(row));
-  fill_rim(to, inside, wanted, canvas_);
+  fill_halo(to, inside, wanted, canvas_);
   return slot(instruction);
 }
 

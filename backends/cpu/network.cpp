@@ -27,13 +27,13 @@ Gene without_idle_taps(Gene gene) {
   return gene;
 }
 
-Network::Network(Machine& machine, const Gene& gene)
+Network::Network(Context& context, const Gene& gene)
     : stepping_(gene.stepping),
       canvas_(Canvas::of(stepping_.shape, stepping_.boundary)),
       layers_(1),
       equation_(Feedback{gene.feedback, gene.output}),
       folded_(stepping_.method == Method::euler && (!gene.output || gene.output->stencils.empty())),
-      fields_{gene.start, drive(machine, gene)} {
+      fields_{gene.start, drive(context, gene)} {
   if (stepping_.mask) fields_.emplace_back(stepping_.mask);
 }
 
@@ -46,7 +46,7 @@ Network::Network(const Dynamics& dynamics)
   if (stepping_.mask) fields_.emplace_back(stepping_.mask);
 }
 
-Field Network::drive(Machine& machine, const Gene& gene) const {
+Field Network::drive(Context& context, const Gene& gene) const {
   const double scale = folded_ ? stepping_.step : 1;
   const auto* bias = std::get_if<double>(&gene.bias);
   if (bias != nullptr && gene.control.empty()) return scale * (gene.z + *bias);
@@ -57,7 +57,7 @@ Field Network::drive(Machine& machine, const Gene& gene) const {
   const Value sum = builder.sum(terms, gene.z + (bias != nullptr ? *bias : 0));
   // Scaled last, so that terms which cancel give exactly 0: an unstable cell would blow any remainder up.
   builder.output(scale == 1 ? sum : builder.apply(Opcode::multiply, sum, builder.constant(scale)));
-  return compute(machine, canvas_, builder.finish(), std::array{gene.input, gene.bias}, stepping_.shape,
+  return compute(context, canvas_, builder.finish(), std::array{gene.input, gene.bias}, stepping_.shape,
                  stepping_.precision);
 }
 

@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "backends/cpu/machine.h"
+#include "backends/cpu/context.h"
 #include "backends/cpu/routine_builder.h"
 
 namespace cnum::cpu {
@@ -22,7 +22,7 @@ class Network {
   static constexpr int kDrive = 1;
 
   // Computes the drive. The gene has neither `bits` nor `mismatch`.
-  Network(Machine& machine, const Gene& gene);
+  Network(Context& context, const Gene& gene);
   explicit Network(const Dynamics& dynamics);
 
   const Stepping& stepping() const { return stepping_; }
@@ -61,7 +61,7 @@ class Network {
   // y as the neighbours see it, and A times `scale` applied to that.
   Value visible_output(RoutineBuilder& builder, Value x) const;
   RoutineBuilder::Term pull(RoutineBuilder& builder, Value y, double scale) const;
-  Field drive(Machine& machine, const Gene& gene) const;
+  Field drive(Context& context, const Gene& gene) const;
 
   Stepping stepping_;
   Canvas canvas_;

@@ -8,8 +8,8 @@
 
 namespace cnum::cpu {
 
-// A run whose image may be a window of a larger one, and is then wrong near the rim until its owner mends that.
-class PartRun : public Evolution {
+// A run whose image may be a window of a larger one, and is then wrong near the halo until its owner mends that.
+class PartRun : public Run {
  public:
   // From now on, settled() looks only at these cells. It is for networks in which a cell reads a neighbour.
   virtual void settle_within(const Rect& area) = 0;

@@ -35,7 +35,7 @@ class SchemeWriter {
     int to;
     int from;
     double time;
-    bool has_rim = true;
+    bool has_halo = true;
   };
 
   int add_planes(int count) {
@@ -68,7 +68,7 @@ class SchemeWriter {
       for (const Move& move : moves) {
         const Value from = builder.input(move.from + layer);
         builder.output(discrete ? rate : builder.sum_onto(from, {RoutineBuilder::times(move.time, rate)}));
-        outputs.push_back({move.to + layer, move.has_rim});
+        outputs.push_back({move.to + layer, move.has_halo});
       }
     }
     scheme_.stages.push_back({builder.finish(), std::move(outputs)});

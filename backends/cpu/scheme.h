@@ -11,7 +11,7 @@ namespace cnum::cpu {
 struct Stage {
   struct Output {
     int plane = 0;
-    bool has_rim = false;  // Whether a later stage reads its neighbours, and so past the image's edge.
+    bool has_halo = false;  // Whether a later stage reads its neighbours, and so past the image's edge.
   };
 
   Routine routine;

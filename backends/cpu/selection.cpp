@@ -13,23 +13,23 @@ constexpr Index kSelectionRun = Index{1} << 15;
 
 // Calls work(run, first, end) for runs that cover `count` items.
 template <class Work>
-void for_each_selection_run(Machine& machine, Index count, const Work& work) {
+void for_each_selection_run(Context& context, Index count, const Work& work) {
   constexpr double kOperationsPerItem = 8;
-  const int threads = machine.workers().count_for(kOperationsPerItem * static_cast<double>(count));
-  machine.workers().for_each(divide_up(count, kSelectionRun), threads, [&](Index run, int) {
+  const int threads = context.workers().count_for(kOperationsPerItem * static_cast<double>(count));
+  context.workers().for_each(divide_up(count, kSelectionRun), threads, [&](Index run, int) {
     work(run, run * kSelectionRun, std::min(count, (run + 1) * kSelectionRun));
   });
 }
 
 template <class Cell>
-ArrayPtr select_cells(Machine& machine, const Selection& operation) {
+ArrayPtr select_cells(Context& context, const Selection& operation) {
   const Shape& shape = operation.tags->shape();
   const Cell* tags = HostArray::of(operation.tags).channel<Cell>(0);
   const Cell* values = HostArray::of(operation.values).channel<Cell>(0);
 
   // Each run is counted first, so that it knows where its cells go in the list.
   std::vector<Index> starts(divide_up(shape.cells(), kSelectionRun) + 1);
-  for_each_selection_run(machine, shape.cells(), [&](Index run, Index first, Index end) {
+  for_each_selection_run(context, shape.cells(), [&](Index run, Index first, Index end) {
     starts[run + 1] = std::count_if(tags + first, tags + end, [](Cell tag) { return tag > 0; });
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
@@ -40,7 +40,7 @@ ArrayPtr select_cells(Machine& machine, const Selection& operation) {
 
   const Buffer list(tagged * sizeof(Index), shape);
   auto* cells = list.cells<Index>();
-  for_each_selection_run(machine, shape.cells(), [&](Index run, Index first, Index) {
+  for_each_selection_run(context, shape.cells(), [&](Index run, Index first, Index) {
     for (Index cell = first, place = starts[run]; place < starts[run + 1]; ++cell) {
       cells[place] = cell;
       place += tags[cell] > 0 ? 1 : 0;
@@ -55,7 +55,7 @@ ArrayPtr select_cells(Machine& machine, const Selection& operation) {
     std::sort(cells, cells + rows, comes_first);
   }
 
-  for_each_selection_run(machine, rows, [&](Index, Index first, Index end) {
+  for_each_selection_run(context, rows, [&](Index, Index first, Index end) {
     Cell* entry = table->channel<Cell>(0) + first * Selection::kColumns;
     for (const Index* cell = cells + first; cell != cells + end; ++cell) {
       const Index row = *cell / shape.width;
@@ -69,9 +69,9 @@ ArrayPtr select_cells(Machine& machine, const Selection& operation) {
 
 }  // namespace
 
-ArrayPtr select(Machine& machine, const Selection& operation) {
+ArrayPtr select(Context& context, const Selection& operation) {
   return with_cell_type(operation.values->precision(),
-                        [&]<class Cell>(Cell) { return select_cells<Cell>(machine, operation); });
+                        [&]<class Cell>(Cell) { return select_cells<Cell>(context, operation); });
 }
 
 }  // namespace cnum::cpu

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "backends/cpu/machine.h"
+#include "backends/cpu/context.h"
 #include "backends/ir/selection.h"
 
 namespace cnum::cpu {
 
-ArrayPtr select(Machine& machine, const Selection& operation);
+ArrayPtr select(Context& context, const Selection& operation);
 
 }  // namespace cnum::cpu

@@ -28,8 +28,8 @@ class Sweep<Cell>::Worker {
  public:
   explicit Worker(const Sweep& sweep)
       : sweep_(sweep),
-        lanes_(sweep.machine_.template kernels<Cell>().lanes),
-        interpreter_(sweep.routine_, sweep.machine_.template kernels<Cell>(), sweep.canvas_),
+        lanes_(sweep.context_.template kernels<Cell>().lanes),
+        interpreter_(sweep.routine_, sweep.context_.template kernels<Cell>(), sweep.canvas_),
         buffer_(total_cells() * sizeof(Cell), {sweep.canvas_.height, sweep.canvas_.width}),
         loads_(sweep.routine_.loads.size()) {}
 
@@ -85,8 +85,8 @@ class Sweep<Cell>::Worker {
 };
 
 template <class Cell>
-Sweep<Cell>::Sweep(Machine& machine, const Canvas& canvas, const Routine& routine, std::span<const Field> inputs)
-    : machine_(machine),
+Sweep<Cell>::Sweep(Context& context, const Canvas& canvas, const Routine& routine, std::span<const Field> inputs)
+    : context_(context),
       canvas_(canvas),
       routine_(routine),
       inputs_(inputs),
@@ -118,9 +118,9 @@ template <class Cell>
 template <class Visit>
 void Sweep<Cell>::for_each_piece(Visit visit) {
   const auto cells = static_cast<double>(canvas_.channels * canvas_.height * canvas_.width);
-  const int threads = machine_.workers().count_for(cells * static_cast<double>(routine_.operations));
+  const int threads = context_.workers().count_for(cells * static_cast<double>(routine_.operations));
   workers_.resize(threads);
-  machine_.workers().for_each(divide_up(pieces_, pieces_per_chunk_), threads, [&](Index chunk, int worker_index) {
+  context_.workers().for_each(divide_up(pieces_, pieces_per_chunk_), threads, [&](Index chunk, int worker_index) {
     const Index end = std::min(pieces_, (chunk + 1) * pieces_per_chunk_);
     for (Index index = chunk * pieces_per_chunk_; index < end; ++index) visit(chunk, index, worker_index);
   });
@@ -128,7 +128,7 @@ void Sweep<Cell>::for_each_piece(Visit visit) {
 
 template <class Cell>
 void Sweep<Cell>::store(HostArray& result) {
-  const Index group_width = machine_.kernels<Cell>().group_width();
+  const Index group_width = context_.kernels<Cell>().group_width();
   for_each_piece([&](Index, Index index, int worker_index) {
     const Piece next = piece(index);
     if (canvas_.col_step() == 1 && next.area.width() % group_width == 0) {
@@ -146,7 +146,7 @@ double Sweep<Cell>::reduce_piece(Index index, const Rect& area, Reduction reduct
   next.area = next.area.within(area);
   if (next.area.empty()) return neutral_of(reduction);
   const View<Cell> cells = worker(worker_index).compute(next);
-  return machine_.kernels<Cell>().reduce(reduction, cells, next.area.height(), next.area.width());
+  return context_.kernels<Cell>().reduce(reduction, cells, next.area.height(), next.area.width());
 }
 
 template <class Cell>
@@ -184,10 +184,10 @@ Cell Sweep<Cell>::at(Index row, Index col) {
 template class Sweep<float>;
 template class Sweep<double>;
 
-ArrayPtr compute(Machine& machine, const Canvas& canvas, const Routine& routine, std::span<const Field> inputs,
+ArrayPtr compute(Context& context, const Canvas& canvas, const Routine& routine, std::span<const Field> inputs,
                  const Shape& shape, Precision precision) {
   auto result = std::make_shared<HostArray>(shape, precision);
-  with_cell_type(precision, [&]<class Cell>(Cell) { Sweep<Cell>(machine, canvas, routine, inputs).store(*result); });
+  with_cell_type(precision, [&]<class Cell>(Cell) { Sweep<Cell>(context, canvas, routine, inputs).store(*result); });
   return result;
 }
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "backends/cpu/context.h"
 #include "backends/cpu/host_array.h"
-#include "backends/cpu/machine.h"
 #include "backends/cpu/routine.h"
 
 namespace cnum::cpu {
@@ -16,7 +16,7 @@ template <class Cell>
 class Sweep {
  public:
   // The routine and the inputs must outlive it.
-  Sweep(Machine& machine, const Canvas& canvas, const Routine& routine, std::span<const Field> inputs);
+  Sweep(Context& context, const Canvas& canvas, const Routine& routine, std::span<const Field> inputs);
   ~Sweep();
 
   void store(HostArray& result);
@@ -40,7 +40,7 @@ class Sweep {
   template <class Visit>
   void for_each_piece(Visit visit);
 
-  Machine& machine_;
+  Context& context_;
   Canvas canvas_;
   const Routine& routine_;
   std::span<const Field> inputs_;
@@ -52,7 +52,7 @@ class Sweep {
 };
 
 // The array that `routine` computes from `inputs`.
-ArrayPtr compute(Machine& machine, const Canvas& canvas, const Routine& routine, std::span<const Field> inputs,
+ArrayPtr compute(Context& context, const Canvas& canvas, const Routine& routine, std::span<const Field> inputs,
                  const Shape& shape, Precision precision);
 
 }  // namespace cnum::cpu

@@ -125,18 +125,19 @@ template <class Cell>
   if (!expected_rows_.empty()) expected_rows_.pop_back();
   if (area.top == domain.top || area.bottom == domain.bottom || area.left == domain.left ||
       area.right == domain.right) {
-    fill_rims(level, area, domain);
+    fill_halos(level, area, domain);
   }
 }
 
 template <class Cell>
-void TileStepper<Cell>::fill_rims(const Level& level, const Rect& area, const Rect& domain) {
+void TileStepper<Cell>::fill_halos(const Level& level, const Rect& area, const Rect& domain) {
   const Margin& reach = scheme_.reach;
-  const Margin rim{area.top == domain.top ? reach.up : 0, area.bottom == domain.bottom ? reach.down : 0,
-                   area.left == domain.left ? reach.left : 0, area.right == domain.right ? reach.right : 0};
-  for (const auto& [plane, has_rim] : level.stage.outputs) {
-    if (!has_rim) continue;
-    fill_rim(view(scheme_.plane_at(level.parity, plane), area), area, area.grown(rim).within(held_), network_.canvas());
+  const Margin halo{area.top == domain.top ? reach.up : 0, area.bottom == domain.bottom ? reach.down : 0,
+                    area.left == domain.left ? reach.left : 0, area.right == domain.right ? reach.right : 0};
+  for (const auto& [plane, has_halo] : level.stage.outputs) {
+    if (!has_halo) continue;
+    fill_halo(view(scheme_.plane_at(level.parity, plane), area), area, area.grown(halo).within(held_),
+              network_.canvas());
   }
 }
 

@@ -52,7 +52,7 @@ class TileStepper {
   // Notes the rows that the next load and store will touch, for the stages in between to fetch ahead.
   void expect(const Pass& pass, Index channel, const Rect& loaded, const Rect& stored);
   void run_level(Level& level, Rect area, const Rect& domain);
-  void fill_rims(const Level& level, const Rect& area, const Rect& domain);
+  void fill_halos(const Level& level, const Rect& area, const Rect& domain);
   void store(const Pass& pass, Index channel, const Rect& area);
 
   const Network& network_;

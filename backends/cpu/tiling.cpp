@@ -59,15 +59,15 @@ Tiling choose_tiling(const Canvas& canvas, const Scheme& scheme, Index cell_byte
 
   const bool cuts_rows = tiling.height < canvas.height;
   const bool cuts_cols = tiling.width < canvas.width;
-  const Index rim = cuts_cols ? col_halo : round_up(col_reach, line);
+  const Index halo = cuts_cols ? col_halo : round_up(col_reach, line);
   tiling.pitch =
-      std::max(kStepPitchBytes / cell_bytes, ((divide_up(tiling.width + 2 * rim, line) + kGroupVectors) | 1) * line);
+      std::max(kStepPitchBytes / cell_bytes, ((divide_up(tiling.width + 2 * halo, line) + kGroupVectors) | 1) * line);
   const Index row_bytes = scheme.planes() * (tiling.width + (cuts_cols ? 2 * col_halo : line)) * cell_bytes;
   const Index cached_rows = kCacheBytes / row_bytes;
   const Index band = band_height(scheme.stages.front().routine);
   const bool banded = cuts_rows || canvas.height > std::max(cached_rows, 2 * band);
   const bool periodic = canvas.boundary.kind == Boundary::Kind::periodic;
-  const bool endless_rows = periodic && banded;  // The last rows come too late to fill the rim above the first.
+  const bool endless_rows = periodic && banded;  // The last rows come too late to fill the halo above the first.
   const bool has_row_halo = cuts_rows || endless_rows;
 
   Index most_steps = kEndless;

@@ -15,7 +15,7 @@ struct Tiling {
   Index band = 0;   // The rows that go through all steps before the next are loaded.
   Index pitch = 0;  // Of a tile's planes, which hold its halo too.
   Index plane_rows = 0;
-  // The cells that are ever computed. Along an axis where this is the image, a rim is filled by the boundary after
+  // The cells that are ever computed. Along an axis where this is the image, a halo is filled by the boundary after
   // each stage. A periodic image that is cut along an axis goes on endlessly there, and its halos wrap when loaded.
   Rect domain;
 

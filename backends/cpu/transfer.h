@@ -68,7 +68,7 @@ void scatter(View<Cell> from, const Canvas& canvas, const Rect& area, HostArray&
 // `cells` starts at the corner of `known`. Fills the rest of `wanted`, which is outside the image, by the boundary.
 // The cells that stand for those places must be in `known`.
 template <class Cell>
-void fill_rim(View<Cell> cells, const Rect& known, const Rect& wanted, const Canvas& canvas) {
+void fill_halo(View<Cell> cells, const Rect& known, const Rect& wanted, const Canvas& canvas) {
   const auto fixed = static_cast<Cell>(canvas.boundary.value);
   const auto fill_column = [&](Index col) {
     const Index from = resolve(canvas.boundary.kind, col, canvas.width);

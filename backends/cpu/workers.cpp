@@ -7,7 +7,7 @@
 
 #include <optional>
 
-#include "backends/base/pulse.h"
+#include "backends/base/interrupts.h"
 
 namespace cnum::cpu {
 
@@ -31,18 +31,18 @@ int Workers::count_for(double operations) {
 }
 
 void Workers::for_each(Index tasks, int threads, const Task& task) {
-  const auto pulse_and_run = [&](Index index, int worker) {
-    if (index > 0) pulse();
+  const auto check_and_run = [&](Index index, int worker) {
+    if (index > 0) check_interrupt();
     task(index, worker);
   };
   if (threads == 1 || tasks <= 1) {
-    for (Index index = 0; index < tasks; ++index) pulse_and_run(index, 0);
+    for (Index index = 0; index < tasks; ++index) check_and_run(index, 0);
     return;
   }
   if (!arena_) arena_ = std::make_unique<Arena>(threads_);
   arena_->threads.execute([&] {
     tbb::parallel_for(
-        Index{0}, tasks, [&](Index index) { pulse_and_run(index, tbb::this_task_arena::current_thread_index()); },
+        Index{0}, tasks, [&](Index index) { check_and_run(index, tbb::this_task_arena::current_thread_index()); },
         tbb::simple_partitioner());
   });
 }

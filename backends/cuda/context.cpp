@@ -8,15 +8,15 @@
 namespace cnum::cuda {
 
 Context::Context(std::shared_ptr<Device> device) : memory_(std::make_shared<Memory>(std::move(device))) {
-  const Flags lowered;
+  const StatusFlags lowered;
   flags_ = memory_->upload(&lowered, sizeof lowered);
 }
 
-bool Context::answer(const Question& question) const {
-  Flags flags;
-  device().copy({Transfer::Way::to_host, &flags, question.flags, sizeof flags});
-  if (flags.diverged == question.ticket) throw Diverged();
-  return flags.moving != question.ticket;
+bool Context::read_status(const StatusRequest& status) const {
+  StatusFlags flags;
+  device().copy({Transfer::Way::to_host, &flags, status.flags, sizeof flags});
+  if (flags.diverged == status.epoch) throw Diverged();
+  return flags.moving != status.epoch;
 }
 
 Image image_of(const Shape& shape, const Boundary& boundary) {

@@ -18,15 +18,15 @@ class Context {
     return std::make_shared<DeviceArray>(*memory_, shape, precision);
   }
 
-  // One that asks nothing yet, with a ticket of its own.
-  Question question() { return {.flags = static_cast<Flags*>(flags_.get()), .ticket = ++tickets_}; }
-  // Waits for the launches that were given the question, and tells whether no cell moves. Throws Diverged.
-  bool answer(const Question& question) const;
+  // One that asks nothing yet, with an epoch of its own.
+  StatusRequest request_status() { return {.flags = static_cast<StatusFlags*>(flags_.get()), .epoch = ++epoch_}; }
+  // Waits for the launches that were given the request, and tells whether no cell moves. Throws Diverged.
+  bool read_status(const StatusRequest& status) const;
 
  private:
   std::shared_ptr<Memory> memory_;
   Buffer flags_;
-  std::uint64_t tickets_ = 0;
+  std::uint64_t epoch_ = 0;
 };
 
 Image image_of(const Shape& shape, const Boundary& boundary);

@@ -31,13 +31,13 @@ class PackedLayer {
   PackedLayer(Memory& memory, const Convolution& layer, int width_log2) : memory_(memory), precision_(layer.precision) {
     const ConvolutionTables tables = tables_of(layer, width_log2);
     launch_ = {.threads = tables.warps * kWarp, .shared_bytes = tables.shared_bytes};
-    call_ = {.crews = upload(tables.crews),
+    call_ = {.output_blocks = upload(tables.output_blocks),
              .rounds = upload(tables.rounds),
              .patches = upload(tables.patches),
              .terms = upload(tables.terms),
              .weights = upload_rounded(tables.weights),
              .bias = upload_rounded(layer.bias),
-             .crew_count = std::ssize(tables.crews),
+             .output_block_count = std::ssize(tables.output_blocks),
              .width_log2 = width_log2,
              .patch_width = tables.patch_width,
              .patch_cells = tables.patch_cells,
@@ -55,7 +55,7 @@ class PackedLayer {
     call_.shape = result.shape();
     call_.down = tiles_down(call_.shape, call_.width_log2);
     call_.across = tiles_across(call_.shape, call_.width_log2);
-    launch_.blocks = call_.shape.channels / call_.outputs * call_.down * call_.across * call_.crew_count;
+    launch_.blocks = call_.shape.channels / call_.outputs * call_.down * call_.across * call_.output_block_count;
     memory_.device().launch(launch_, typed(precision_, call_));
   }
 

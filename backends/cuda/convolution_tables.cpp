@@ -61,15 +61,16 @@ class TableBuilder {
   }
 
   ConvolutionTables build() {
-    // A large group has crews of its own, of even size. Small ones share a bundle.
+    // A large group has blocks of its own, of even size. Small ones share a bundle.
     const Index group = layer_.outputs / layer_.groups;
     const Index bundles = divide_up(group, Convolve::kBundle);
     tables_.warps = static_cast<int>(divide_up(bundles, divide_up(bundles, Convolve::kWarps)));
-    const Index crew = Index{tables_.warps} * Convolve::kBundle;
+    const Index output_block = Index{tables_.warps} * Convolve::kBundle;
     const Index section = group * std::max<Index>(1, Convolve::kBundle / group);
     for (Index start = 0; start < layer_.outputs; start += section) {
       const Index end = std::min(start + section, layer_.outputs);
-      for (Index first = start; first < end; first += crew) add_crew(first, std::min(first + crew, end));
+      for (Index first = start; first < end; first += output_block)
+        add_output_block(first, std::min(first + output_block, end));
     }
     return std::move(tables_);
   }
@@ -101,17 +102,18 @@ class TableBuilder {
     return sources;
   }
 
-  void add_crew(Index first, Index end) {
+  void add_output_block(Index first, Index end) {
     const std::vector<Source> sources = sources_of(first, end);
     const std::size_t patch_bytes = tables_.patch_cells * cell_bytes(layer_.precision);
     const std::size_t most_patches = std::max<std::size_t>(1, tables_.warps * kSharedBytesPerWarp / patch_bytes);
-    Convolve::Crew crew{static_cast<int>(first), static_cast<int>(end - first), count_of(tables_.rounds)};
-    for (std::size_t done = 0; done < sources.size(); done += most_patches, ++crew.rounds) {
+    Convolve::OutputBlock output_block{static_cast<int>(first), static_cast<int>(end - first),
+                                       count_of(tables_.rounds)};
+    for (std::size_t done = 0; done < sources.size(); done += most_patches, ++output_block.rounds) {
       const auto some = std::span(sources).subspan(done, std::min(most_patches, sources.size() - done));
       add_round(some, first);
       tables_.shared_bytes = std::max(tables_.shared_bytes, some.size() * patch_bytes);
     }
-    tables_.crews.push_back(crew);
+    tables_.output_blocks.push_back(output_block);
   }
 
   void add_round(std::span<const Source> sources, Index first_output) {

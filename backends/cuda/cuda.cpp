@@ -36,16 +36,16 @@ class CudaBackend final : public Backend {
   ArrayPtr noise(const Noise& operation) override {
     constexpr Index kEnoughBlocks = 4096;
     std::shared_ptr<DeviceArray> result = context_.array(operation.shape, operation.precision);
-    const Index blocks = std::min(divide_up(operation.shape.cells(), Draw::kThreads), kEnoughBlocks);
-    context_.device().launch({blocks, Draw::kThreads}, Draw{{}, operation, result->cells()});
+    const Index blocks = std::min(divide_up(operation.shape.cells(), Random::kThreads), kEnoughBlocks);
+    context_.device().launch({blocks, Random::kThreads}, Random{{}, operation, result->cells()});
     return result;
   }
 
-  std::unique_ptr<Evolution> start(const Gene& operation) override {
+  std::unique_ptr<Run> start(const Gene& operation) override {
     return has_gene_kernel(operation) ? start_gene(context_, operation) : start_as_dynamics(*this, operation);
   }
 
-  std::unique_ptr<Evolution> start(const Dynamics& operation) override { return start_dynamics(context_, operation); }
+  std::unique_ptr<Run> start(const Dynamics& operation) override { return start_dynamics(context_, operation); }
 
   void synchronize() override { context_.device().synchronize(); }
 

@@ -1,7 +1,7 @@
 #include "backends/cuda/device.h"
 
 #include "backends/base/error.h"
-#include "backends/base/pulse.h"
+#include "backends/base/interrupts.h"
 
 namespace cnum::cuda {
 namespace {
@@ -24,7 +24,7 @@ void Device::launch(const Launch& shape, const Call& call) {
   check_range("blocks", shape.blocks, 1, kMaxBlocks);
   check_range("threads a block", shape.threads, 1, most_threads);
   check_range("bytes of shared memory", static_cast<Index>(shape.shared_bytes), 0, kMaxSharedBytes);
-  pulse();
+  check_interrupt();
   start(shape, call);
 }
 

@@ -83,7 +83,7 @@ Program copies_of(std::size_t layers) {
   return program;
 }
 
-class DynamicsRun final : public Evolution {
+class DynamicsRun final : public Run {
  public:
   DynamicsRun(Context& context, Dynamics dynamics) : context_(context), dynamics_(std::move(dynamics)) {
     for (std::size_t layer = 0; layer < dynamics_.rates.results.size(); ++layer) {
@@ -93,12 +93,12 @@ class DynamicsRun final : public Evolution {
 
   void advance(std::int64_t steps) override {
     if (steps == 0 && checked_) return;
-    Question question = context_.question();
-    question.finite = true;
+    StatusRequest status = context_.request_status();
+    status.finite = true;
     // The copy also gives a layer of one channel the run's shape.
-    if (steps == 0) state_ = sweep(copies_of(state_.size()), Ending::store).map(state_, question);
-    for (; steps > 0; --steps) step(steps == 1 ? question : Question{});
-    context_.answer(question);
+    if (steps == 0) state_ = sweep(copies_of(state_.size()), Ending::store).map(state_, status);
+    for (; steps > 0; --steps) step(steps == 1 ? status : StatusRequest{});
+    context_.read_status(status);
     checked_ = true;
   }
 
@@ -143,12 +143,12 @@ class DynamicsRun final : public Evolution {
     }
   }
 
-  void step(const Question& question) {
+  void step(const StatusRequest& status) {
     if (stages_.empty()) prepare_stages();
     Layers trial = state_;
     Layers total = state_;
     for (const Sweep& stage : stages_) {
-      total = stage.map(inputs(trial, total), &stage == &stages_.back() ? question : Question{});
+      total = stage.map(inputs(trial, total), &stage == &stages_.back() ? status : StatusRequest{});
       trial.assign(total.begin() + std::ssize(state_), total.end());
       total.resize(state_.size());
     }
@@ -166,7 +166,7 @@ class DynamicsRun final : public Evolution {
 
 }  // namespace
 
-std::unique_ptr<Evolution> start_dynamics(Context& context, const Dynamics& dynamics) {
+std::unique_ptr<Run> start_dynamics(Context& context, const Dynamics& dynamics) {
   return std::make_unique<DynamicsRun>(context, dynamics);
 }
 

@@ -7,6 +7,6 @@
 
 namespace cnum::cuda {
 
-std::unique_ptr<Evolution> start_dynamics(Context& context, const Dynamics& dynamics);
+std::unique_ptr<Run> start_dynamics(Context& context, const Dynamics& dynamics);
 
 }  // namespace cnum::cuda

@@ -11,11 +11,11 @@
 namespace cnum::cuda {
 namespace {
 
-enum class Kernel : std::uint8_t { solo, steps, stage };
+enum class Kernel : std::uint8_t { uncoupled, steps, stage };
 
 Kernel kernel_for(const Gene& gene) {
   const int radius = reach_of(gene.feedback).widest();
-  if (radius == 0) return Kernel::solo;
+  if (radius == 0) return Kernel::uncoupled;
   // The tiles of `steps` have a fixed shape, and would be nearly empty on a long, thin image.
   constexpr Index kThin = 4;
   constexpr Index kLong = 1024;
@@ -53,7 +53,7 @@ Operand operand_of(const Field& field) {
 
 void* cells_of(const ArrayPtr& array) { return array ? plane_of(*array).origin : nullptr; }
 
-class GeneRun final : public Evolution {
+class GeneRun final : public Run {
  public:
   GeneRun(Context& context, Gene gene)
       : context_(context),
@@ -104,14 +104,14 @@ class GeneRun final : public Evolution {
   ArrayPtr fresh_array() const { return context_.array(stepping().shape, stepping().precision); }
 
   void take(std::int64_t steps, const Wanted& wanted) {
-    question_ = context_.question();
-    if (kernel_ == Kernel::solo || (steps == 0 && !wanted.settled)) {
-      take_alone(steps, wanted, kernel_ == Kernel::solo && !wanted.output);
+    status_ = context_.request_status();
+    if (kernel_ == Kernel::uncoupled || (steps == 0 && !wanted.settled)) {
+      take_alone(steps, wanted, kernel_ == Kernel::uncoupled && !wanted.output);
     } else {
       if (!has_whole_drive()) take_alone(0, {}, true);
       kernel_ == Kernel::steps ? take_in_tiles(steps, wanted) : take_in_stages(steps, wanted);
     }
-    const bool still = context_.answer(question_);
+    const bool still = context_.read_status(status_);
     if (wanted.settled) settled_ = still;
   }
 
@@ -120,10 +120,10 @@ class GeneRun final : public Evolution {
   void with_results(const Wanted& wanted, LaunchKernel launch) {
     const ArrayPtr next_state = wanted.state ? fresh_array() : nullptr;
     if (wanted.output) output_ = fresh_array();
-    Question question = question_;
-    question.finite = wanted.finite;
-    question.settled = wanted.settled;
-    question.tolerance = tolerance_in(stepping().precision, tolerance_.value_or(0));
+    StatusRequest status = status_;
+    status.finite = wanted.finite;
+    status.settled = wanted.settled;
+    status.tolerance = tolerance_in(stepping().precision, tolerance_.value_or(0));
     launch(GeneArguments{.image = image_of(stepping().shape, stepping().boundary),
                          .state = operand_of(state()),
                          .drive = operand_of(gene_.bias),
@@ -131,7 +131,7 @@ class GeneRun final : public Evolution {
                          .holds = stepping().step <= 1,
                          .next_state = cells_of(next_state),
                          .output = cells_of(output_),
-                         .question = question});
+                         .status = status});
     if (next_state) state() = next_state;
   }
 
@@ -143,22 +143,22 @@ class GeneRun final : public Evolution {
     if (const auto* bias = std::get_if<double>(&gene_.bias)) gene_.bias = *bias + std::exchange(gene_.z, 0);
     const ArrayPtr drive = keeps_drive && !has_whole_drive() ? fresh_array() : nullptr;
     const Uploaded<Weights> control(context_.memory(), weights_of(gene_.control));
-    Solo call{.tiling = tiling_of(stepping().shape, {}, Solo::kThreads),
-              .control = control.table(),
-              .z = gene_.z,
-              .whole_drive = cells_of(drive),
-              .feedback = gene_.feedback.empty() ? 0 : gene_.feedback.front().weight,
-              .method = stepping().method,
-              .step = stepping().step,
-              .log_decay = log_decay(stepping()),
-              .steps = steps};
+    Uncoupled call{.tiling = tiling_of(stepping().shape, {}, Uncoupled::kThreads),
+                   .control = control.table(),
+                   .z = gene_.z,
+                   .whole_drive = cells_of(drive),
+                   .feedback = gene_.feedback.empty() ? 0 : gene_.feedback.front().weight,
+                   .method = stepping().method,
+                   .step = stepping().step,
+                   .log_decay = log_decay(stepping()),
+                   .steps = steps};
     if (!gene_.control.empty()) {
       call.input = plane_of(input_array());
       call.input.reach = reach_of(gene_.control);
     }
     with_results(wanted, [&](const GeneArguments& arguments) {
       call.gene = arguments;
-      context_.device().launch({call.tiling.count, Solo::kThreads}, typed(stepping().precision, call));
+      context_.device().launch({call.tiling.count, Uncoupled::kThreads}, typed(stepping().precision, call));
     });
     if (!drive) return;
     gene_.bias = drive;
@@ -177,8 +177,8 @@ class GeneRun final : public Evolution {
   }
 
   void take_in_tiles(std::int64_t steps, const Wanted& wanted) {
-    const StepPlan plan(stepping(), reach_of(gene_.feedback).widest(), steps,
-                        context_.device().description().processors);
+    const StepTiling plan(stepping(), reach_of(gene_.feedback).widest(), steps,
+                          context_.device().description().processors);
     TileArguments call{.step = stepping().step};
     for (const Tap& tap : gene_.feedback) {
       call.feedback[TileArguments::kMaxRadius + tap.down][TileArguments::kMaxRadius + tap.right] = tap.weight;
@@ -228,7 +228,7 @@ class GeneRun final : public Evolution {
   Gene gene_;  // What is left to run: its start is the present state.
   Kernel kernel_;
   Uploaded<Weights> feedback_;
-  Question question_;
+  StatusRequest status_;
   ArrayPtr output_;
   bool checked_ = false;
   std::optional<double> tolerance_;
@@ -239,13 +239,11 @@ class GeneRun final : public Evolution {
 
 bool has_gene_kernel(const Gene& gene) {
   // The tuned kernels weigh every neighbour, and 0 times infinity is not 0.
-  const bool finite_rim = std::isfinite(round_to(gene.stepping.precision, gene.stepping.boundary.value));
-  if (gene.output || gene.bits || gene.mismatch || !finite_rim) return false;
+  const bool finite_outside = std::isfinite(round_to(gene.stepping.precision, gene.stepping.boundary.value));
+  if (gene.output || gene.bits || gene.mismatch || !finite_outside) return false;
   return kernel_for(gene) != Kernel::stage || stage_launch(gene).shared_bytes <= kMaxSharedBytes;
 }
 
-std::unique_ptr<Evolution> start_gene(Context& context, const Gene& gene) {
-  return std::make_unique<GeneRun>(context, gene);
-}
+std::unique_ptr<Run> start_gene(Context& context, const Gene& gene) { return std::make_unique<GeneRun>(context, gene); }
 
 }  // namespace cnum::cuda

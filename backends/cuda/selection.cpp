@@ -14,19 +14,19 @@ struct CellList {
   Index count = 0;
 };
 
-CellList dealt(Context& context, Precision precision, Deal call) {
-  call.runs = divide_up(call.count, Deal::kRun);
-  const Launch launch{divide_up(call.runs, Deal::kThreads), Deal::kThreads};
-  const Buffer places = context.memory().allocate(call.piles * call.runs * sizeof(Index));
+CellList compacted(Context& context, Precision precision, Compact call) {
+  call.runs = divide_up(call.count, Compact::kRun);
+  const Launch launch{divide_up(call.runs, Compact::kThreads), Compact::kThreads};
+  const Buffer places = context.memory().allocate(call.buckets * call.runs * sizeof(Index));
   call.places = indices_in(places);
   context.device().launch(launch, typed(precision, call));
-  const Buffer total = running_sums(context, places, call.piles * call.runs);
+  const Buffer total = running_sums(context, places, call.buckets * call.runs);
 
   CellList result{.count = call.count};
   if (call.list == nullptr) context.device().copy({Transfer::Way::to_host, &result.count, total.get(), sizeof(Index)});
   if (result.count == 0) return result;
   result.cells = context.memory().allocate(result.count * sizeof(Index));
-  call.dealt = indices_in(result.cells);
+  call.compacted = indices_in(result.cells);
   context.device().launch(launch, typed(precision, call));
   return result;
 }
@@ -49,7 +49,7 @@ ArrayPtr select(Context& context, const Selection& operation) {
   const Shape& shape = operation.tags->shape();
   const Precision precision = operation.values->precision();
   const void* values = plane_of(*operation.values).origin;
-  CellList list = dealt(context, precision, {.image = plane_of(*operation.tags).origin, .count = shape.cells()});
+  CellList list = compacted(context, precision, {.image = plane_of(*operation.tags).origin, .count = shape.cells()});
   if (list.count == 0) return nullptr;
   std::shared_ptr<DeviceArray> table = context.array(operation.table_shape(list.count), precision);
 
@@ -57,12 +57,12 @@ ArrayPtr select(Context& context, const Selection& operation) {
   constexpr int kDigitBits = 4;
   const int key_bits = operation.top ? static_cast<int>(cell_bytes(precision)) * CHAR_BIT : 0;
   for (int shift = 0; shift < key_bits; shift += kDigitBits) {
-    list = dealt(context, precision,
-                 {.image = values,
-                  .list = indices_in(list.cells),
-                  .count = list.count,
-                  .piles = 1 << kDigitBits,
-                  .shift = shift});
+    list = compacted(context, precision,
+                     {.image = values,
+                      .list = indices_in(list.cells),
+                      .count = list.count,
+                      .buckets = 1 << kDigitBits,
+                      .shift = shift});
   }
 
   const Index rows = table->shape().height;

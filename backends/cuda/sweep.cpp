@@ -47,10 +47,10 @@ Sweep::ReadyPass Sweep::prepare(Pass pass) const {
   return ready;
 }
 
-std::vector<ArrayPtr> Sweep::map(const std::vector<ArrayPtr>& inputs, const Question& question) const {
+std::vector<ArrayPtr> Sweep::map(const std::vector<ArrayPtr>& inputs, const StatusRequest& status) const {
   std::vector<ArrayPtr> results(results_);
   for (ArrayPtr& result : results) result = context_.array(domain_.shape, domain_.precision);
-  run(inputs, results, {.question = question});
+  run(inputs, results, {.status = status});
   return results;
 }
 

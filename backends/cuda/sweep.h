@@ -18,8 +18,8 @@ class Sweep {
  public:
   Sweep(Context& context, const Domain& domain, const minivm::Program& program, Ending ending);
 
-  // For Ending::store: an array for each result. `question` may ask whether they are finite.
-  std::vector<ArrayPtr> map(const std::vector<ArrayPtr>& inputs, const Question& question = {}) const;
+  // For Ending::store: an array for each result. `status` may ask whether they are finite.
+  std::vector<ArrayPtr> map(const std::vector<ArrayPtr>& inputs, const StatusRequest& status = {}) const;
   // For Ending::fold.
   double reduce(const std::vector<ArrayPtr>& inputs, Reduction reduction) const;
 

@@ -32,22 +32,24 @@ int power_of_two_above(Index count, int most) {
   return static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::min<Index>(count, most))));
 }
 
-Index blocks_of(const Teams& teams) {
-  return divide_up(teams.outer * teams.inner, Teams::kThreads / teams.lanes) * teams.parts;
+Index blocks_of(const LineGroups& groups) {
+  return divide_up(groups.outer * groups.inner, LineGroups::kThreads / groups.lanes) * groups.parts;
 }
 
-Launch launch_of(const Teams& teams) { return {blocks_of(teams), Teams::kThreads, Teams::kThreads * sizeof(double)}; }
+Launch launch_of(const LineGroups& groups) {
+  return {blocks_of(groups), LineGroups::kThreads, LineGroups::kThreads * sizeof(double)};
+}
 
 // `neighbours` is how many lines lie side by side in memory.
-Teams teams_for(const Lines& lines, Index neighbours) {
+LineGroups groups_for(const Lines& lines, Index neighbours) {
   constexpr Index kLeastShare = 4;  // Cells for each thread of a line, and for each of a part.
   constexpr Index kLeastPartShare = 32;
-  Teams teams{lines.outer, lines.length, lines.inner};
-  teams.abreast = power_of_two_above(neighbours, kWarp);
-  teams.lanes = power_of_two_above(divide_up(lines.length, kLeastShare), Teams::kThreads / teams.abreast);
-  teams.span = span_for(lines.length, blocks_of(teams), teams.lanes * kLeastPartShare);
-  teams.parts = divide_up(lines.length, teams.span);
-  return teams;
+  LineGroups groups{lines.outer, lines.length, lines.inner};
+  groups.abreast = power_of_two_above(neighbours, kWarp);
+  groups.lanes = power_of_two_above(divide_up(lines.length, kLeastShare), LineGroups::kThreads / groups.abreast);
+  groups.span = span_for(lines.length, blocks_of(groups), groups.lanes * kLeastPartShare);
+  groups.parts = divide_up(lines.length, groups.span);
+  return groups;
 }
 
 // Gives the result of `whole`, where launch(result, divisor) folds each of its lines into `parts` cells.
@@ -84,11 +86,11 @@ ArrayPtr rearrange(const Context& context, const Rearrangement& operation) {
 
 ArrayPtr reduce(const Context& context, const LineReduction& operation) {
   const Lines& lines = operation.lines;
-  FoldLines call{{}, teams_for(lines, lines.inner), tensor_of(*lines.array), operation.reduction};
-  return fold_in_parts(context, operation, call.teams.parts, [&](const Tensor& result, double divisor) {
-    call.teams.result = result;
-    call.teams.divisor = divisor;
-    context.device().launch(launch_of(call.teams), call);
+  FoldLines call{{}, groups_for(lines, lines.inner), tensor_of(*lines.array), operation.reduction};
+  return fold_in_parts(context, operation, call.groups.parts, [&](const Tensor& result, double divisor) {
+    call.groups.result = result;
+    call.groups.divisor = divisor;
+    context.device().launch(launch_of(call.groups), call);
   });
 }
 
@@ -121,10 +123,10 @@ ArrayPtr multiply(const Context& context, const Product& operation) {
   // Most of a tile would be empty.
   if (std::min(rows, cols) < Multiply::kTile / 8 || std::max(rows, cols) <= Multiply::kTile / 4) {
     const Factor& larger = rows > cols ? factors.left : factors.right;
-    Dots call{factors, {}, teams_for(sums.lines, larger.depth_stride < larger.stride ? 1 : rows * cols)};
-    return fold_in_parts(context, sums, call.teams.parts, [&](const Tensor& result, double) {
-      call.teams.result = result;
-      context.device().launch(launch_of(call.teams), typed(precision, call));
+    Dots call{factors, {}, groups_for(sums.lines, larger.depth_stride < larger.stride ? 1 : rows * cols)};
+    return fold_in_parts(context, sums, call.groups.parts, [&](const Tensor& result, double) {
+      call.groups.result = result;
+      context.device().launch(launch_of(call.groups), typed(precision, call));
     });
   }
   constexpr Index kLeastSpan = 512;

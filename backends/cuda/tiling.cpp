@@ -46,7 +46,7 @@ Tiling tiling_of(const Shape& shape, const Margin& margin, int threads, const Ma
   return best;
 }
 
-StepPlan::StepPlan(const Stepping& stepping, int radius, std::int64_t steps, int processors)
+StepTiling::StepTiling(const Stepping& stepping, int radius, std::int64_t steps, int processors)
     : stepping_(stepping), radius_(radius) {
   double least_cycles = std::numeric_limits<double>::infinity();
   const auto consider = [&](bool wide, std::int64_t steps_a_launch) {
@@ -71,7 +71,7 @@ StepPlan::StepPlan(const Stepping& stepping, int radius, std::int64_t steps, int
   }
 }
 
-Axis StepPlan::axis(Index size, int side, int alignment, int rates) const {
+Axis StepTiling::axis(Index size, int side, int alignment, int rates) const {
   if (size <= side) return {static_cast<int>(size), static_cast<int>(size)};
   const auto halo = static_cast<int>(divide_up(Index{rates} * radius_, alignment)) * alignment;
   const int core = side - 2 * halo;
@@ -79,7 +79,7 @@ Axis StepPlan::axis(Index size, int side, int alignment, int rates) const {
           stepping_.boundary.kind == Boundary::Kind::periodic};
 }
 
-double StepPlan::cycles(bool wide, int steps_a_launch, std::int64_t steps, int processors) const {
+double StepTiling::cycles(bool wide, int steps_a_launch, std::int64_t steps, int processors) const {
   const Shape& shape = stepping_.shape;
   const TileLayout layout = wide ? kWideTile : kSquareTile;
   const Index tiles = shape.channels * axis(shape.height, TileLayout::kHeight, 1, steps_a_launch).tiles *
@@ -92,16 +92,16 @@ double StepPlan::cycles(bool wide, int steps_a_launch, std::int64_t steps, int p
   return static_cast<double>(divide_up(steps, steps_a_launch)) * a_launch;
 }
 
-void StepPlan::launch(Device& device, TileArguments arguments) const {
+void StepTiling::launch(Device& device, TileArguments arguments) const {
   const Shape& shape = stepping_.shape;
   const TileLayout layout = wide_ ? kWideTile : kSquareTile;
-  const int rates = arguments.steps + (arguments.gene.question.settled ? 1 : 0);
+  const int rates = arguments.steps + (arguments.gene.status.settled ? 1 : 0);
   arguments.rows = axis(shape.height, TileLayout::kHeight, 1, rates);
   arguments.cols = axis(shape.width, layout.width(), layout.cols, rates);
   const Launch launch{shape.channels * arguments.rows.tiles * arguments.cols.tiles,
                       layout.threads(std::min(arguments.rows.size, TileLayout::kHeight)),
-                      layout.board_cells(radius_) * cell_bytes(stepping_.precision) +
-                          layout.frame_cells(radius_) * sizeof(std::uint32_t)};
+                      layout.shared_cells(radius_) * cell_bytes(stepping_.precision) +
+                          layout.halo_cells(radius_) * sizeof(std::uint32_t)};
   if (stepping_.precision == Precision::f64)
     return device.launch(launch, steps_call<double, false>(radius_, arguments));
   device.launch(launch,

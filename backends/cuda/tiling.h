@@ -7,20 +7,18 @@
 
 namespace cnum::cuda {
 
-constexpr Index divide_up(Index count, Index part) { return (count + part - 1) / part; }
-
 // The tiling of an image and `margin` by blocks of `threads` that reads least, if each tile reads `reach` around it.
 Tiling tiling_of(const Shape& shape, const Margin& margin, int threads, const Margin& reach = {1, 1, 1, 1});
 
 // Chooses the kernel, the tiles and the steps a launch for an Euler gene of radius 1 or 2.
-class StepPlan {
+class StepTiling {
  public:
   // The quickest way to take `steps`, by an estimate of the time on `processors`.
-  StepPlan(const Stepping& stepping, int radius, std::int64_t steps, int processors);
+  StepTiling(const Stepping& stepping, int radius, std::int64_t steps, int processors);
 
   int most_steps() const { return most_steps_; }
 
-  // Fills in the axes of `arguments`, to suit its steps and its question.
+  // Fills in the axes of `arguments`, to suit its steps and its status.
   void launch(Device& device, TileArguments arguments) const;
 
  private:

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "backends/interface/account.h"
-#include "backends/interface/team.h"
+#include "backends/interface/communicator.h"
 #include "backends/ir/hopfield.h"
 #include "backends/ir/layers.h"
 #include "backends/ir/operations.h"
@@ -20,7 +20,7 @@ namespace cnum {
 
 // A gene or dynamics under way. The VM takes it forward in stretches, and between them may test it or look at it, so
 // settling, limits and traces work alike on every back end. It must not outlive its back end.
-class Evolution {
+class Run {
  public:
   struct Probe {
     double state = 0;
@@ -32,7 +32,7 @@ class Evolution {
     std::vector<ArrayPtr> layers;  // The states. A gene that was not asked for its state may leave this empty.
   };
 
-  virtual ~Evolution() = default;
+  virtual ~Run() = default;
 
   // Takes that many steps. Throws Diverged if a state is then infinite or NaN.
   virtual void advance(std::int64_t steps) = 0;
@@ -61,8 +61,8 @@ class Backend {
   virtual ArrayPtr map(const Map& operation) = 0;
   virtual double reduce(const Map& cells, Reduction reduction) = 0;
   virtual ArrayPtr noise(const Noise& operation) = 0;
-  virtual std::unique_ptr<Evolution> start(const Gene& operation) = 0;
-  virtual std::unique_ptr<Evolution> start(const Dynamics& operation) = 0;
+  virtual std::unique_ptr<Run> start(const Gene& operation) = 0;
+  virtual std::unique_ptr<Run> start(const Dynamics& operation) = 0;
 
   virtual ArrayPtr rearrange(const Rearrangement& operation) = 0;
   virtual ArrayPtr reduce(const LineReduction& operation) = 0;
@@ -91,7 +91,7 @@ class Backend {
   // Null if it has nothing to add to the report.
   virtual Accountant* accountant() { return nullptr; }
   // Null unless it is one rank of a cluster.
-  virtual Team* team() { return nullptr; }
+  virtual Communicator* communicator() { return nullptr; }
 };
 
 }  // namespace cnum

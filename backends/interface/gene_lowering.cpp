@@ -129,7 +129,7 @@ class Equation {
   Stepping stepping_;
 };
 
-class LoweredGene final : public Evolution {
+class LoweredGene final : public Run {
  public:
   LoweredGene(Backend& backend, const Gene& gene)
       : backend_(backend), equation_(backend, gene), dynamics_(equation_.dynamics()), run_(backend.start(dynamics_)) {}
@@ -190,7 +190,7 @@ class LoweredGene final : public Evolution {
   Backend& backend_;
   Equation equation_;
   Dynamics dynamics_;
-  std::unique_ptr<Evolution> run_;
+  std::unique_ptr<Run> run_;
 };
 
 }  // namespace
@@ -200,7 +200,7 @@ ArrayPtr feed_forward_of(Backend& backend, Gene gene) {
   return Equation(backend, gene).drive();
 }
 
-std::unique_ptr<Evolution> start_as_dynamics(Backend& backend, const Gene& gene) {
+std::unique_ptr<Run> start_as_dynamics(Backend& backend, const Gene& gene) {
   return std::make_unique<LoweredGene>(backend, gene);
 }
 

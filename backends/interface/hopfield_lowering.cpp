@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backends/base/host_memory.h"
-#include "backends/base/pulse.h"
+#include "backends/base/interrupts.h"
 #include "backends/ir/minivm_builder.h"
 
 namespace cnum {
@@ -146,7 +146,7 @@ Recollection recall_by_passes(Backend& backend, const HopfieldRecall& recall, co
   ArrayPtr state = recall.probe;
   ArrayPtr before;
   for (std::int64_t passes = 1; passes <= recall.limit; ++passes) {
-    pulse();
+    check_interrupt();
     ArrayPtr next = pass(state, inner_products(backend, recall.net, state, state->shape().cells()));
     if (same_cells(backend, next, state)) return {next, passes, Recollection::Ending::fixed_point};
     if (before && same_cells(backend, next, before)) return {next, passes, Recollection::Ending::cycle_of_two};

@@ -56,7 +56,7 @@ namespace cnum::minivm {
 enum class Opcode : std::uint8_t {
   constant,  // Node::value.
   input,     // The operation's input number Node::index.
-  row,       // The cell's row, counting on past the rim. Only in a Map.
+  row,       // The cell's row, counting on past the image's edge. Only in a Map.
   col,       // Likewise its column.
   stencil,   // The sum over Program::stencils[Node::index] of weight * (operand at that neighbour).
   bounded,   // Its operand inside the image, and what the boundary makes of that outside.

@@ -1,4 +1,4 @@
-add_library(cnum_mpi STATIC cluster.cpp crew.cpp fetch.cpp maps.cpp partition.cpp products.cpp split_array.cpp stepping.cpp)
+add_library(cnum_mpi STATIC cluster.cpp ranks.cpp fetch.cpp maps.cpp partition.cpp products.cpp split_array.cpp stepping.cpp)
 target_link_libraries(cnum_mpi PUBLIC cnum_interface PRIVATE cnum_cpu)
 cnum_warnings(cnum_mpi)
 cnum_seldom_run(cnum_mpi)

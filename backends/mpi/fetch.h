@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "backends/mpi/crew.h"
+#include "backends/mpi/ranks.h"
 
 namespace cnum::mpi {
 
@@ -13,17 +13,17 @@ using RectOfRank = std::function<Rect(int rank)>;
 using Windows = std::vector<std::shared_ptr<Array>>;
 
 // What this rank sends and receives. A window that passes the image's edge wraps around.
-struct Plan {
+struct Exchange {
   struct Move {
     std::size_t window;
     Rect area;  // From the corner of the sender's rectangle, or of the receiver's window.
   };
   using MovesByPeer = std::map<int, std::vector<Move>>;
 
-  Plan(const Crew& crew, const Rect& image, const RectOfRank& held,
-       const std::function<std::vector<Rect>(int rank)>& wanted);
+  Exchange(const Ranks& ranks, const Rect& image, const RectOfRank& held,
+           const std::function<std::vector<Rect>(int rank)>& wanted);
   // For the strips of pieces_of().
-  static Plan for_rims(const Crew& crew, const Shape& shape, Boundary::Kind boundary, Depth depth);
+  static Exchange for_halos(const Ranks& ranks, const Shape& shape, Boundary::Kind boundary, Depth depth);
 
   std::vector<Rect> windows;
   MovesByPeer out;
@@ -34,8 +34,8 @@ struct Plan {
 class Fetch {
  public:
   // `held` is null on a rank that holds nothing. The windows get the channels of `shape`, from `first_channel` on.
-  // The plan must outlive it.
-  Fetch(Crew& crew, const Plan& plan, const Array* held, const Shape& shape, Precision precision,
+  // The exchange must outlive it.
+  Fetch(Ranks& ranks, const Exchange& exchange, const Array* held, const Shape& shape, Precision precision,
         Index first_channel = 0);
 
   // Either waits for the cells. An empty window is null.
@@ -48,10 +48,10 @@ class Fetch {
   void wait();
   // Calls visit(window, region, bytes) in the order of a parcel, and gives its size.
   template <class Visit>
-  std::size_t walk(const std::vector<Plan::Move>& moves, Visit visit) const;
+  std::size_t walk(const std::vector<Exchange::Move>& moves, Visit visit) const;
 
-  Crew& crew_;
-  const Plan& plan_;
+  Ranks& ranks_;
+  const Exchange& exchange_;
   Shape shape_;
   Precision precision_;
   std::vector<Parcel> sent_;
@@ -60,6 +60,6 @@ class Fetch {
 };
 
 // Copies what each strip owns from its result into that of the first piece, the part.
-void mend_rims(const std::vector<Piece>& pieces, const Windows& results);
+void update_halos(const std::vector<Piece>& pieces, const Windows& results);
 
 }  // namespace cnum::mpi

@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "backends/base/pulse.h"
+#include "backends/base/interrupts.h"
 #include "backends/base/random.h"
 #include "backends/cpu/transfer.h"
 #include "backends/ir/minivm_builder.h"
@@ -20,8 +20,8 @@ bool knows_place(const minivm::Program& program) {
 }
 
 // input[tap.down, tap.right], for which a rank fetches no more than the size of its part.
-ArrayPtr shifted(Crew& crew, const ArrayPtr& input, const Tap& tap, const Map& map) {
-  const Partition cut = crew.partition(map.shape);
+ArrayPtr shifted(Ranks& ranks, const ArrayPtr& input, const Tap& tap, const Map& map) {
+  const Partition cut = ranks.partition(map.shape);
   const auto source_of = [&](int rank) {
     const Rect area = cut.part(rank).moved(tap.down, tap.right);
     if (area.empty() || map.boundary.kind == Boundary::Kind::periodic) return area;
@@ -29,8 +29,8 @@ ArrayPtr shifted(Crew& crew, const ArrayPtr& input, const Tap& tap, const Map& m
                 std::clamp<Index>(area.left, 0, cut.width - 1), std::clamp<Index>(area.right, 1, cut.width)};
   };
   const ArrayPtr source = SplitArray::of(*input).window(source_of);
-  return SplitArray::made(crew, input->shape(), map.precision, [&](const Rect& part, const Shape& shape) {
-    const Rect window = source_of(crew.rank());
+  return SplitArray::made(ranks, input->shape(), map.precision, [&](const Rect& part, const Shape& shape) {
+    const Rect window = source_of(ranks.rank());
     auto result = std::make_shared<cpu::HostArray>(shape, map.precision);
     for (Index channel = 0; channel < shape.channels; ++channel) {
       with_cell_type(map.precision, [&]<class Cell>(Cell) {
@@ -45,7 +45,7 @@ ArrayPtr shifted(Crew& crew, const ArrayPtr& input, const Tap& tap, const Map& m
 
 // Makes an input of each value that a halo does not serve: a far neighbour, and one that must wrap although `row` and
 // `col` do not.
-void store_far_values(Crew& crew, Map& map) {
+void store_far_values(Ranks& ranks, Map& map) {
   constexpr int kFar = 32;
   minivm::Program& program = map.program;
   const std::vector<Margin> margins = margins_of(program);
@@ -57,11 +57,11 @@ void store_far_values(Crew& crew, Map& map) {
       Map before = map;
       before.program.nodes.resize(id);
       before.program.results = {node.operands[0]};
-      map.inputs.push_back(mpi::map(crew, std::move(before)));
+      map.inputs.push_back(mpi::map(ranks, std::move(before)));
     } else if (node.opcode == Opcode::stencil && operand.opcode == Opcode::input && margins[id] == Margin()) {
       const Taps& taps = program.stencils[node.index];
       if (taps.size() > 1 || taps[0].weight != 1 || reach_of(taps).widest() < kFar) continue;
-      map.inputs.push_back(shifted(crew, map.inputs[operand.index], taps[0], map));
+      map.inputs.push_back(shifted(ranks, map.inputs[operand.index], taps[0], map));
     } else {
       continue;
     }
@@ -94,53 +94,53 @@ Map on_part(const Map& map, const Rect& part) {
 
 }  // namespace
 
-ArrayPtr map(Crew& crew, Map operation) {
-  store_far_values(crew, operation);
+ArrayPtr map(Ranks& ranks, Map operation) {
+  store_far_values(ranks, operation);
   const Shape& shape = operation.shape;
   const Depth depth = Depth::of(reach_of(operation.program));
-  const auto compute_part = [&](const Rect& part, const Shape&) { return crew.alone().map(on_part(operation, part)); };
-  if (depth.is_none()) return SplitArray::made(crew, shape, operation.precision, compute_part);
+  const auto compute_part = [&](const Rect& part, const Shape&) { return ranks.local().map(on_part(operation, part)); };
+  if (depth.is_none()) return SplitArray::made(ranks, shape, operation.precision, compute_part);
 
-  const Plan plan = Plan::for_rims(crew, shape, operation.boundary.kind, depth);
+  const Exchange exchange = Exchange::for_halos(ranks, shape, operation.boundary.kind, depth);
   std::list<Fetch> fetches;
-  for (const ArrayPtr& input : operation.inputs) fetches.push_back(SplitArray::of(*input).fetch(plan));
-  const auto result = SplitArray::made(crew, shape, operation.precision, compute_part);
+  for (const ArrayPtr& input : operation.inputs) fetches.push_back(SplitArray::of(*input).fetch(exchange));
+  const auto result = SplitArray::made(ranks, shape, operation.precision, compute_part);
 
   std::vector<Windows> inputs;
   for (Fetch& fetch : fetches) inputs.push_back(fetch.windows());
-  const std::vector<Piece> pieces = pieces_of(crew.partition(shape), crew.rank(), operation.boundary.kind, depth);
+  const std::vector<Piece> pieces = pieces_of(ranks.partition(shape), ranks.rank(), operation.boundary.kind, depth);
   Windows results{result->part()};
   for (std::size_t strip = 1; strip < pieces.size(); ++strip) {
     Map local = on_window(operation, pieces[strip].window);
     for (const Windows& input : inputs) local.inputs.push_back(input[strip]);
-    results.push_back(std::const_pointer_cast<Array>(crew.alone().map(local)));
+    results.push_back(std::const_pointer_cast<Array>(ranks.local().map(local)));
   }
-  mend_rims(pieces, results);
+  update_halos(pieces, results);
   return result;
 }
 
-double reduce(Crew& crew, const Map& cells, Reduction reduction) {
+double reduce(Ranks& ranks, const Map& cells, Reduction reduction) {
   if (reach_of(cells.program) != Margin()) {
     minivm::Builder builder;
-    return reduce(crew, {cells.shape, cells.precision, builder.extract(builder.input(0)), {map(crew, cells)}},
+    return reduce(ranks, {cells.shape, cells.precision, builder.extract(builder.input(0)), {map(ranks, cells)}},
                   reduction);
   }
-  const Rect part = crew.own_part(cells.shape);
-  std::vector<double> shares(crew.size());
-  shares[crew.rank()] = part.empty() ? neutral_of(reduction) : crew.alone().reduce(on_part(cells, part), reduction);
-  crew.add_up(shares);
+  const Rect part = ranks.own_part(cells.shape);
+  std::vector<double> shares(ranks.size());
+  shares[ranks.rank()] = part.empty() ? neutral_of(reduction) : ranks.local().reduce(on_part(cells, part), reduction);
+  ranks.all_reduce(shares);
   double total = neutral_of(reduction);
   for (const double share : shares) total = folded(reduction, total, share);
   return total;
 }
 
-ArrayPtr noise(Crew& crew, const Noise& operation) {
-  return SplitArray::made(crew, operation.shape, operation.precision, [&](const Rect& part, const Shape& shape) {
+ArrayPtr noise(Ranks& ranks, const Noise& operation) {
+  return SplitArray::made(ranks, operation.shape, operation.precision, [&](const Rect& part, const Shape& shape) {
     auto result = std::make_shared<cpu::HostArray>(shape, operation.precision);
     with_cell_type(operation.precision, [&]<class Cell>(Cell) {
       Cell* out = result->channel<Cell>(0);
       for (Index line = 0; line < shape.channels * shape.height; ++line) {
-        pulse();
+        check_interrupt();
         const Index first = cell_index(operation.shape, line / shape.height, part.top + line % shape.height, part.left);
         for (Index col = 0; col < shape.width; ++col) *out++ = static_cast<Cell>(operation.at(first + col));
       }
@@ -149,7 +149,7 @@ ArrayPtr noise(Crew& crew, const Noise& operation) {
   });
 }
 
-ArrayPtr rearrange_channels(Crew& crew, const Rearrangement& operation) {
+ArrayPtr rearrange_channels(Ranks& ranks, const Rearrangement& operation) {
   const Index plane = operation.shape.plane_cells();
   const auto is_of_channels = [&](const Walk& walk) {
     return walk.offset % plane == 0 && walk.strides == std::vector<Index>{1};
@@ -160,14 +160,14 @@ ArrayPtr rearrange_channels(Crew& crew, const Rearrangement& operation) {
       return nullptr;
     }
   }
-  return SplitArray::made(crew, operation.shape, operation.precision, [&](const Rect&, const Shape& shape) {
+  return SplitArray::made(ranks, operation.shape, operation.precision, [&](const Rect&, const Shape& shape) {
     Rearrangement local = operation;
     local.shape = shape;
     for (auto& [source, sides, from, to] : local.pieces) {
       source = part_of(source);
       for (Index* cells : {sides.data(), &from.offset, &to.offset}) *cells = *cells / plane * shape.plane_cells();
     }
-    return crew.alone().rearrange(local);
+    return ranks.local().rearrange(local);
   });
 }
 

@@ -1,14 +1,14 @@
 // Work in which a cell needs only its neighbours, or nothing.
 #pragma once
 
-#include "backends/mpi/crew.h"
+#include "backends/mpi/ranks.h"
 
 namespace cnum::mpi {
 
-ArrayPtr map(Crew& crew, Map operation);
-double reduce(Crew& crew, const Map& cells, Reduction reduction);
-ArrayPtr noise(Crew& crew, const Noise& operation);
+ArrayPtr map(Ranks& ranks, Map operation);
+double reduce(Ranks& ranks, const Map& cells, Reduction reduction);
+ArrayPtr noise(Ranks& ranks, const Noise& operation);
 // Null unless it moves only whole channels.
-ArrayPtr rearrange_channels(Crew& crew, const Rearrangement& operation);
+ArrayPtr rearrange_channels(Ranks& ranks, const Rearrangement& operation);
 
 }  // namespace cnum::mpi

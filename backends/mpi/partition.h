@@ -4,11 +4,10 @@
 #include <vector>
 
 #include "backends/base/array.h"
-#include "backends/cpu/geometry.h"
+#include "backends/base/boundary.h"
+#include "backends/ir/rect.h"
 
 namespace cnum::mpi {
-
-using cpu::Rect;
 
 // An image cut into rows x cols nearly equal rectangles, one a rank, in reading order. Some may be empty.
 struct Partition {
@@ -44,7 +43,7 @@ struct Piece {
   Rect inside(const Rect& area) const { return area.moved(-window.top, -window.left); }
 };
 
-// First the rank's part itself, which needs no other rank but is wrong near a cut; then a strip for each such rim.
+// First the rank's part itself, which needs no other rank but is wrong near a cut; then a strip for each such border.
 // None if the part is empty.
 std::vector<Piece> pieces_of(const Partition& partition, int rank, Boundary::Kind boundary, Depth depth);
 

@@ -18,19 +18,19 @@ std::vector<double> partial_sums(Backend& backend, const ArrayPtr& left, const A
   return read_cells(*inner_products(backend, left, right, depth));
 }
 
-ArrayPtr channel_products(Crew& crew, const Product& operation) {
+ArrayPtr channel_products(Ranks& ranks, const Product& operation) {
   const ArrayPtr left = part_of(operation.left.array);
   std::vector<double> sums =
-      left ? partial_sums(crew.alone(), left, part_of(operation.right.array), left->shape().plane_cells())
+      left ? partial_sums(ranks.local(), left, part_of(operation.right.array), left->shape().plane_cells())
            : std::vector<double>(operation.shape.cells());
-  crew.add_up(sums);
-  auto result = SplitArray::allocated(crew, operation.shape, operation.precision);
+  ranks.all_reduce(sums);
+  auto result = SplitArray::allocated(ranks, operation.shape, operation.precision);
   write_cells(*result, sums);
   return result;
 }
 
 // The entries of the vector that each rank's block of the matrix meets.
-ArrayPtr entries_for(Crew& crew, const Partition& blocks, const SplitArray& vector) {
+ArrayPtr entries_for(Ranks& ranks, const Partition& blocks, const SplitArray& vector) {
   const Shape& shape = vector.shape();
   const bool is_column = shape.cells() == shape.height;
   ArrayPtr entries = vector.window([&](int rank) {
@@ -40,40 +40,40 @@ ArrayPtr entries_for(Crew& crew, const Partition& blocks, const SplitArray& vect
                          : Rect{0, shape.height, 0, shape.width};
   });
   if (is_column || !entries) return entries;
-  const Rect block = blocks.part(crew.rank());
-  return crew.alone().rearrange(
+  const Rect block = blocks.part(ranks.rank());
+  return ranks.local().rearrange(
       {{block.width(), 1}, vector.precision(), {{entries, {block.width()}, {block.left, {1}}, {0, {1}}}}});
 }
 
-ArrayPtr matrix_times_vector(Crew& crew, const Product& operation, Layout::Map map) {
+ArrayPtr matrix_times_vector(Ranks& ranks, const Product& operation, Layout::Map map) {
   const SplitArray& matrix = SplitArray::of(*operation.left.array);
-  const Partition lying = crew.partition(matrix.shape());
-  const int rows = map == Layout::Map::rows ? crew.size() : map == Layout::Map::cols ? 1 : lying.rows;
-  const Partition blocks{lying.height, lying.width, rows, crew.size() / rows};
+  const Partition lying = ranks.partition(matrix.shape());
+  const int rows = map == Layout::Map::rows ? ranks.size() : map == Layout::Map::cols ? 1 : lying.rows;
+  const Partition blocks{lying.height, lying.width, rows, ranks.size() / rows};
   const ArrayPtr block =
       rows == lying.rows ? matrix.part() : matrix.window([&](int rank) { return blocks.part(rank); });
-  const ArrayPtr entries = entries_for(crew, blocks, SplitArray::of(*operation.right.array));
+  const ArrayPtr entries = entries_for(ranks, blocks, SplitArray::of(*operation.right.array));
   std::vector<double> sums =
-      block ? partial_sums(crew.alone(), block, entries, block->shape().width) : std::vector<double>();
+      block ? partial_sums(ranks.local(), block, entries, block->shape().width) : std::vector<double>();
 
   // Whole rows are those of the rank's part of the result already.
   if (blocks.cols > 1) {
     std::vector<double> column(operation.rows);
-    std::ranges::copy(sums, column.begin() + blocks.part(crew.rank()).top);
-    std::vector<int> counts(crew.size());
-    for (int rank = 0; rank < crew.size(); ++rank)
-      counts[rank] = static_cast<int>(crew.partition(operation.shape).part(rank).height());
-    sums.resize(counts[crew.rank()]);
-    crew.after_meeting().add_up_and_deal(column, counts, sums.data());
+    std::ranges::copy(sums, column.begin() + blocks.part(ranks.rank()).top);
+    std::vector<int> counts(ranks.size());
+    for (int rank = 0; rank < ranks.size(); ++rank)
+      counts[rank] = static_cast<int>(ranks.partition(operation.shape).part(rank).height());
+    sums.resize(counts[ranks.rank()]);
+    ranks.after_barrier().reduce_scatter(column, counts, sums.data());
   }
-  auto result = SplitArray::allocated(crew, operation.shape, operation.precision);
+  auto result = SplitArray::allocated(ranks, operation.shape, operation.precision);
   if (result->part()) write_cells(*result->part(), sums);
   return result;
 }
 
 }  // namespace
 
-ArrayPtr multiply(Crew& crew, const Product& operation, Layout::Map map) {
+ArrayPtr multiply(Ranks& ranks, const Product& operation, Layout::Map map) {
   if (operation.batch != 1 || !is_dense(operation.left, operation.rows, operation.depth) ||
       !is_dense(operation.right, operation.cols, operation.depth)) {
     return nullptr;
@@ -81,17 +81,17 @@ ArrayPtr multiply(Crew& crew, const Product& operation, Layout::Map map) {
   const Shape& left = operation.left.array->shape();
   const Shape& right = operation.right.array->shape();
   if (left.plane_cells() == operation.depth && left.height == right.height && left.width == right.width)
-    return channel_products(crew, operation);
+    return channel_products(ranks, operation);
   if (left == Shape{operation.rows, operation.depth} && operation.shape == Shape{operation.rows, 1})
-    return matrix_times_vector(crew, operation, map);
+    return matrix_times_vector(ranks, operation, map);
   return nullptr;
 }
 
-Recollection recall(Backend& backend, Crew& crew, const HopfieldRecall& operation) {
+Recollection recall(Backend& backend, Ranks& ranks, const HopfieldRecall& operation) {
   const Shape& net = operation.net->shape();
   return recall_by_passes(backend, operation, [&](const ArrayPtr& state, const ArrayPtr& split_sums) {
     std::vector<double> sums = read_cells(*split_sums);
-    return SplitArray::made(crew, state->shape(), state->precision(), [&](const Rect& part, const Shape& shape) {
+    return SplitArray::made(ranks, state->shape(), state->precision(), [&](const Rect& part, const Shape& shape) {
       auto next = std::make_shared<cpu::HostArray>(shape, state->precision());
       with_cell_type(state->precision(), [&]<class Cell>(Cell) {
         const RecallCells<Cell> pass{.net = cpu::HostArray::of(part_of(operation.net)).channel<Cell>(0),

@@ -39,20 +39,20 @@ std::int64_t steps_a_round(const Partition& cut, Depth step) {
   return std::min(along(cut.height, cut.rows, step.rows), along(cut.width, cut.cols, step.cols));
 }
 
-class SplitRun final : public Evolution {
+class SplitRun final : public Run {
  public:
-  SplitRun(Crew& crew, const Network& network)
-      : crew_(crew),
+  SplitRun(Ranks& ranks, const Network& network)
+      : ranks_(ranks),
         shape_(network.stepping.shape),
         precision_(network.stepping.precision),
         layers_(network.layers),
         has_output_(network.has_output),
         is_coupled_(network.reach != Margin()),
-        round_(steps_a_round(crew.partition(shape_), network.depth_of_a_step())),
+        round_(steps_a_round(ranks.partition(shape_), network.depth_of_a_step())),
         depth_{Depth::of(network.drive_reach).rows + round_ * network.depth_of_a_step().rows,
                Depth::of(network.drive_reach).cols + round_ * network.depth_of_a_step().cols},
-        pieces_(pieces_of(crew.partition(shape_), crew.rank(), network.stepping.boundary.kind, depth_)),
-        plan_(Plan::for_rims(crew, shape_, network.stepping.boundary.kind, depth_)) {
+        pieces_(pieces_of(ranks.partition(shape_), ranks.rank(), network.stepping.boundary.kind, depth_)),
+        exchange_(Exchange::for_halos(ranks, shape_, network.stepping.boundary.kind, depth_)) {
     std::vector<std::vector<Field>> fields(pieces_.size());
     for (const Field& field : network.fields) {
       const auto* array = std::get_if<ArrayPtr>(&field);
@@ -76,12 +76,12 @@ class SplitRun final : public Evolution {
       take_round(std::min(steps, round_));
       steps -= round_;
     } while (steps > 0);
-    if (crew_.any(!part_is_finite())) throw Diverged();
+    if (ranks_.any(!part_is_finite())) throw Diverged();
   }
 
   bool settled(double tolerance) override {
     finish_refreshing(start_refreshing());
-    return !crew_.any(!std::ranges::all_of(runs_, [&](const auto& run) { return run->settled(tolerance); }));
+    return !ranks_.any(!std::ranges::all_of(runs_, [&](const auto& run) { return run->settled(tolerance); }));
   }
 
   Probe probe(Index row, Index col) override {
@@ -93,7 +93,7 @@ class SplitRun final : public Evolution {
       const Probe own = runs_[i]->probe(pieces_[i].inside(cell).top, pieces_[i].inside(cell).left);
       seen = {own.state, own.output};
     }
-    crew_.add_up(seen);
+    ranks_.all_reduce(seen);
     return {seen[0], seen[1]};
   }
 
@@ -107,8 +107,8 @@ class SplitRun final : public Evolution {
     const auto joined = [&](const auto& array_in) -> ArrayPtr {
       Windows arrays;
       for (const Result& result : results) arrays.push_back(std::const_pointer_cast<Array>(array_in(result)));
-      mend_rims(pieces_, arrays);
-      return std::make_shared<SplitArray>(crew_, shape_, precision_, arrays.empty() ? nullptr : arrays.front());
+      update_halos(pieces_, arrays);
+      return std::make_shared<SplitArray>(ranks_, shape_, precision_, arrays.empty() ? nullptr : arrays.front());
     };
     Result whole;
     if (has_output_) whole.output = joined([](const Result& result) { return result.output; });
@@ -122,7 +122,7 @@ class SplitRun final : public Evolution {
   // One for each piece; null if the array is.
   Windows windows_of(const ArrayPtr& array) const {
     Windows windows =
-        array && !depth_.is_none() ? SplitArray::of(*array).fetch(plan_).windows() : Windows(pieces_.size());
+        array && !depth_.is_none() ? SplitArray::of(*array).fetch(exchange_).windows() : Windows(pieces_.size());
     if (array && !windows.empty()) windows.front() = SplitArray::of(*array).part();
     return windows;
   }
@@ -142,13 +142,13 @@ class SplitRun final : public Evolution {
     } catch (const Diverged&) {
       diverged = true;
     }
-    if (crew_.any(diverged)) throw Diverged();
+    if (ranks_.any(diverged)) throw Diverged();
   }
 
   std::list<Fetch> start_refreshing() {
     std::list<Fetch> fetches;
     for (std::size_t layer = 0; layer < layers_ && strips_are_stale_; ++layer) {
-      fetches.emplace_back(crew_, plan_, runs_.empty() ? nullptr : runs_.front()->layers()[layer].get(), shape_,
+      fetches.emplace_back(ranks_, exchange_, runs_.empty() ? nullptr : runs_.front()->layers()[layer].get(), shape_,
                            precision_);
     }
     strips_are_stale_ = false;
@@ -164,7 +164,7 @@ class SplitRun final : public Evolution {
     if (!runs_.empty()) runs_.front()->step(steps);
     finish_refreshing(std::move(fetches));
     for (std::size_t strip = 1; strip < runs_.size(); ++strip) runs_[strip]->step(steps);
-    for (std::size_t layer = 0; layer < layers_; ++layer) mend_rims(pieces_, states_of(layer));
+    for (std::size_t layer = 0; layer < layers_; ++layer) update_halos(pieces_, states_of(layer));
     strips_are_stale_ = steps > 0;
   }
 
@@ -173,11 +173,11 @@ class SplitRun final : public Evolution {
     minivm::Builder builder;
     const minivm::Program size = builder.extract(builder.apply(minivm::Opcode::abs, builder.input(0)));
     return std::ranges::all_of(runs_.front()->layers(), [&](const ArrayPtr& layer) {
-      return std::isfinite(crew_.alone().reduce({layer->shape(), precision_, size, {layer}}, Reduction::max));
+      return std::isfinite(ranks_.local().reduce({layer->shape(), precision_, size, {layer}}, Reduction::max));
     });
   }
 
-  Crew& crew_;
+  Ranks& ranks_;
   Shape shape_;
   Precision precision_;
   std::size_t layers_;
@@ -186,14 +186,14 @@ class SplitRun final : public Evolution {
   std::int64_t round_;
   Depth depth_;
   std::vector<Piece> pieces_;
-  Plan plan_;
+  Exchange exchange_;
   std::vector<std::unique_ptr<cpu::PartRun>> runs_;  // One a piece.
   bool strips_are_stale_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Evolution> evolve(Crew& crew, cpu::Machine& machine, const Gene& gene) {
+std::unique_ptr<Run> evolve(Ranks& ranks, cpu::Context& machine, const Gene& gene) {
   const auto start = [&](const Stepping& stepping, const std::vector<Field>& fields) -> std::unique_ptr<cpu::PartRun> {
     const Gene piece{stepping, gene.z, gene.feedback, gene.control, gene.output, fields[0], fields[1], fields[2]};
     if (cpu::is_uncoupled(piece))
@@ -202,22 +202,23 @@ std::unique_ptr<Evolution> evolve(Crew& crew, cpu::Machine& machine, const Gene&
   };
   const Margin reach = reach_of(gene.feedback) + (gene.output ? reach_of(*gene.output) : Margin());
   return std::make_unique<SplitRun>(
-      crew, Network{gene.stepping, reach, reach_of(gene.control), 1, true, {gene.input, gene.start, gene.bias}, start});
+      ranks,
+      Network{gene.stepping, reach, reach_of(gene.control), 1, true, {gene.input, gene.start, gene.bias}, start});
 }
 
-std::unique_ptr<Evolution> evolve(Crew& crew, cpu::Machine& machine, const Dynamics& dynamics) {
+std::unique_ptr<Run> evolve(Ranks& ranks, cpu::Context& machine, const Dynamics& dynamics) {
   const auto start = [&](const Stepping& stepping, const std::vector<Field>& fields) {
     Dynamics piece{stepping, dynamics.rates};
     for (const Field& field : fields) piece.inputs.push_back(std::get<ArrayPtr>(field));
     return cpu::evolve(machine, cpu::Network(piece));
   };
-  return std::make_unique<SplitRun>(crew, Network{dynamics.stepping,
-                                                  reach_of(dynamics.rates),
-                                                  {},
-                                                  dynamics.rates.results.size(),
-                                                  false,
-                                                  {dynamics.inputs.begin(), dynamics.inputs.end()},
-                                                  start});
+  return std::make_unique<SplitRun>(ranks, Network{dynamics.stepping,
+                                                   reach_of(dynamics.rates),
+                                                   {},
+                                                   dynamics.rates.results.size(),
+                                                   false,
+                                                   {dynamics.inputs.begin(), dynamics.inputs.end()},
+                                                   start});
 }
 
 }  // namespace cnum::mpi

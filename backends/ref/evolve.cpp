@@ -4,15 +4,15 @@
 #include <utility>
 
 #include "backends/base/error.h"
-#include "backends/base/pulse.h"
+#include "backends/base/interrupts.h"
 
 namespace cnum::ref {
 namespace {
 
 // One channel of a run.
-class Network {
+class Channel {
  public:
-  Network(const Stepping& stepping, std::unique_ptr<Equation> equation, Index channel)
+  Channel(const Stepping& stepping, std::unique_ptr<Equation> equation, Index channel)
       : stepping_(stepping),
         equation_(std::move(equation)),
         mask_(stepping.mask ? &channel_of(stepping.mask, channel) : nullptr),
@@ -22,7 +22,7 @@ class Network {
   std::optional<Grid> output() const { return equation_->output(state_); }
 
   void step() {
-    pulse();
+    check_interrupt();
     const double h = stepping_.step;
     const Layers k1 = equation_->rates(state_);
     if (stepping_.method == Method::discrete) {
@@ -93,9 +93,9 @@ class Network {
   Layers state_;
 };
 
-class Run final : public Evolution {
+class PlainRun final : public Run {
  public:
-  Run(Stepping stepping, const std::function<std::unique_ptr<Equation>(Index)>& equation_of)
+  PlainRun(Stepping stepping, const std::function<std::unique_ptr<Equation>(Index)>& equation_of)
       : stepping_(std::move(stepping)) {
     for (Index channel = 0; channel < stepping_.shape.channels; ++channel) {
       channels_.emplace_back(stepping_, equation_of(channel), channel);
@@ -103,15 +103,15 @@ class Run final : public Evolution {
   }
 
   void advance(std::int64_t steps) override {
-    for (Network& network : channels_) {
-      for (std::int64_t step = 0; step < steps; ++step) network.step();
-      network.check_finite();
+    for (Channel& channel : channels_) {
+      for (std::int64_t step = 0; step < steps; ++step) channel.step();
+      channel.check_finite();
     }
   }
 
   bool settled(double tolerance) override {
     return std::all_of(channels_.begin(), channels_.end(),
-                       [&](const Network& network) { return network.settled(tolerance); });
+                       [&](const Channel& channel) { return channel.settled(tolerance); });
   }
 
   Probe probe(Index row, Index col) override {
@@ -136,14 +136,14 @@ class Run final : public Evolution {
 
  private:
   Stepping stepping_;
-  std::vector<Network> channels_;
+  std::vector<Channel> channels_;
 };
 
 }  // namespace
 
-std::unique_ptr<Evolution> evolve(const Stepping& stepping,
-                                  const std::function<std::unique_ptr<Equation>(Index)>& equation_of) {
-  return std::make_unique<Run>(stepping, equation_of);
+std::unique_ptr<Run> evolve(const Stepping& stepping,
+                            const std::function<std::unique_ptr<Equation>(Index)>& equation_of) {
+  return std::make_unique<PlainRun>(stepping, equation_of);
 }
 
 }  // namespace cnum::ref

@@ -27,7 +27,7 @@ class Equation {
 };
 
 // Steps equation_of(channel) for every channel. States are kept in doubles until they are given out.
-std::unique_ptr<Evolution> evolve(const Stepping& stepping,
-                                  const std::function<std::unique_ptr<Equation>(Index)>& equation_of);
+std::unique_ptr<Run> evolve(const Stepping& stepping,
+                            const std::function<std::unique_ptr<Equation>(Index)>& equation_of);
 
 }  // namespace cnum::ref

@@ -94,13 +94,13 @@ class RefBackend final : public Backend {
     });
   }
 
-  std::unique_ptr<Evolution> start(const Gene& operation) override {
+  std::unique_ptr<Run> start(const Gene& operation) override {
     Stepping stepping = operation.stepping;
     if (operation.bits) stepping.method = Method::discrete;
     return evolve(stepping, [&](Index channel) { return gene_equation(operation, channel); });
   }
 
-  std::unique_ptr<Evolution> start(const Dynamics& operation) override {
+  std::unique_ptr<Run> start(const Dynamics& operation) override {
     return evolve(operation.stepping,
                   [&](Index channel) { return std::make_unique<DynamicsEquation>(operation, channel); });
   }

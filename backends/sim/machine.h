@@ -13,8 +13,6 @@
 
 namespace cnum::sim {
 
-constexpr Index divide_up(Index count, Index unit) { return (count + unit - 1) / unit; }
-
 // PEs as a program sees them. It may leave some of the machine idle.
 struct Grid {
   Index rows = 1;

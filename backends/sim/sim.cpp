@@ -38,7 +38,7 @@ ArrayPtr array_of(Backend& host, const Shape& shape, Precision precision, const 
 }
 
 // Dynamics on the array.
-class ArrayRun final : public Evolution {
+class ArrayRun final : public Run {
  public:
   ArrayRun(Ledger& ledger, Backend& host, Dynamics network)
       : ledger_(ledger), host_(host), network_(std::move(network)) {
@@ -92,9 +92,9 @@ class ArrayRun final : public Evolution {
 };
 
 // The host computes, by its own shortcuts, and a run that only counts follows every call.
-class ShadowedRun final : public Evolution {
+class ShadowedRun final : public Run {
  public:
-  ShadowedRun(std::unique_ptr<Evolution> real, std::unique_ptr<Evolution> shadow)
+  ShadowedRun(std::unique_ptr<Run> real, std::unique_ptr<Run> shadow)
       : real_(std::move(real)), shadow_(std::move(shadow)) {}
 
   void advance(std::int64_t steps) override {
@@ -115,8 +115,8 @@ class ShadowedRun final : public Evolution {
   }
 
  private:
-  std::unique_ptr<Evolution> real_;
-  std::unique_ptr<Evolution> shadow_;
+  std::unique_ptr<Run> real_;
+  std::unique_ptr<Run> shadow_;
 };
 
 class SimBackend final : public Backend {
@@ -150,7 +150,7 @@ class SimBackend final : public Backend {
     return is_shadow() ? hollow_array(operation.shape, operation.precision) : host_->noise(operation);
   }
 
-  std::unique_ptr<Evolution> start(const Gene& operation) override {
+  std::unique_ptr<Run> start(const Gene& operation) override {
     constexpr int kWholeBits = 4;  // With the sign.
     if (operation.bits && ledger_->layout().word_bits == 0)
       ledger_->lay_out({.word_bits = *operation.bits + kWholeBits});
@@ -158,7 +158,7 @@ class SimBackend final : public Backend {
     return std::make_unique<ShadowedRun>(host_->start(operation), start_as_dynamics(*shadow_, operation));
   }
 
-  std::unique_ptr<Evolution> start(const Dynamics& operation) override {
+  std::unique_ptr<Run> start(const Dynamics& operation) override {
     auto run = std::make_unique<ArrayRun>(*ledger_, *host_, operation);
     if (ledger_->executes() || is_shadow()) return run;
     return std::make_unique<ShadowedRun>(host_->start(operation), std::move(run));

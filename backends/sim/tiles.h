@@ -1,5 +1,5 @@
 // An image folded onto the array. Each PE holds a tile of neighbouring cells, and a stack has a block for each place
-// in a tile, so only a tile's rim has to hop.
+// in a tile, so only a tile's border has to hop.
 #pragma once
 
 #include <map>

@@ -79,8 +79,7 @@ Dynamics random_dynamics(Backend& backend, Dice& dice, const Shape& shape, Obser
   return dynamics;
 }
 
-void see_result(const Evolution::Result& result, bool with_state, Observations::Tolerance tolerance,
-                Observations& seen) {
+void see_result(const Run::Result& result, bool with_state, Observations::Tolerance tolerance, Observations& seen) {
   if (result.output) seen.see("y", result.output, tolerance);
   if (result.output && !with_state) return;
   for (const ArrayPtr& layer : result.layers) seen.see("x", layer, tolerance);
@@ -92,12 +91,12 @@ void see_run(Backend& backend, const Operation& operation, Dice& dice, int most_
              double rounding_units = kRoundingUnits) {
   const Shape& shape = operation.stepping.shape;
   const auto tolerance = rounding(operation.stepping.precision, rounding_units);
-  const std::unique_ptr<Evolution> run = backend.start(operation);
+  const std::unique_ptr<Run> run = backend.start(operation);
   int steps = dice.whole(0, most_steps);
   seen.describe(fmt::format("{} steps", steps));
   while (dice.one_in(2)) {
     const int row = dice.whole(0, static_cast<int>(shape.height) - 1);
-    const Evolution::Probe probe = run->probe(row, dice.whole(0, static_cast<int>(shape.width) - 1));
+    const Run::Probe probe = run->probe(row, dice.whole(0, static_cast<int>(shape.width) - 1));
     seen.see("the probed x", probe.state, tolerance);
     seen.see("the probed y", probe.output, tolerance);
     const int stretch = dice.whole(0, steps);
@@ -109,7 +108,7 @@ void see_run(Backend& backend, const Operation& operation, Dice& dice, int most_
 }
 
 // In f64, where a rate is all but never within rounding of the tolerance.
-void see_settling(Evolution& run, Dice& dice, Observations& seen) {
+void see_settling(Run& run, Dice& dice, Observations& seen) {
   for (int look = 0; look < 12; ++look) {
     seen.see(fmt::format("settled at look {}", look), run.settled(dice.pick({0.3, 0.03, 0.003})) ? 1 : 0, kExact);
     run.advance(dice.whole(1, 4));
@@ -243,7 +242,7 @@ TEST_CASE("one moving cell keeps a large network from being settled") {
     gene.feedback = {{dice.pick({-40, 40}), 0, 1}};  // The cell jumps from row to row until it leaves.
     int countdown = dice.whole(0, static_cast<int>(shape.cells()) - 1);
     gene.start = array_from(backend, shape, Precision::f32, [&] { return countdown-- == 0 ? 0.5 : 0; });
-    const std::unique_ptr<Evolution> run = backend.start(gene);
+    const std::unique_ptr<Run> run = backend.start(gene);
     for (int step = 0; step < 5; ++step, run->advance(1)) seen.see("settled", run->settled(1e-4) ? 1 : 0, kExact);
   });
 }

@@ -127,7 +127,7 @@ TEST_CASE("two layers turn as an oscillator does") {
   const std::array rates{builder.input(1), builder.apply(Opcode::negate, builder.input(0))};
   const Dynamics dynamics{
       {{}, Precision::f64, {}, Method::rk4, 0.01}, builder.extract(rates), {image({}, {0}), image({}, {1})}};
-  const Evolution::Result result = ref().start(dynamics)->finish(100, true);
+  const Run::Result result = ref().start(dynamics)->finish(100, true);
   CHECK(read_cells(*result.layers[0])[0] == Approx(std::sin(1.0)).epsilon(1e-9));
   CHECK(read_cells(*result.layers[1])[0] == Approx(std::cos(1.0)).epsilon(1e-9));
 }

@@ -34,15 +34,15 @@ void describe(const Gene& gene, Observations& seen) {
                             stepping.mask != nullptr, gene.feedback.size()));
 }
 
-void see_probe(Evolution& run, const Shape& shape, Dice& dice, Tolerance tolerance, Observations& seen) {
+void see_probe(Run& run, const Shape& shape, Dice& dice, Tolerance tolerance, Observations& seen) {
   const int row = dice.whole(0, static_cast<int>(shape.height) - 1);
-  const Evolution::Probe probe = run.probe(row, dice.whole(0, static_cast<int>(shape.width) - 1));
+  const Run::Probe probe = run.probe(row, dice.whole(0, static_cast<int>(shape.width) - 1));
   seen.see("the probed x", probe.state, tolerance);
   seen.see("the probed y", probe.output, tolerance);
 }
 
-void see_end(Evolution& run, int steps, bool with_state, Tolerance tolerance, Observations& seen) {
-  const Evolution::Result result = run.finish(steps, with_state);
+void see_end(Run& run, int steps, bool with_state, Tolerance tolerance, Observations& seen) {
+  const Run::Result result = run.finish(steps, with_state);
   seen.see("y", result.output, tolerance);
   if (with_state) seen.see("x", result.layers.front(), tolerance);
 }
@@ -50,7 +50,7 @@ void see_end(Evolution& run, int steps, bool with_state, Tolerance tolerance, Ob
 // Takes the steps at once or in a few stretches, and looks at a cell between them.
 void see_run(Backend& backend, const Gene& gene, int steps, Dice& dice, Tolerance tolerance, Observations& seen) {
   describe(gene, seen);
-  const std::unique_ptr<Evolution> run = backend.start(gene);
+  const std::unique_ptr<Run> run = backend.start(gene);
   while (dice.one_in(2)) {
     const int stretch = dice.whole(0, steps);
     run->advance(stretch);
@@ -63,7 +63,7 @@ void see_run(Backend& backend, const Gene& gene, int steps, Dice& dice, Toleranc
 // As the VM settles a run.
 void see_settling(Backend& backend, const Gene& gene, int most_steps, Tolerance tolerance, Observations& seen) {
   describe(gene, seen);
-  const std::unique_ptr<Evolution> run = backend.start(gene);
+  const std::unique_ptr<Run> run = backend.start(gene);
   run->advance(0);
   int taken = 0;
   while (taken < most_steps && !run->settled(1e-3)) {
@@ -77,7 +77,7 @@ void see_settling(Backend& backend, const Gene& gene, int most_steps, Tolerance 
 
 bool diverges(Backend& backend, const Gene& gene, int steps, bool in_advance) {
   try {
-    const std::unique_ptr<Evolution> run = backend.start(gene);
+    const std::unique_ptr<Run> run = backend.start(gene);
     if (in_advance) {
       run->advance(steps);
     } else {

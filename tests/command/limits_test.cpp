@@ -4,7 +4,7 @@
 #include "grammar/parse.h"
 #include "tests/support/command_run.h"
 #include "vm/compiler/sources.h"
-#include "vm/runtime/machine.h"
+#include "vm/runtime/run.h"
 
 namespace cnum::test {
 namespace {

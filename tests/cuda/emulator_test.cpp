@@ -114,11 +114,11 @@ TEST_CASE("each variant of the tuned kernel is chosen for some gene, and is righ
 
 TEST_CASE("a launch may reach each limit, and not pass it") {
   const auto emulator = make_emulator();
-  const cuda::Draw nothing{.noise = {.shape = {0, 0}}};
-  emulator->launch({1, cuda::Draw::kThreads, cuda::kMaxSharedBytes}, nothing);
+  const cuda::Random nothing{.noise = {.shape = {0, 0}}};
+  emulator->launch({1, cuda::Random::kThreads, cuda::kMaxSharedBytes}, nothing);
   CHECK_THROWS_AS(emulator->launch({0, 1}, nothing), Error);
   CHECK_THROWS_AS(emulator->launch({cuda::kMaxBlocks + 1, 1}, nothing), Error);
-  CHECK_THROWS_AS(emulator->launch({1, cuda::Draw::kThreads + 1}, nothing), Error);
+  CHECK_THROWS_AS(emulator->launch({1, cuda::Random::kThreads + 1}, nothing), Error);
   CHECK_THROWS_AS(emulator->launch({1, 1, cuda::kMaxSharedBytes + 1}, nothing), Error);
 }
 

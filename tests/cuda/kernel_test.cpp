@@ -18,8 +18,8 @@ Stepping euler(const Shape& shape, Dice& dice, double step, Observations& seen) 
   return stepping;
 }
 
-void see_end(Evolution& run, int steps, Observations::Tolerance tolerance, Observations& seen) {
-  const Evolution::Result result = run.finish(steps, true);
+void see_end(Run& run, int steps, Observations::Tolerance tolerance, Observations& seen) {
+  const Run::Result result = run.finish(steps, true);
   seen.see("y", result.output, tolerance);
   seen.see("x", result.layers.front(), tolerance);
 }
@@ -59,7 +59,7 @@ TEST_CASE("tiles sleep, and wake when a wave reaches them") {
     gene.start = array_from(backend, shape, precision, [&] { return dice.one_in(rarity) ? 1 : dice.whole(-3, -1); });
     gene.bias = array_from(backend, shape, precision, [&] { return dice.one_in(60) ? -1 : 2; });
     if (dice.one_in(3)) gene.stepping.mask = array_from(backend, shape, precision, [&] { return !dice.one_in(50); });
-    const std::unique_ptr<Evolution> run = backend.start(gene);
+    const std::unique_ptr<Run> run = backend.start(gene);
     for (int look = 0; look < 2; ++look) {
       run->advance(dice.whole(3, 12));
       seen.see("settled", run->settled(1e-3) ? 1 : 0, kExact);
@@ -78,7 +78,7 @@ TEST_CASE("the test for settling sees one moving cell, on any side of a seam") {
     gene.feedback = {tall ? Tap{reach, 0} : Tap{0, reach}};  // The cell travels, and may leave.
     int countdown = dice.whole(0, static_cast<int>(shape.cells()) - 1);
     gene.start = array_from(backend, shape, gene.stepping.precision, [&] { return countdown-- == 0 ? 0.5 : 0; });
-    const std::unique_ptr<Evolution> run = backend.start(gene);
+    const std::unique_ptr<Run> run = backend.start(gene);
     for (int look = 0; look < 40; ++look, run->advance(dice.whole(1, 3))) {
       seen.see("settled", run->settled(1e-4) ? 1 : 0, kExact);
     }

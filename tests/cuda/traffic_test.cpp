@@ -8,7 +8,7 @@
 #include "backends/cuda/emulator/emulator.h"
 #include "tests/support/command_run.h"
 #include "vm/compiler/compiler.h"
-#include "vm/runtime/machine.h"
+#include "vm/runtime/run.h"
 
 namespace cnum::test {
 namespace {
@@ -53,7 +53,7 @@ TEST_CASE("arrays stay on the device between statements") {
   const Record record = record_of(kEveryOperation);
   CHECK(record.uploads == record_of("").uploads);
   CHECK(record.downloads > 0);
-  CHECK(record.downloaded_bytes <= record.downloads * sizeof(cuda::Flags));
+  CHECK(record.downloaded_bytes <= record.downloads * sizeof(cuda::StatusFlags));
 }
 
 TEST_CASE("Hopfield memories and selections read back only counts and the patterns' inner products") {

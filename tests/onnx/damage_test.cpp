@@ -73,8 +73,8 @@ bool try_model(const onnx::Model& model, const Tensors& inputs, Backend& backend
   if (!std::ranges::all_of(part.inputs, [&](const onnx::Input& input) { return inputs.contains(input.name); })) {
     return false;
   }
-  const auto is_small = [](const onnx::Step& step) { return onnx::cells_of(step.dims) < 5000; };
-  if (!std::ranges::all_of(lowered_for(part, inputs).steps, is_small)) return false;
+  const auto is_small = [](const onnx::Task& task) { return onnx::cells_of(task.dims) < 5000; };
+  if (!std::ranges::all_of(lowered_for(part, inputs).tasks, is_small)) return false;
   evaluate(part, inputs, backend, Precision::f32);
   return true;
 }

@@ -147,9 +147,9 @@ TEST_CASE("a transposed convolution uses each weight once for each input cell") 
   const Dims input{1, 3, 8, 9};
   const onnx::Lowered lowered = onnx::lower(chain.model(), {&input, 1});
   Index multiplications = 0;
-  for (const onnx::Step& step : lowered.steps) {
-    if (const auto* layer = std::get_if<Convolution>(&step.operation)) {
-      multiplications += std::ssize(layer->weights) * step.dims[2] * step.dims[3];
+  for (const onnx::Task& task : lowered.tasks) {
+    if (const auto* layer = std::get_if<Convolution>(&task.operation)) {
+      multiplications += std::ssize(layer->weights) * task.dims[2] * task.dims[3];
     }
   }
   CHECK(multiplications == 3 * 5 * 4 * 4 * 8 * 9);

@@ -13,12 +13,12 @@ namespace {
 // compile time is not counted.
 double scheduled_rate(int size, int side, int depth, int tile_width, int tile_height) {
   const int radius = side / 2;
-  const int rim = radius * depth + 32;  // And room for vectors that overhang.
+  const int halo = radius * depth + 32;  // And room for vectors that overhang.
   const auto filled = [&](float amplitude) {
-    Halide::Buffer<float> image(size + 2 * rim, size + 2 * rim);
+    Halide::Buffer<float> image(size + 2 * halo, size + 2 * halo);
     image.for_each_element(
         [&](int col, int row) { image(col, row) = amplitude * static_cast<float>((col * 7 + row * 13) % 17 - 8) / 8; });
-    image.set_min(-rim, -rim);
+    image.set_min(-halo, -halo);
     return image;
   };
   const Halide::Buffer<float> start = filled(1);

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "vm/compiler/compiler.h"
-#include "vm/runtime/machine.h"
+#include "vm/runtime/run.h"
 
 namespace cnum::bench {
 

@@ -46,7 +46,7 @@ ArrayPtr run_naive(cuda::Device& device, Backend& backend, const Gene& gene, int
     ArrayPtr next = backend.allocate(shape, Precision::f32);
     call.state = cells_of(*state);
     call.next_state = cells_of(*next);
-    device.launch({cuda::divide_up(shape.cells(), cuda::NaiveStep::kThreads), cuda::NaiveStep::kThreads}, call);
+    device.launch({divide_up(shape.cells(), cuda::NaiveStep::kThreads), cuda::NaiveStep::kThreads}, call);
     state = std::move(next);
   }
   device.synchronize();

@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <set>
 
+#include "backends/base/interrupts.h"
 #include "backends/base/module.h"
-#include "backends/base/pulse.h"
 #include "vm/api/window/windows.h"
 
 namespace cnum {
@@ -173,7 +173,7 @@ class WindowedView final : public LiveView {
 
   void wait_while_paused() {
     const double began = seconds_now();
-    while (is_paused_ && take_key(kFrameMilliseconds) != 's') pulse();
+    while (is_paused_ && take_key(kFrameMilliseconds) != 's') check_interrupt();
     run_began_ += seconds_now() - began;
   }
 

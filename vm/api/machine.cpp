@@ -1,11 +1,9 @@
-#include "vm/runtime/machine.h"
-
 #include <cnum/cnum.h>
 #include <fmt/format.h>
 
 #include <atomic>
 
-#include "backends/base/pulse.h"
+#include "backends/base/interrupts.h"
 #include "backends/registry.h"
 #include "grammar/parse.h"
 #include "vm/api/cells.h"
@@ -13,6 +11,7 @@
 #include "vm/api/watchers.h"
 #include "vm/bytecode/disassembler.h"
 #include "vm/runtime/cost_table.h"
+#include "vm/runtime/run.h"
 #include "vm/values/printing.h"
 
 namespace cnum {
@@ -85,11 +84,11 @@ struct Machine::State {
     return *made;
   }
 
-  Team* team() { return options.backend == "mpi" ? backend().team() : nullptr; }
+  Communicator* communicator() { return options.backend == "mpi" ? backend().communicator() : nullptr; }
 
   // If `work` fails on any rank, this throws on all.
   void together(const std::function<void()>& work) {
-    Team* const ranks = team();
+    Communicator* const ranks = communicator();
     try {
       work();
     } catch (const FailedElsewhere&) {
@@ -98,10 +97,10 @@ struct Machine::State {
       if (ranks != nullptr) ranks->fail(message_of(error));
       throw;
     }
-    if (ranks != nullptr) ranks->meet();
+    if (ranks != nullptr) ranks->barrier();
   }
 
-  Program compile(Script script, const Source& source, const Keepsakes& given, bool remembers) {
+  Program compile(Script script, const Source& source, const PersistentState& given, bool remembers) {
     CompileOptions chosen{{options.include_folders.begin(), options.include_folders.end()},
                           source.parameters,
                           {source.inputs.begin(), source.inputs.end()},
@@ -112,11 +111,11 @@ struct Machine::State {
     return program;
   }
 
-  void run(const Program& program, const std::vector<std::string>& arguments, Keepsakes& with) {
+  void run(const Program& program, const std::vector<std::string>& arguments, PersistentState& with) {
     if (std::exchange(is_running, true)) throw Error("this machine is running a script already");
     const std::shared_ptr<void> when_done(nullptr, [&](void*) { is_running = false; });
     is_interrupted = false;
-    const Pulse pulse([&] {
+    const InterruptCheck check([&] {
       if (is_interrupted) throw Interrupted();
       watchers.on_pulse();
     });
@@ -125,7 +124,7 @@ struct Machine::State {
     Report timing(program, backend());
     Unheard unheard;
     const auto stream = [&](std::ostream* chosen, std::ostream& usual) -> std::ostream& {
-      if (!leads(team())) return unheard;
+      if (!is_root(communicator())) return unheard;
       return chosen != nullptr ? *chosen : usual;
     };
     std::ostream& out = stream(options.out, std::cout);
@@ -142,19 +141,19 @@ struct Machine::State {
   void set(const std::string& name, Value value) {
     check_name(name);
     if (is_running) throw Error("a register cannot be set while a script runs");
-    keepsakes.registers[name] = std::move(value);
+    persistent.registers[name] = std::move(value);
   }
 
   const Value& value_of(const std::string& name) const {
     if (is_running) throw Error("a register cannot be read while a script runs");
-    const auto found = keepsakes.registers.find(name);
-    if (found != keepsakes.registers.end()) return found->second;
+    const auto found = persistent.registers.find(name);
+    if (found != persistent.registers.end()) return found->second;
     throw Error(fmt::format("there is no register '{}'{}", name, did_you_mean(name, names())));
   }
 
   std::vector<std::string> names() const {
     std::vector<std::string> all;
-    for (const auto& [name, value] : keepsakes.registers) all.push_back(name);
+    for (const auto& [name, value] : persistent.registers) all.push_back(name);
     return all;
   }
 
@@ -169,7 +168,7 @@ struct Machine::State {
   Options options;
   Settings settings;
   std::unique_ptr<Backend> made;
-  Keepsakes keepsakes;
+  PersistentState persistent;
   KnownDefinitions known;
   Watchers watchers;
   std::atomic<bool> is_interrupted = false;
@@ -186,20 +185,20 @@ Machine::~Machine() = default;
 CompiledScript Machine::compile(const Source& source) {
   CompiledScript script;
   script.code_ = std::make_shared<const CompiledScript::Code>(
-      CompiledScript::Code{state_->compile({source.name, source.text, source.file}, source, state_->keepsakes, true)});
+      CompiledScript::Code{state_->compile({source.name, source.text, source.file}, source, state_->persistent, true)});
   return script;
 }
 
 void Machine::run(const CompiledScript& script, const std::vector<std::string>& arguments) {
   if (!script.code_) throw Error("this script was never compiled");
-  state_->run(script.code_->program, arguments, state_->keepsakes);
+  state_->run(script.code_->program, arguments, state_->persistent);
 }
 
 void Machine::evaluate(const Source& expression, const std::string& name) {
   check_name(name);
   state_->run(
-      state_->compile({expression.name, expression.text, expression.file, name}, expression, state_->keepsakes, false),
-      {}, state_->keepsakes);
+      state_->compile({expression.name, expression.text, expression.file, name}, expression, state_->persistent, false),
+      {}, state_->persistent);
 }
 
 GeneResult Machine::run_gene(const GeneCall& gene, const std::variant<double, CellView>& input,
@@ -209,7 +208,7 @@ GeneResult Machine::run_gene(const GeneCall& gene, const std::variant<double, Ce
                                                  : state_->image_of(std::get<CellView>(field));
   };
   // A copy, as the gene's own definition and the options may read registers.
-  Keepsakes own = state_->keepsakes;
+  PersistentState own = state_->persistent;
   const auto give = [&](const char* name, Value value) {
     return own.registers.insert_or_assign(name, std::move(value)).first->first;
   };
@@ -225,16 +224,16 @@ GeneResult Machine::run_gene(const GeneCall& gene, const std::variant<double, Ce
   return {state_->cells_in(own.registers.at("_y")), state_->cells_in(own.registers.at("_x"))};
 }
 
-int Machine::rank() const { return state_->team() != nullptr ? state_->team()->rank() : 0; }
-int Machine::ranks() const { return state_->team() != nullptr ? state_->team()->size() : 1; }
+int Machine::rank() const { return state_->communicator() != nullptr ? state_->communicator()->rank() : 0; }
+int Machine::ranks() const { return state_->communicator() != nullptr ? state_->communicator()->size() : 1; }
 
 Source Machine::read_once(const std::function<Source()>& read) {
-  Team* const team = state_->team();
+  Communicator* const communicator = state_->communicator();
   Source source;
   state_->together([&] {
-    if (leads(team)) source = read();
-    if (team == nullptr) return;
-    for (std::string* text : {&source.text, &source.name, &source.file}) *text = team->tell(*text, 0);
+    if (is_root(communicator)) source = read();
+    if (communicator == nullptr) return;
+    for (std::string* text : {&source.text, &source.name, &source.file}) *text = communicator->broadcast(*text, 0);
   });
   return source;
 }
@@ -254,7 +253,7 @@ Register Machine::get(const std::string& name) const {
 
 void Machine::erase(const std::string& name) {
   state_->value_of(name);
-  state_->keepsakes.registers.erase(name);
+  state_->persistent.registers.erase(name);
 }
 
 std::vector<std::string> Machine::registers() const { return state_->names(); }

@@ -26,14 +26,14 @@ void run_dynamics(Call& call) {
   std::vector<Value> sized = starts;
   std::ranges::copy_if(rates, std::back_inserter(sized), [](const Value& rate) { return shape_of(rate).has_value(); });
   const Shape shape = network_shape(call, sized);
-  Course course(call, shape);
-  Tracer::Network network = tracer.network(rates, layers, shape);
-  check_reach(reach_of(network.program));
+  RunDriver driver(call, shape);
+  Tracer::Equations traced = tracer.equations(rates, layers, shape);
+  check_reach(reach_of(traced.program));
   for (std::size_t layer = 0; layer < starts.size(); ++layer) {
-    network.inputs[layer] = tracer.image(tracer.sized(starts[layer], shape)).array;
+    traced.inputs[layer] = tracer.image(tracer.sized(starts[layer], shape)).array;
   }
 
-  const Dynamics dynamics{course.stepping(), std::move(network.program), std::move(network.inputs)};
+  const Dynamics dynamics{driver.stepping(), std::move(traced.program), std::move(traced.inputs)};
   const auto start = [&](std::span<const ArrayPtr> states) {
     Dynamics from_there = dynamics;
     std::ranges::copy(states, from_there.inputs.begin());
@@ -42,7 +42,7 @@ void run_dynamics(Call& call) {
   const auto constant_part = [&](Moment::Part part) {
     return part == Moment::Part::start ? dynamics.inputs.front() : nullptr;
   };
-  for (const ArrayPtr& layer : course.follow({start, constant_part}, true).layers) {
+  for (const ArrayPtr& layer : driver.follow({start, constant_part}, true).layers) {
     call.give("result", Image{layer});
   }
 }

@@ -2,8 +2,8 @@
 
 #include "backends/base/error.h"
 #include "vm/instructions/catalogue.h"
+#include "vm/io/cluster_files.h"
 #include "vm/io/naming.h"
-#include "vm/io/team_files.h"
 
 namespace cnum {
 namespace {
@@ -49,7 +49,7 @@ void output(Call& call) {
   if (call.find("header") != nullptr) options.header = call.text("header");
   call.context().out().flush();  // The file may be standard output.
   if (const Shape shape = tracer.shape(image); shape.height == 0) {
-    if (!leads(call.context().backend().team())) return;
+    if (!is_root(call.context().backend().communicator())) return;
     return io::write_no_rows(call.text("file"), shape.width, call.context().settings().precision, options);
   }
   const ArrayPtr array = tracer.image(image).array;
@@ -80,28 +80,28 @@ Parameter fps_option() {
 
 double frames_a_second(const Call& call) { return call.number("fps"); }
 
-ArrayPtr for_writing(Team* team, const ArrayPtr& array) {
-  return team != nullptr ? team->gather(*array, false) : array;
+ArrayPtr for_writing(Communicator* communicator, const ArrayPtr& array) {
+  return communicator != nullptr ? communicator->gather(*array, false) : array;
 }
 
 void write_image(Call& call, const ArrayPtr& image, const io::WriteOptions& options) {
   const std::string& file = call.text("file");
-  Team* team = call.context().backend().team();
+  Communicator* communicator = call.context().backend().communicator();
   if (io::kind_of(file) == io::FileKind::animation) {
     io::naming_the_file("write", file, [&] { io::check_options(io::FileKind::animation, options); });
-    return call.context().kept<Animations>().add(team, {file, image, options.levels, frames_a_second(call)});
+    return call.context().kept<Animations>().add(communicator, {file, image, options.levels, frames_a_second(call)});
   }
   call.context().kept<Animations>().note_other_file(file);
-  if (team != nullptr) {
-    io::write_array(*team, file, *image, options);
+  if (communicator != nullptr) {
+    io::write_array(*communicator, file, *image, options);
   } else {
     io::write_array(file, *image, options);
   }
 }
 
-void Animations::add(Team* team, const Frame& frame) {
+void Animations::add(Communicator* communicator, const Frame& frame) {
   if (held) return held->frames.push_back(frame);
-  const ArrayPtr image = for_writing(team, frame.image);
+  const ArrayPtr image = for_writing(communicator, frame.image);
   if (!image) return;
   const std::filesystem::path name = std::filesystem::absolute(frame.file).lexically_normal();
   writers_.try_emplace(name, frame.file, frame.frames_a_second).first->second.add(*image, {frame.levels});

@@ -32,19 +32,19 @@ minivm::Program output_function(const Call& call, const Stepping& stepping) {
   std::vector<Value> operands = call.all("captured");
   operands.insert(operands.begin(), x);
   const std::vector<Value> y = call.context().trace(std::get<Formula>(call["output"]), std::move(operands));
-  Tracer::Network network = tracer.network(y, {&x, 1}, stepping.shape);
-  if (network.inputs.size() > 1) {
+  Tracer::Equations traced = tracer.equations(y, {&x, 1}, stepping.shape);
+  if (traced.inputs.size() > 1) {
     throw Error("an output function can read x and numbers, but no other image; dynamics can read any");
   }
-  return std::move(network.program);
+  return std::move(traced.program);
 }
 
 void run_gene(Call& call) {
   Tracer& tracer = call.tracer();
   const GeneFields fields = gene_fields(call);
   const Shape shape = network_shape(call, fields);
-  Course course(call, shape);
-  const Gene gene = gene_of(call, course.stepping(), fields);
+  RunDriver driver(call, shape);
+  const Gene gene = gene_of(call, driver.stepping(), fields);
 
   Backend& backend = call.context().backend();
   const auto start = [&](std::span<const ArrayPtr> state) {
@@ -58,7 +58,7 @@ void run_gene(Call& call) {
     if (part == Moment::Part::feed_forward) return feed_forward_of(backend, gene);
     return tracer.image(tracer.sized(fields[part == Moment::Part::input ? 0 : 1], shape)).array;
   };
-  const Evolution::Result result = course.follow({start, constant_part}, call.wants("state"));
+  const Run::Result result = driver.follow({start, constant_part}, call.wants("state"));
   call.give("out", Image{result.output});
   if (call.wants("state")) call.give("state", Image{result.layers.front()});
 }

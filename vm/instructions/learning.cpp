@@ -26,26 +26,26 @@ std::string_view hidden_name(std::string_view gene_option) {
 
 bool is_free(const Call& call, char part) { return call.word("free").find(part) != std::string_view::npos; }
 
-learning::Plan plan_of(const Call& call) {
+learning::SearchOptions search_options_of(const Call& call) {
   const auto given = [&](std::string_view name) {
     return call.find(name) != nullptr ? call.tracer().matrix(call[name]) : Matrix{3, 3, std::vector<double>(9)};
   };
-  learning::Plan plan{.given = {{1, 1, {call.number("z")}}, given("A"), given("B")},
-                      .freedom = {.z = is_free(call, 'z'),
-                                  .feedback = is_free(call, 'A'),
-                                  .control = is_free(call, 'B'),
-                                  .bound = call.number("bound")},
-                      .seed = static_cast<std::uint64_t>(call.whole("seed")),
-                      .budget = call.whole("budget"),
-                      .goal = call.number("goal")};
-  if (call.word("symmetry") == "mirror") plan.freedom.symmetry = learning::Symmetry::mirror;
-  if (call.word("symmetry") == "isotropic") plan.freedom.symmetry = learning::Symmetry::isotropic;
-  if (call.find("bits") != nullptr) plan.freedom.bits = static_cast<int>(call.whole("bits"));
-  if (const std::size_t count = learning::Space(plan.given, plan.freedom).size(); count > kMostFreeWeights) {
+  learning::SearchOptions options{.given = {{1, 1, {call.number("z")}}, given("A"), given("B")},
+                                  .freedom = {.z = is_free(call, 'z'),
+                                              .feedback = is_free(call, 'A'),
+                                              .control = is_free(call, 'B'),
+                                              .bound = call.number("bound")},
+                                  .seed = static_cast<std::uint64_t>(call.whole("seed")),
+                                  .budget = call.whole("budget"),
+                                  .goal = call.number("goal")};
+  if (call.word("symmetry") == "mirror") options.freedom.symmetry = learning::Symmetry::mirror;
+  if (call.word("symmetry") == "isotropic") options.freedom.symmetry = learning::Symmetry::isotropic;
+  if (call.find("bits") != nullptr) options.freedom.bits = static_cast<int>(call.whole("bits"));
+  if (const std::size_t count = learning::Space(options.given, options.freedom).size(); count > kMostFreeWeights) {
     throw Error(fmt::format("this gene has {} free weights, and the limit is {}; free= and symmetry= make them fewer",
                             count, kMostFreeWeights));
   }
-  return plan;
+  return options;
 }
 
 ArrayPtr finite_target(const Call& call, const Value& target, const Shape& shape) {
@@ -64,7 +64,7 @@ void keep(Call& call, const Gene& gene, const learning::Finding& finding) {
   context.set_learned({if_free('z', Number{weights.z.entries.front()}),
                        if_free('A', std::make_shared<const Matrix>(weights.feedback)),
                        if_free('B', std::make_shared<const Matrix>(weights.control))});
-  if (call.find("save") == nullptr || !leads(context.backend().team())) return;
+  if (call.find("save") == nullptr || !is_root(context.backend().communicator())) return;
   const double dt = call.optional_number("dt").value_or(context.settings().dt);
   io::write_text(call.text("save"),
                  fmt::format("-- Learned, with a mean squared error of {:.3g}.\n", finding.error) +
@@ -76,11 +76,11 @@ void learn(Call& call) {
   const GeneFields fields = gene_fields(call);
   const Value target = call.tracer().signed_truth(call["target"]);
   const Shape shape = network_shape(call, std::array{fields[0], fields[1], fields[2], target});
-  const Course course(call, shape);
+  const RunDriver driver(call, shape);
   const ArrayPtr wanted = finite_target(call, target, shape);
-  const Gene gene = gene_of(call, course.stepping(), fields, kGeneBits, kGeneSeed);
-  const learning::Plan plan = plan_of(call);
-  if (call.find("save") != nullptr && leads(context.backend().team())) {
+  const Gene gene = gene_of(call, driver.stepping(), fields, kGeneBits, kGeneSeed);
+  const learning::SearchOptions options = search_options_of(call);
+  if (call.find("save") != nullptr && is_root(context.backend().communicator())) {
     if (io::ending_of(call.text("save")) == ".tem")
       throw Error("save= writes CDO, which a .tem file cannot hold; end its name in .cdo");
     io::check_writable(call.text("save"));
@@ -88,13 +88,13 @@ void learn(Call& call) {
       context.warn("save= writes no images, so give mask= and bias= on each call");
   }
 
-  learning::Judge judge(context.backend(), {gene, course.steps(), wanted});
+  learning::Objective objective(context.backend(), {gene, driver.steps(), wanted});
   learning::Finding best;
   try {
-    learning::search(judge, plan, best, [&] {
+    learning::search(objective, options, best, [&] {
       if (context.observer() == nullptr) return;
-      context.observer()->on_remark(fmt::format("trial {} of {}, error {:.3g}, margin {:.3f}", best.trials, plan.budget,
-                                                best.error, best.margin));
+      context.observer()->on_remark(fmt::format("trial {} of {}, error {:.3g}, margin {:.3f}", best.trials,
+                                                options.budget, best.error, best.margin));
     });
   } catch (const Interrupted&) {
     if (std::isfinite(best.error)) keep(call, gene, best);
@@ -104,12 +104,12 @@ void learn(Call& call) {
     throw Error(
         "the state became infinite or NaN in every trial; try a smaller dt, and check that the inputs are finite");
   keep(call, gene, best);
-  if (best.error > plan.goal && !call.wants("error")) {
+  if (best.error > options.goal && !call.wants("error")) {
     context.warn(fmt::format(
         "LEARN spent its budget={} trials, and got to an error of {:.3g}; with error=REGISTER this is no warning",
-        plan.budget, best.error));
+        options.budget, best.error));
   }
-  context.count_steps(best.trials * course.steps());
+  context.count_steps(best.trials * driver.steps());
   call.give("error", Number{best.error});
   call.give("margin", Number{best.margin});
   call.give("trials", Number{static_cast<double>(best.trials)});

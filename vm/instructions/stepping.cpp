@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "backends/base/error.h"
-#include "backends/base/pulse.h"
+#include "backends/base/interrupts.h"
 #include "vm/instructions/files.h"
 #include "vm/instructions/layout.h"
 
@@ -110,7 +110,8 @@ void check_reach(const Margin& reach) {
       fmt::format("the network couples cells {} apart, and the limit is {}", reach.widest(), minivm::kMaxMargin));
 }
 
-Course::Course(Call& call, const Shape& shape) : call_(call), viewing_(call), settles_(!call.optional_number("time")) {
+RunDriver::RunDriver(Call& call, const Shape& shape)
+    : call_(call), viewing_(call), settles_(!call.optional_number("time")) {
   const Settings& settings = call.context().settings();
   const double dt = call.optional_number("dt").value_or(settings.dt);
   time_ = settles_ ? call.optional_number("limit").value_or(default_limit(shape)) : call.number("time");
@@ -127,7 +128,7 @@ Course::Course(Call& call, const Shape& shape) : call_(call), viewing_(call), se
   if (call.wants("trace")) choose_traced_cell();
 }
 
-void Course::choose_traced_cell() {
+void RunDriver::choose_traced_cell() {
   const Shape& shape = stepping_.shape;
   traced_cell_ = {.row = shape.height / 2, .col = shape.width / 2};
   const Value* given = call_.find("cell");
@@ -145,16 +146,16 @@ void Course::choose_traced_cell() {
   traced_cell_ = {.row = static_cast<Index>(place[0]), .col = static_cast<Index>(place[1])};
 }
 
-void Course::note_trace() {
+void RunDriver::note_trace() {
   if (!traced_cell_) return;
   if (trace_.size() == 3 * kMaxTraceRows) throw Error(fmt::format("a trace is limited to {} rows", kMaxTraceRows));
-  const Evolution::Probe probe = run_->probe(traced_cell_->row, traced_cell_->col);
+  const Run::Probe probe = run_->probe(traced_cell_->row, traced_cell_->col);
   trace_.insert(trace_.end(), {static_cast<double>(taken_) * stepping_.step, probe.state, probe.output});
 }
 
 // A run gives its images only by ending, so one that is looked at starts again from there.
-void Course::look(const Evolution::Result* last) {
-  std::optional<Evolution::Result> now;
+void RunDriver::look(const Run::Result* last) {
+  std::optional<Run::Result> now;
   const auto image = [&](Moment::Part part) {
     if (part < Moment::Part::state) return network_.constant_part(part);
     const Unaccounted looking(call_.context().backend().accountant());
@@ -162,15 +163,15 @@ void Course::look(const Evolution::Result* last) {
       now = std::exchange(run_, nullptr)->finish(0, true);
       run_ = network_.start(now->layers);
     }
-    const Evolution::Result& result = last != nullptr ? *last : *now;
+    const Run::Result& result = last != nullptr ? *last : *now;
     return part == Moment::Part::output && result.output ? result.output : result.layers.front();
   };
   viewing_.see({stepping_.shape, stepping_.step, taken_, steps_, settles_, last != nullptr, image});
 }
 
-void Course::advance(std::int64_t steps) {
+void RunDriver::advance(std::int64_t steps) {
   for (const std::int64_t end = taken_ + steps; taken_ < end;) {
-    pulse();
+    check_interrupt();
     const std::int64_t stretch = std::min({traced_cell_ ? 1 : kStretch, end - taken_, viewing_.due() - taken_});
     run_->advance(stretch);
     taken_ += stretch;
@@ -179,7 +180,7 @@ void Course::advance(std::int64_t steps) {
   }
 }
 
-bool Course::settle() {
+bool RunDriver::settle() {
   const double tolerance = call_.number("tol");
   while (!run_->settled(tolerance)) {
     if (taken_ == steps_) return false;
@@ -188,7 +189,7 @@ bool Course::settle() {
   return true;
 }
 
-Evolution::Result Course::run_to_end(bool with_state) {
+Run::Result RunDriver::run_to_end(bool with_state) {
   note_trace();
   if (viewing_.is_wanted()) look();
   if (settles_) {
@@ -209,17 +210,17 @@ Evolution::Result Course::run_to_end(bool with_state) {
     while (steps_ - taken_ > std::min(kStretch, viewing_.due() - taken_))
       advance(std::min(kStretch, viewing_.due() - taken_));
   }
-  Evolution::Result result = run_->finish(steps_ - taken_, with_state || viewing_.wants_last_state());
+  Run::Result result = run_->finish(steps_ - taken_, with_state || viewing_.wants_last_state());
   taken_ = steps_;
   if (viewing_.is_wanted()) look(&result);
   return result;
 }
 
-Evolution::Result Course::follow(Network network, bool with_state) {
+Run::Result RunDriver::follow(Network network, bool with_state) {
   try {
     network_ = std::move(network);
     run_ = network_.start({});
-    Evolution::Result result = run_to_end(with_state);
+    Run::Result result = run_to_end(with_state);
     viewing_.finish();
     call_.context().count_steps(steps_);
     if (traced_cell_) {

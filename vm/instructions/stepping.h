@@ -24,9 +24,9 @@ Shape network_shape(const Call& call, std::span<const Value> values);
 void check_reach(const Margin& reach);
 
 // Reads the stepping options. Make it before the tracer's boundary is set, as it computes the mask.
-class Course {
+class RunDriver {
  public:
-  Course(Call& call, const Shape& shape);
+  RunDriver(Call& call, const Shape& shape);
 
   const Stepping& stepping() const { return stepping_; }
   // At most, if it settles.
@@ -34,27 +34,27 @@ class Course {
 
   struct Network {
     // From these layers; with none, from the call's own start.
-    std::function<std::unique_ptr<Evolution>(std::span<const ArrayPtr> layers)> start;
+    std::function<std::unique_ptr<Run>(std::span<const ArrayPtr> layers)> start;
     // The parts of a Moment that do not change.
     std::function<ArrayPtr(Moment::Part)> constant_part;
   };
 
   // Runs to the end, and gives `trace` and `settled` to the call.
-  Evolution::Result follow(Network network, bool with_state);
+  Run::Result follow(Network network, bool with_state);
 
  private:
   void choose_traced_cell();
   void note_trace();
   // `last` is the run's result, if it has ended.
-  void look(const Evolution::Result* last = nullptr);
+  void look(const Run::Result* last = nullptr);
   void advance(std::int64_t steps);
   bool settle();
-  Evolution::Result run_to_end(bool with_state);
+  Run::Result run_to_end(bool with_state);
 
   Call& call_;
   Viewing viewing_;
   Network network_;
-  std::unique_ptr<Evolution> run_;
+  std::unique_ptr<Run> run_;
   Stepping stepping_;
   bool settles_;
   double time_;         // T, or the limit of settling.

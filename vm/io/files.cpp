@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "vm/io/cluster_files.h"
 #include "vm/io/frames.h"
 #include "vm/io/input_file.h"
 #include "vm/io/naming.h"
@@ -14,7 +15,6 @@
 #include "vm/io/picture.h"
 #include "vm/io/picture_codecs.h"
 #include "vm/io/table.h"
-#include "vm/io/team_files.h"
 
 namespace cnum::io {
 namespace {
@@ -47,7 +47,7 @@ FileKind kind_of(const std::filesystem::path& file) {
 }
 
 ArrayPtr read_array(const std::filesystem::path& file, const ReadOptions& options, Backend& backend) {
-  if (Team* team = backend.team()) return read_array(*team, file, options, backend);
+  if (Communicator* communicator = backend.communicator()) return read_array(*communicator, file, options, backend);
   return naming_the_file("read", file, [&] {
     InputFile input(file);
     const FileKind kind = kind_of(file);

@@ -54,15 +54,15 @@ std::vector<std::string> files_named_by(const std::string& source) {
 
 }  // namespace
 
-FrameReader::FrameReader(const std::string& source, Team* team) : team_(team) {
-  if (leads(team)) files_ = files_named_by(source);
+FrameReader::FrameReader(const std::string& source, Communicator* communicator) : communicator_(communicator) {
+  if (is_root(communicator)) files_ = files_named_by(source);
 }
 
 bool FrameReader::advance() {
   ++index_;
-  if (team_ == nullptr) return advance_here();
-  const bool has_frame = team_->tell_value(team_->leads() && advance_here());
-  name_ = team_->tell(name_, 0);
+  if (communicator_ == nullptr) return advance_here();
+  const bool has_frame = communicator_->broadcast_value(communicator_->is_root() && advance_here());
+  name_ = communicator_->broadcast(name_, 0);
   return has_frame;
 }
 
@@ -86,8 +86,8 @@ ArrayPtr FrameReader::read(const ReadOptions& options, Backend& backend) const {
   const auto picture_on = [&](Backend& maker) {
     return naming_the_file("read", file(), [&] { return array_from_picture(*picture_, options, maker); });
   };
-  if (team_ == nullptr) return picture_ ? picture_on(backend) : read_array(file(), options, backend);
-  const ArrayPtr picture = team_->split(picture_ ? picture_on(team_->alone()) : nullptr, 0);
+  if (communicator_ == nullptr) return picture_ ? picture_on(backend) : read_array(file(), options, backend);
+  const ArrayPtr picture = communicator_->split(picture_ ? picture_on(communicator_->local()) : nullptr, 0);
   return picture ? picture : read_array(file(), options, backend);
 }
 

@@ -17,8 +17,8 @@ namespace cnum::io {
 // A video, an animated GIF, any file that read_array() takes, or a pattern such as "scans/*.png".
 class FrameReader {
  public:
-  // With a team, its first rank reads for all.
-  FrameReader(const std::string& source, Team* team);
+  // With a communicator, its first rank reads for all.
+  FrameReader(const std::string& source, Communicator* communicator);
 
   // Goes to the next frame; false after the last.
   bool advance();
@@ -30,7 +30,7 @@ class FrameReader {
  private:
   bool advance_here();
 
-  Team* team_;
+  Communicator* communicator_;
   std::vector<std::string> files_;
   std::string name_;
   Index file_ = -1;

@@ -1,4 +1,4 @@
-add_library(cnum_learning STATIC definition_text.cpp judge.cpp search.cpp space.cpp)
+add_library(cnum_learning STATIC definition_text.cpp objective.cpp search.cpp space.cpp)
 target_link_libraries(cnum_learning PUBLIC cnum_interface PRIVATE fmt::fmt)
 cnum_warnings(cnum_learning)
 cnum_seldom_run(cnum_learning)

@@ -10,15 +10,15 @@ namespace cnum::learning {
 namespace {
 
 // A simple gene is found sooner, and is the likelier to be right on other images.
-std::vector<Space> spaces_of(const Plan& plan) {
-  const Space all(plan.given, plan.freedom);
-  Freedom uncoupled = plan.freedom;
+std::vector<Space> spaces_of(const SearchOptions& options) {
+  const Space all(options.given, options.freedom);
+  Freedom uncoupled = options.freedom;
   uncoupled.is_uncoupled = true;
-  Freedom isotropic = plan.freedom;
+  Freedom isotropic = options.freedom;
   isotropic.symmetry = Symmetry::isotropic;
   std::vector<Space> spaces;
   for (const Freedom& less : {uncoupled, isotropic}) {
-    if (Space space(plan.given, less); space.size() < all.size()) spaces.push_back(std::move(space));
+    if (Space space(options.given, less); space.size() < all.size()) spaces.push_back(std::move(space));
   }
   spaces.push_back(all);
   return spaces;
@@ -41,37 +41,37 @@ struct Descent {
 
 class Search {
  public:
-  Search(Judge& judge, const Plan& plan, Finding& finding, const std::function<void()>& report)
-      : judge_(judge), plan_(plan), finding_(finding), report_(report), spaces_(spaces_of(plan)) {}
+  Search(Objective& objective, const SearchOptions& options, Finding& finding, const std::function<void()>& report)
+      : objective_(objective), options_(options), finding_(finding), report_(report), spaces_(spaces_of(options)) {}
 
   void run() {
-    const Weights start = spaces_.back().at(spaces_.back().nearest(plan_.given));
+    const Weights start = spaces_.back().at(spaces_.back().nearest(options_.given));
     finding_.weights = start;
     finding_.error = scores({start}).front().error;
     const Space* home = &spaces_.back();
     for (int round = 0; !fits() && !is_spent_; ++round) {
       for (std::size_t i = 0; i < spaces_.size() && !fits(); ++i) descend(attempt(*(home = &spaces_[i]), round));
     }
-    if (fits() && plan_.freedom.z && judge_.wants_black_and_white()) widen(*home);
+    if (fits() && options_.freedom.z && objective_.wants_black_and_white()) widen(*home);
   }
 
  private:
-  bool fits() const { return finding_.error <= plan_.goal; }
-  double uniform() { return uniform_at(random_key(plan_.seed, 0), draws_++); }
+  bool fits() const { return finding_.error <= options_.goal; }
+  double uniform() { return uniform_at(random_key(options_.seed, 0), draws_++); }
 
   // Nothing, and is_spent_, if the budget lacks so many trials.
   std::vector<Score> scores(const std::vector<Weights>& trials) {
-    is_spent_ |= finding_.trials + std::ssize(trials) > plan_.budget;
+    is_spent_ |= finding_.trials + std::ssize(trials) > options_.budget;
     if (is_spent_) return {};
-    std::vector<Score> all = judge_.scores(trials);
+    std::vector<Score> all = objective_.scores(trials);
     finding_.trials += std::ssize(trials);
     return all;
   }
 
   // Rounds take turns: from the gene as given, from the best so far, and from anywhere.
   Descent attempt(const Space& space, int round) {
-    const double scale = std::min(plan_.freedom.bound / 4, 2.5);
-    if (round == 0) return {space, space.nearest(plan_.given), scale / 2};
+    const double scale = std::min(options_.freedom.bound / 4, 2.5);
+    if (round == 0) return {space, space.nearest(options_.given), scale / 2};
     if (round % 3 == 1) return {space, space.nearest(finding_.weights), scale * std::pow(0.03, uniform()), 1, 0};
     Point start(space.size());
     for (double& number : start) number = scale * (2 * uniform() - 1);
@@ -92,7 +92,7 @@ class Search {
       report_();
       if (is_spent_) return false;
       if (fits() && finding_.margin >= descent.margin) return true;
-      optimiser->tell(losses);
+      optimiser->broadcast(losses);
       if (const double best = std::ranges::min(losses); best < kRealGain * least)
         std::tie(least, idle) = std::pair(best, 0);
     }
@@ -125,10 +125,10 @@ class Search {
 
   void note(const Weights& weights, double error, double margin) {
     if (margin == 0 && error < finding_.error) finding_ = {weights, error, 0, finding_.trials};
-    if (margin <= finding_.margin || error > plan_.goal) return;
+    if (margin <= finding_.margin || error > options_.goal) return;
     // Right on both sides need not be right in between.
     const std::vector<Score> own = scores({weights});
-    if (!own.empty() && own.front().error <= plan_.goal)
+    if (!own.empty() && own.front().error <= options_.goal)
       finding_ = {weights, own.front().error, margin, finding_.trials};
   }
 
@@ -147,8 +147,8 @@ class Search {
     }
   }
 
-  Judge& judge_;
-  const Plan& plan_;
+  Objective& objective_;
+  const SearchOptions& options_;
   Finding& finding_;
   const std::function<void()>& report_;
   std::vector<Space> spaces_;  // The freest is last.
@@ -158,8 +158,8 @@ class Search {
 
 }  // namespace
 
-void search(Judge& judge, const Plan& plan, Finding& finding, const std::function<void()>& report) {
-  Search(judge, plan, finding, report).run();
+void search(Objective& objective, const SearchOptions& options, Finding& finding, const std::function<void()>& report) {
+  Search(objective, options, finding, report).run();
 }
 
 }  // namespace cnum::learning

@@ -2,11 +2,11 @@
 
 #include <functional>
 
-#include "vm/learning/judge.h"
+#include "vm/learning/objective.h"
 
 namespace cnum::learning {
 
-struct Plan {
+struct SearchOptions {
   Weights given;
   Freedom freedom;
   std::uint64_t seed = 1;
@@ -25,6 +25,6 @@ struct Finding {
 
 // First fits the lesson, by CMA-ES with restarts, in ever freer spaces. If a black and white target is met, it then
 // widens the margin. `finding` is kept up to date, for a search that is interrupted; `report` follows each generation.
-void search(Judge& judge, const Plan& plan, Finding& finding, const std::function<void()>& report);
+void search(Objective& objective, const SearchOptions& options, Finding& finding, const std::function<void()>& report);
 
 }  // namespace cnum::learning

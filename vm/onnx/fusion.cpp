@@ -10,12 +10,12 @@ namespace {
 using minivm::Opcode;
 
 std::vector<int> reader_counts(const Lowered& lowered) {
-  std::vector<int> counts(lowered.steps.size());
-  if (!lowered.result.known) ++counts[lowered.result.step];
+  std::vector<int> counts(lowered.tasks.size());
+  if (!lowered.result.known) ++counts[lowered.result.task];
   for (std::size_t i = counts.size(); i-- > 0;) {
     if (counts[i] == 0) continue;
-    for (const Tensor& input : lowered.steps[i].inputs) {
-      if (!input.known) ++counts[input.step];
+    for (const Tensor& input : lowered.tasks[i].inputs) {
+      if (!input.known) ++counts[input.task];
     }
   }
   return counts;
@@ -64,31 +64,31 @@ struct Tail {
   }
 };
 
-std::optional<Tail> tail_of(const Step& step) {
-  const auto* function = std::get_if<Opcode>(&step.operation);
-  if (function == nullptr || step.inputs.size() > 2) return std::nullopt;
-  const bool constant_is_first = step.inputs.front().known != nullptr;
-  const Tensor& subject = step.inputs[constant_is_first ? 1 : 0];
-  const Tensor* constant = step.inputs.size() == 2 ? &step.inputs[constant_is_first ? 0 : 1] : nullptr;
-  if ((constant != nullptr && !constant->known) || subject.dims != step.dims) return std::nullopt;
+std::optional<Tail> tail_of(const Task& task) {
+  const auto* function = std::get_if<Opcode>(&task.operation);
+  if (function == nullptr || task.inputs.size() > 2) return std::nullopt;
+  const bool constant_is_first = task.inputs.front().known != nullptr;
+  const Tensor& subject = task.inputs[constant_is_first ? 1 : 0];
+  const Tensor* constant = task.inputs.size() == 2 ? &task.inputs[constant_is_first ? 0 : 1] : nullptr;
+  if ((constant != nullptr && !constant->known) || subject.dims != task.dims) return std::nullopt;
   return Tail{*function, subject, constant, constant_is_first};
 }
 
-// The steps that make all cells of a tensor, and nothing else.
-std::vector<int> makers_of(const Tensor& tensor, const std::vector<Step>& steps, const std::vector<int>& readers) {
-  if (readers[tensor.step] != 1) return {};
-  const Step& step = steps[tensor.step];
-  if (!step.interleaves || !std::holds_alternative<Rearrangement>(step.operation)) return {tensor.step};
+// The tasks that make all cells of a tensor, and nothing else.
+std::vector<int> makers_of(const Tensor& tensor, const std::vector<Task>& tasks, const std::vector<int>& readers) {
+  if (readers[tensor.task] != 1) return {};
+  const Task& task = tasks[tensor.task];
+  if (!task.interleaves || !std::holds_alternative<Rearrangement>(task.operation)) return {tensor.task};
   std::vector<int> makers;
-  for (const Tensor& input : step.inputs) makers.push_back(input.step);
+  for (const Tensor& input : task.inputs) makers.push_back(input.task);
   return makers;
 }
 
 // Changes the makers, if they are layers that can do the tail's work. Several are the phases of a ConvTranspose, and
 // so are alike in that.
-bool absorb(const Tail& tail, const std::vector<int>& makers, std::vector<Step>& steps) {
+bool absorb(const Tail& tail, const std::vector<int>& makers, std::vector<Task>& tasks) {
   if (makers.empty()) return false;
-  const Step& first = steps[makers.front()];
+  const Task& first = tasks[makers.front()];
   const auto* sample = std::get_if<Convolution>(&first.operation);
   if (sample == nullptr || sample->activation != Activation::none) return false;
   const Activation activation = tail.activation();
@@ -99,7 +99,7 @@ bool absorb(const Tail& tail, const std::vector<int>& makers, std::vector<Step>&
     if (!is_uniform(*tail.constant) && (dims[0] != first.dims[0] || dims[1] != first.dims[1])) return false;
   }
   for (const int maker : makers) {
-    auto& layer = std::get<Convolution>(steps[maker].operation);
+    auto& layer = std::get<Convolution>(tasks[maker].operation);
     layer.activation = activation;
     if (activation == Activation::none) tail.fold_into(layer);
   }
@@ -107,23 +107,23 @@ bool absorb(const Tail& tail, const std::vector<int>& makers, std::vector<Step>&
 }
 
 // Has a convolution pad for itself, where a Pad of zeros comes before it. Models from TensorFlow do that.
-void absorb_border(Step& step, const std::vector<Step>& steps) {
+void absorb_border(Task& task, const std::vector<Task>& tasks) {
   constexpr Index kWidest = 64;
-  auto* layer = std::get_if<Convolution>(&step.operation);
-  if (layer == nullptr || step.inputs.front().known) return;
-  const Step& pad = steps[step.inputs.front().step];
-  if (!pad.zero_border || pad.dims != step.inputs.front().dims || std::ranges::max(*pad.zero_border) > kWidest) return;
+  auto* layer = std::get_if<Convolution>(&task.operation);
+  if (layer == nullptr || task.inputs.front().known) return;
+  const Task& pad = tasks[task.inputs.front().task];
+  if (!pad.zero_border || pad.dims != task.inputs.front().dims || std::ranges::max(*pad.zero_border) > kWidest) return;
   const Dims& border = *pad.zero_border;
   layer->rows.before += border[0];
   layer->cols.before += border[1];
   layer->rows.after += border[2];
   layer->cols.after += border[3];
-  step.inputs = pad.inputs;
+  task.inputs = pad.inputs;
 }
 
 // A Map would need the constants spread over a whole image. A depthwise layer of 1 x 1 does not, and takes in the rest
 // of a BatchNormalization and its Relu.
-std::optional<Step> as_depthwise(const Tail& tail) {
+std::optional<Task> as_depthwise(const Tail& tail) {
   const Dims& dims = tail.subject.dims;
   if (dims.size() != 4 || dims[2] * dims[3] == 1 || !tail.is_affine() || is_uniform(*tail.constant)) return {};
   Convolution layer{.inputs = dims[1],
@@ -132,39 +132,39 @@ std::optional<Step> as_depthwise(const Tail& tail) {
                     .weights = std::vector(dims[1], 1.0),
                     .bias = std::vector(dims[1], 0.0)};
   tail.fold_into(layer);
-  return Step{dims, {tail.subject}, std::move(layer)};
+  return Task{dims, {tail.subject}, std::move(layer)};
 }
 
 }  // namespace
 
 void fuse_layers(Lowered& lowered) {
-  for (Step& step : lowered.steps) absorb_border(step, lowered.steps);
+  for (Task& task : lowered.tasks) absorb_border(task, lowered.tasks);
   const std::vector<int> readers = reader_counts(lowered);
   for (std::size_t i = 0; i < readers.size(); ++i) {
-    Step& step = lowered.steps[i];
-    const std::optional<Tail> tail = readers[i] > 0 ? tail_of(step) : std::nullopt;
+    Task& task = lowered.tasks[i];
+    const std::optional<Tail> tail = readers[i] > 0 ? tail_of(task) : std::nullopt;
     if (!tail) continue;
-    if (absorb(*tail, makers_of(tail->subject, lowered.steps, readers), lowered.steps)) {
-      step = std::exchange(lowered.steps[tail->subject.step], {});
-    } else if (std::optional<Step> layer = as_depthwise(*tail)) {
-      step = std::move(*layer);
+    if (absorb(*tail, makers_of(tail->subject, lowered.tasks, readers), lowered.tasks)) {
+      task = std::exchange(lowered.tasks[tail->subject.task], {});
+    } else if (std::optional<Task> layer = as_depthwise(*tail)) {
+      task = std::move(*layer);
     }
   }
 }
 
 std::vector<int> passes_of(const Lowered& lowered) {
-  const std::vector<Step>& steps = lowered.steps;
-  std::vector<int> passes(steps.size(), kUnread);
-  if (!lowered.result.known) passes[lowered.result.step] = lowered.result.step;
-  for (std::size_t i = steps.size(); i-- > 0;) {
+  const std::vector<Task>& tasks = lowered.tasks;
+  std::vector<int> passes(tasks.size(), kUnread);
+  if (!lowered.result.known) passes[lowered.result.task] = lowered.result.task;
+  for (std::size_t i = tasks.size(); i-- > 0;) {
     if (passes[i] == kUnread) continue;
-    for (const Tensor& input : steps[i].inputs) {
+    for (const Tensor& input : tasks[i].inputs) {
       if (input.known) continue;
-      const bool joins = std::holds_alternative<Opcode>(steps[i].operation) &&
-                         std::holds_alternative<Opcode>(steps[input.step].operation) &&
-                         cells_of(input.dims) == cells_of(steps[i].dims);
-      int& pass = passes[input.step];
-      pass = joins && (pass == kUnread || pass == passes[i]) ? passes[i] : input.step;
+      const bool joins = std::holds_alternative<Opcode>(tasks[i].operation) &&
+                         std::holds_alternative<Opcode>(tasks[input.task].operation) &&
+                         cells_of(input.dims) == cells_of(tasks[i].dims);
+      int& pass = passes[input.task];
+      pass = joins && (pass == kUnread || pass == passes[i]) ? passes[i] : input.task;
     }
   }
   return passes;

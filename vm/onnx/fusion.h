@@ -13,7 +13,7 @@ void fuse_layers(Lowered& lowered);
 
 inline constexpr int kUnread = -1;
 
-// For each step, the step in whose pass it is computed, or kUnread. That is itself, but for a cell function whose
+// For each task, the task in whose pass it is computed, or kUnread. That is itself, but for a cell function whose
 // readers are all in one Map of as many cells.
 std::vector<int> passes_of(const Lowered& lowered);
 

@@ -111,7 +111,7 @@ Lowered lower(const Model& model, std::span<const Dims> inputs) {
     Recipe recipe(allowance_for(model));
     const Tensors tensors = trace(model, inputs, recipe);
     if (!std::ranges::equal(declared, inputs)) check_reshapes(model, tensors, declared);
-    Lowered lowered{recipe.take_steps(), tensors.at(model.outputs.front())};
+    Lowered lowered{recipe.take_tasks(), tensors.at(model.outputs.front())};
     if (cells_of(lowered.result.dims) == 0) {
       throw Error(fmt::format("the output, of {}, has no cells", to_text(lowered.result.dims)));
     }

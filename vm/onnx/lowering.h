@@ -9,11 +9,11 @@
 namespace cnum::onnx {
 
 struct Lowered {
-  std::vector<Step> steps;
+  std::vector<Task> tasks;
   Tensor result;
 };
 
-// The steps, after fusion, of a model from part_for() on inputs of those sides. Throws Error if a node is faulty or the
+// The tasks, after fusion, of a model from part_for() on inputs of those sides. Throws Error if a node is faulty or the
 // inputs do not fit. They may differ from what the model declares, so long as nothing in it is tied to that.
 Lowered lower(const Model& model, std::span<const Dims> inputs);
 

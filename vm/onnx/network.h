@@ -1,6 +1,6 @@
 // An ONNX model that runs on registers:
 //
-//   file --reader--> Model --survey--> the needed part --lowering--> steps --scheduler--> Plan
+//   file --reader--> Model --survey--> the needed part --lowering--> tasks --scheduler--> Plan
 //
 // The first two are done once, and the others once for each shape of input.
 #pragma once

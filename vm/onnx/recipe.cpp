@@ -54,15 +54,15 @@ void Recipe::spend(Index cells) {
   allowance_ -= cells;
 }
 
-Tensor Recipe::add(Step step) {
+Tensor Recipe::add(Task task) {
   const auto check = [](const Dims& dims) {
     if (cells_of(dims) == 0) throw Error(fmt::format("a tensor of {} has no cells", to_text(dims)));
   };
-  check(step.dims);
-  for (const Tensor& input : step.inputs) check(input.dims);
-  const Element element = step.inputs.empty() ? Element::f32 : step.inputs.front().element;
-  steps_.push_back(std::move(step));
-  return {steps_.back().dims, element, nullptr, static_cast<int>(steps_.size()) - 1};
+  check(task.dims);
+  for (const Tensor& input : task.inputs) check(input.dims);
+  const Element element = task.inputs.empty() ? Element::f32 : task.inputs.front().element;
+  tasks_.push_back(std::move(task));
+  return {tasks_.back().dims, element, nullptr, static_cast<int>(tasks_.size()) - 1};
 }
 
 Tensor Recipe::apply(minivm::Opcode function, std::vector<Tensor> operands) {

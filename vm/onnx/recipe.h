@@ -1,5 +1,5 @@
 // What a model computes from inputs of one size, in the back end's operations but still without arrays. Arithmetic and
-// moves of known tensors are done at once, and leave no step.
+// moves of known tensors are done at once, and leave no task.
 #pragma once
 
 #include <optional>
@@ -16,7 +16,7 @@ struct Feed {
   int input = 0;
 };
 
-struct Step {
+struct Task {
   Dims dims;
   std::vector<Tensor> inputs;  // For the operation's arrays, in their order. Those of a cell function broadcast.
   std::variant<Feed, minivm::Opcode, Convolution, Pooling, Rearrangement, LineReduction, Resampling, Product> operation;
@@ -39,7 +39,7 @@ class Recipe {
   explicit Recipe(Index allowance) : allowance_(allowance) {}
 
   // Throws Error if it, or an input, is empty or too large.
-  Tensor add(Step step);
+  Tensor add(Task task);
 
   Tensor apply(minivm::Opcode function, std::vector<Tensor> operands);
   // To a whole number it rounds towards zero.
@@ -56,12 +56,12 @@ class Recipe {
   // Counts against the allowance, and throws Error past it.
   void spend(Index cells);
 
-  Step& step_of(const Tensor& computed) { return steps_[computed.step]; }
+  Task& task_of(const Tensor& computed) { return tasks_[computed.task]; }
   // Each comes after those that it reads.
-  std::vector<Step> take_steps() { return std::move(steps_); }
+  std::vector<Task> take_tasks() { return std::move(tasks_); }
 
  private:
-  std::vector<Step> steps_;
+  std::vector<Task> tasks_;
   Index allowance_;
 };
 

@@ -34,7 +34,7 @@ class Scheduler {
     for (int id = 0; id < std::ssize(passes_); ++id) {
       if (passes_[id] != kUnread) members_[passes_[id]].push_back(id);
       if (passes_[id] != id) continue;
-      slots_[id] = std::visit([&](auto& operation) { return emit(id, operation); }, lowered_.steps[id].operation);
+      slots_[id] = std::visit([&](auto& operation) { return emit(id, operation); }, lowered_.tasks[id].operation);
     }
     plan_.result = slot_of(lowered_.result, result);
     if (shapes_[plan_.result] != result) plan_.result = copy(plan_.result, result);
@@ -52,22 +52,22 @@ class Scheduler {
 
  private:
   void gather_wishes(const Shape& result) {
-    if (!lowered_.result.known) wishes_[lowered_.result.step] = result;
+    if (!lowered_.result.known) wishes_[lowered_.result.task] = result;
     for (int id = static_cast<int>(passes_.size()); id-- > 0;) {
       if (passes_[id] == kUnread) continue;
-      const Step& step = lowered_.steps[id];
+      const Task& task = lowered_.tasks[id];
       const bool slides =
-          std::holds_alternative<Convolution>(step.operation) || std::holds_alternative<Pooling>(step.operation);
-      const bool maps = std::holds_alternative<minivm::Opcode>(step.operation);
-      for (const Tensor& input : step.inputs) {
+          std::holds_alternative<Convolution>(task.operation) || std::holds_alternative<Pooling>(task.operation);
+      const bool maps = std::holds_alternative<minivm::Opcode>(task.operation);
+      for (const Tensor& input : task.inputs) {
         if (input.known) continue;
-        if (slides) wishes_[input.step] = layout_of(input.dims);
-        if (maps && cells_of(input.dims) == cells_of(step.dims)) wishes_[input.step] = wish_of(passes_[id]);
+        if (slides) wishes_[input.task] = layout_of(input.dims);
+        if (maps && cells_of(input.dims) == cells_of(task.dims)) wishes_[input.task] = wish_of(passes_[id]);
       }
     }
   }
 
-  Shape wish_of(int id) const { return wishes_[id].value_or(layout_of(lowered_.steps[id].dims)); }
+  Shape wish_of(int id) const { return wishes_[id].value_or(layout_of(lowered_.tasks[id].dims)); }
 
   Slot new_slot(const Shape& shape) {
     check_limits(shape);
@@ -83,7 +83,7 @@ class Scheduler {
 
   // In whatever shape it has; a constant gets that one.
   Slot slot_of(const Tensor& tensor, const Shape& shape) {
-    if (!tensor.known) return slots_[tensor.step];
+    if (!tensor.known) return slots_[tensor.task];
     const Slot slot = new_slot(shape);
     plan_.constants[slot] = store_.array(tensor, shape);
     return slot;
@@ -117,9 +117,9 @@ class Scheduler {
   Shape map_shape(int id) const {
     const Shape wish = wish_of(id);
     for (const int member : members_[id]) {
-      for (const Tensor& input : lowered_.steps[member].inputs) {
-        if (input.known || passes_[input.step] == id) continue;
-        const Shape& shape = shapes_[slots_[input.step]];
+      for (const Tensor& input : lowered_.tasks[member].inputs) {
+        if (input.known || passes_[input.task] == id) continue;
+        const Shape& shape = shapes_[slots_[input.task]];
         if (shape.cells() == wish.cells()) return same_sides(shape, wish) ? wish : shape;
       }
     }
@@ -130,21 +130,21 @@ class Scheduler {
     const Shape shape = map_shape(id);
     minivm::Builder builder;
     std::vector<Slot> inputs;
-    std::map<int, minivm::NodeId> nodes;  // Of the steps that have a cell for each of the Map's.
+    std::map<int, minivm::NodeId> nodes;  // Of the tasks that have a cell for each of the Map's.
     const auto node_for = [&](const Tensor& operand, const Dims& dims) {
       if (is_uniform(operand)) return builder.constant(operand.known->front());
-      const bool is_whole_step = !operand.known && cells_of(operand.dims) == shape.cells();
-      if (is_whole_step && nodes.contains(operand.step)) return nodes[operand.step];
+      const bool is_whole_task = !operand.known && cells_of(operand.dims) == shape.cells();
+      if (is_whole_task && nodes.contains(operand.task)) return nodes[operand.task];
       inputs.push_back(operand_slot(operand, dims, shape));
       const minivm::NodeId node = builder.input(static_cast<int>(inputs.size()) - 1);
-      if (is_whole_step) nodes[operand.step] = node;
+      if (is_whole_task) nodes[operand.task] = node;
       return node;
     };
     for (const int member : members_[id]) {
-      const Step& step = lowered_.steps[member];
+      const Task& task = lowered_.tasks[member];
       std::array<minivm::NodeId, 3> operands{};
-      for (std::size_t i = 0; i < step.inputs.size(); ++i) operands[i] = node_for(step.inputs[i], step.dims);
-      nodes[member] = builder.apply(std::get<minivm::Opcode>(step.operation), operands[0], operands[1], operands[2]);
+      for (std::size_t i = 0; i < task.inputs.size(); ++i) operands[i] = node_for(task.inputs[i], task.dims);
+      nodes[member] = builder.apply(std::get<minivm::Opcode>(task.operation), operands[0], operands[1], operands[2]);
     }
     return act(Map{shape, store_.precision(), builder.extract(nodes[id])}, std::move(inputs), shape);
   }
@@ -152,7 +152,7 @@ class Scheduler {
   static Slot emit(int /*id*/, Feed feed) { return feed.input; }
 
   Slot emit(int id, Convolution& operation) {
-    const Tensor& image = lowered_.steps[id].inputs.front();
+    const Tensor& image = lowered_.tasks[id].inputs.front();
     const Shape layout = layout_of(image.dims);
     Slot input = slot_with_sides(image, layout);
     // The result inherits the count of images.
@@ -162,15 +162,15 @@ class Scheduler {
   }
 
   Slot emit(int id, Pooling& operation) {
-    const Step& step = lowered_.steps[id];
-    operation.shape = layout_of(step.dims);
-    return act(operation, {slot_with_sides(step.inputs[0], layout_of(step.inputs[0].dims))}, operation.shape);
+    const Task& task = lowered_.tasks[id];
+    operation.shape = layout_of(task.dims);
+    return act(operation, {slot_with_sides(task.inputs[0], layout_of(task.inputs[0].dims))}, operation.shape);
   }
 
   template <class OfAnyShape>
   Slot emit(int id, OfAnyShape& operation) {
     std::vector<Slot> inputs;
-    for (const Tensor& input : lowered_.steps[id].inputs) inputs.push_back(slot_of(input, layout_of(input.dims)));
+    for (const Tensor& input : lowered_.tasks[id].inputs) inputs.push_back(slot_of(input, layout_of(input.dims)));
     operation.shape = wish_of(id);
     operation.precision = store_.precision();
     return act(std::move(operation), std::move(inputs), wish_of(id));
@@ -178,7 +178,7 @@ class Scheduler {
 
   Lowered lowered_;
   Store& store_;
-  // By step.
+  // By task.
   std::vector<int> passes_;
   std::vector<std::optional<Shape>> wishes_;
   std::vector<std::vector<int>> members_;  // Of its pass.

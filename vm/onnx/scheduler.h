@@ -8,7 +8,7 @@
 
 namespace cnum::onnx {
 
-// Gives each step an array. `inputs` and `result` are the shapes of the arrays that hold those tensors.
+// Gives each task an array. `inputs` and `result` are the shapes of the arrays that hold those tensors.
 Plan schedule(Lowered lowered, std::span<const Shape> inputs, const Shape& result, Store& store);
 
 }  // namespace cnum::onnx

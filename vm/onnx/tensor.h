@@ -19,12 +19,12 @@ inline constexpr std::size_t kMaxRank = 32;
 // The type in the model. It rounds what is folded; what is computed has the run's precision.
 enum class Element : std::uint8_t { whole, f32, f64 };
 
-// Its cells are in reading order, and either known beforehand or computed by a step of a Recipe.
+// Its cells are in reading order, and either known beforehand or computed by a task of a Recipe.
 struct Tensor {
   Dims dims;
   Element element = Element::f32;
   std::shared_ptr<const std::vector<double>> known;
-  int step = -1;
+  int task = -1;
 
   Index rank() const { return std::ssize(dims); }
 };

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "backends/base/pulse.h"
+#include "backends/base/interrupts.h"
 #include "vm/instructions/files.h"
 #include "vm/instructions/functions.h"
 #include "vm/instructions/layout.h"
@@ -133,7 +133,7 @@ void Interpreter::step(Frame& frame, const Code& code) {
     case Op::execute:
       return execute(program_.sites[a]);
     case Op::jump:
-      pulse();
+      check_interrupt();
       frame.next = a;
       return;
     case Op::jump_unless:
@@ -160,7 +160,7 @@ void Interpreter::step(Frame& frame, const Code& code) {
       return;
     }
     case Op::begin_frames:
-      frame.readers.insert_or_assign(b, io::FrameReader(pop_source_of_frames(), team_));
+      frame.readers.insert_or_assign(b, io::FrameReader(pop_source_of_frames(), communicator_));
       return;
     case Op::share_frames:
       share_frames(pop_source_of_frames());
@@ -194,8 +194,8 @@ void Interpreter::begin_statement(const Frame& frame, int statement, int destina
     const auto& [location, name] = program_.statements[statement];
     environment_.observer->on_statement(name, program_.files[location.file].name, location.line);
   }
-  pulse();
-  if (team_ != nullptr) team_->meet();  // No rank goes on from a statement that failed on another.
+  check_interrupt();
+  if (communicator_ != nullptr) communicator_->barrier();  // No rank goes on from a statement that failed on another.
   if (environment_.report == nullptr) return;
   environment_.backend.synchronize();
   environment_.report->begin_statement(statement);

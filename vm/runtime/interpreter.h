@@ -1,4 +1,4 @@
-// The VM. interpreter.cpp has what each code does, machine.cpp the course of a run, and shared_frames.cpp one kind of
+// The VM. interpreter.cpp has what each code does, run.cpp how a run starts and ends, and shared_frames.cpp one kind of
 // loop.
 #pragma once
 
@@ -6,8 +6,8 @@
 #include <set>
 
 #include "vm/io/frames.h"
-#include "vm/runtime/machine.h"
 #include "vm/runtime/masks.h"
+#include "vm/runtime/run.h"
 
 namespace cnum {
 
@@ -60,7 +60,7 @@ class Interpreter final : public Context {
   void run_shared_frame(const Interpreter& script, io::FrameReader& reader);
 
   // Swapped and not copied, so that an image which the script overwrites is freed.
-  void swap_keepsakes();
+  void swap_persistent_state();
   std::vector<Location> calls_under_way() const;
   ScriptError located(std::string_view cause) const;
   Value pop();
@@ -86,7 +86,7 @@ class Interpreter final : public Context {
   const Environment& environment_;
   Tracer tracer_;
   Accountant* accountant_ = environment_.backend.accountant();
-  Team* team_ = environment_.backend.team();
+  Communicator* communicator_ = environment_.backend.communicator();
   std::deque<Frame> frames_;
   std::vector<Value> stack_;
   std::vector<Binding> inputs_;
@@ -96,7 +96,7 @@ class Interpreter final : public Context {
   io::FrameReader* advanced_ = nullptr;
   const Site* executing_ = nullptr;
   std::uint64_t seeds_taken_ = 0;
-  decltype(Keepsakes::learned) learned_;
+  decltype(PersistentState::learned) learned_;
 };
 
 }  // namespace cnum

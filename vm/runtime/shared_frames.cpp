@@ -11,15 +11,15 @@
 namespace cnum {
 namespace {
 
-Animations::Frame told(Team& team, const Animations::Frame& frame, int teller) {
-  return {team.tell(frame.file, teller), team.split(frame.image, teller), team.tell_value(frame.levels, teller),
-          team.tell_value(frame.frames_a_second, teller)};
+Animations::Frame told(Communicator& communicator, const Animations::Frame& frame, int root) {
+  return {communicator.broadcast(frame.file, root), communicator.split(frame.image, root),
+          communicator.broadcast_value(frame.levels, root), communicator.broadcast_value(frame.frames_a_second, root)};
 }
 
 // With any image whole, on this rank's own back end.
-Value brought_here(Team* team, Value value) {
-  if (auto* image = std::get_if<Image>(&value); image != nullptr && team != nullptr)
-    image->array = team->gather(*image->array, true);
+Value brought_here(Communicator* communicator, Value value) {
+  if (auto* image = std::get_if<Image>(&value); image != nullptr && communicator != nullptr)
+    image->array = communicator->gather(*image->array, true);
   return value;
 }
 
@@ -39,11 +39,15 @@ class FrameProducts {
 };
 
 void FrameProducts::pass_on(const Animations::Held& held, Context& script, std::ostream& script_warnings) {
-  Team* team = script.backend().team();
-  for (int rank = 0; rank < (team != nullptr ? team->size() : 1); ++rank) {
-    const bool is_mine = team == nullptr || rank == team->rank();
-    const auto text_of = [&](const std::string& mine) { return team != nullptr ? team->tell(mine, rank) : mine; };
-    const auto count_of = [&](std::size_t mine) { return team != nullptr ? team->tell_value(mine, rank) : mine; };
+  Communicator* communicator = script.backend().communicator();
+  for (int rank = 0; rank < (communicator != nullptr ? communicator->size() : 1); ++rank) {
+    const bool is_mine = communicator == nullptr || rank == communicator->rank();
+    const auto text_of = [&](const std::string& mine) {
+      return communicator != nullptr ? communicator->broadcast(mine, rank) : mine;
+    };
+    const auto count_of = [&](std::size_t mine) {
+      return communicator != nullptr ? communicator->broadcast_value(mine, rank) : mine;
+    };
     script.out() << text_of(printed.str()) << std::flush;
     if (const auto [text, is_new] = warned_.insert(text_of(warnings.str())); is_new) script_warnings << *text;
     if (is_mine && failure) std::rethrow_exception(failure);
@@ -55,7 +59,7 @@ void FrameProducts::pass_on(const Animations::Held& held, Context& script, std::
     }
     for (std::size_t i = 0, count = count_of(held.frames.size()); i < count; ++i) {
       const Animations::Frame mine = is_mine ? held.frames[i] : Animations::Frame();
-      script.kept<Animations>().add(team, team != nullptr ? told(*team, mine, rank) : mine);
+      script.kept<Animations>().add(communicator, communicator != nullptr ? told(*communicator, mine, rank) : mine);
     }
   }
   printed.str("");
@@ -69,7 +73,7 @@ void Interpreter::share_frames(const std::string& source) {
     throw Error("a loop with split=frame cannot stand inside a where");
   }
   FrameProducts products;
-  const Environment apart{team_ != nullptr ? team_->alone() : backend(),
+  const Environment apart{communicator_ != nullptr ? communicator_->local() : backend(),
                           products.printed,
                           settings(),
                           environment_.arguments,
@@ -82,15 +86,15 @@ void Interpreter::share_frames(const std::string& source) {
     copy.next = frame.next;
     if (&frame != &frames_.front() && &frame != &frames_.back()) continue;
     std::ranges::transform(frame.registers, copy.own.begin(),
-                           [&](const Value* value) { return brought_here(team_, *value); });
+                           [&](const Value* value) { return brought_here(communicator_, *value); });
   }
   std::optional<Animations::Held>& held = body.kept<Animations>().held;
   io::FrameReader reader(source, nullptr);
   for (bool has_more = true; has_more;) {
     held.emplace();
-    for (int rank = 0; rank < (team_ != nullptr ? team_->size() : 1) && has_more; ++rank) {
+    for (int rank = 0; rank < (communicator_ != nullptr ? communicator_->size() : 1) && has_more; ++rank) {
       has_more = reader.advance();
-      if (!has_more || (team_ != nullptr && rank != team_->rank())) continue;
+      if (!has_more || (communicator_ != nullptr && rank != communicator_->rank())) continue;
       try {
         body.run_shared_frame(*this, reader);
       } catch (const Error&) {

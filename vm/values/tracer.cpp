@@ -198,7 +198,7 @@ Matrix Tracer::matrix(const Value& value) {
 
 Value Tracer::layer(const std::optional<Shape>& shape) { return Pending{new_input(nullptr), shape, false, true}; }
 
-Tracer::Network Tracer::network(std::span<const Value> results, std::span<const Value> layers, const Shape& shape) {
+Tracer::Equations Tracer::equations(std::span<const Value> results, std::span<const Value> layers, const Shape& shape) {
   // In a network row() and col() are images like any other, with its boundary around them.
   std::vector<NodeId> roots;
   std::map<NodeId, NodeId> coordinates;
@@ -214,9 +214,9 @@ Tracer::Network Tracer::network(std::span<const Value> results, std::span<const 
   }
   std::vector<int> leading;
   for (const Value& state : layers) leading.push_back(builder_.node(pending(state).node).index);
-  Network network{builder_.extract(roots)};
-  network.inputs = gather_inputs(network.program, std::move(leading));
-  return network;
+  Equations equations{builder_.extract(roots)};
+  equations.inputs = gather_inputs(equations.program, std::move(leading));
+  return equations;
 }
 
 }  // namespace cnum

@@ -55,11 +55,11 @@ class Tracer {
   // The state of a network, for its equations to be traced with.
   Value layer(const std::optional<Shape>& shape);
 
-  struct Network {
+  struct Equations {
     minivm::Program program;
     std::vector<ArrayPtr> inputs;  // The first ones are the layers, and are left for the caller to fill.
   };
-  Network network(std::span<const Value> results, std::span<const Value> layers, const Shape& shape);
+  Equations equations(std::span<const Value> results, std::span<const Value> layers, const Shape& shape);
 
  private:
   Pending pending(const Value& value);

@@ -1,3 +1,3 @@
 target_sources(cnum_cpu PRIVATE
-  coupled.cpp roster.cpp sleeping_tiles.cpp survey.cpp tiled_cells.cpp uncoupled.cpp uncoupled_pass.cpp)
+  coupled.cpp active_tiles.cpp sleeping_tiles.cpp survey.cpp tiled_cells.cpp uncoupled.cpp uncoupled_pass.cpp)
 cnum_kernel_sources(cnum_cpu tile_kernels.cpp uncoupled_kernel.cpp)

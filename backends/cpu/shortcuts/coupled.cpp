@@ -20,10 +20,10 @@ constexpr std::int64_t kStepsWorthASwitch = 32;
 constexpr std::int64_t kMostStepsUnsurveyed = 256;
 
 template <class Cell>
-class CoupledRun final : public Evolution {
+class CoupledRun final : public Run {
  public:
-  CoupledRun(Machine& machine, const TileKernels<Cell>& kernels, Gene gene)
-      : machine_(machine), kernels_(kernels), gene_(std::move(gene)) {}
+  CoupledRun(Context& context, const TileKernels<Cell>& kernels, Gene gene)
+      : context_(context), kernels_(kernels), gene_(std::move(gene)) {}
 
   void advance(std::int64_t steps) override {
     const std::int64_t left = take_all_but_last_stretch(steps, taken_);
@@ -42,7 +42,7 @@ class CoupledRun final : public Evolution {
  private:
   NetworkRun& dense() {
     if (!dense_) {
-      dense_ = evolve(machine_, Network(machine_, gene_));
+      dense_ = evolve(context_, Network(context_, gene_));
       gene_.start = 0.0;
     }
     return *dense_;
@@ -77,7 +77,7 @@ class CoupledRun final : public Evolution {
     from_here.start = dense_ ? dense_->state() : gene_.start;
     gene_.start = 0.0;
     dense_.reset();
-    sparse_ = std::make_unique<SleepingTiles<Cell>>(machine_, kernels_, std::move(from_here));
+    sparse_ = std::make_unique<SleepingTiles<Cell>>(context_, kernels_, std::move(from_here));
   }
 
   void step_sparse() {
@@ -90,7 +90,7 @@ class CoupledRun final : public Evolution {
     put_off_survey();
   }
 
-  Machine& machine_;
+  Context& context_;
   TileKernels<Cell> kernels_;
   Gene gene_;  // Its X0 is the state while neither of the two below holds it.
   std::unique_ptr<NetworkRun> dense_;
@@ -117,9 +117,9 @@ bool may_sleep(const Gene& gene) {
          grid.padded_height() * grid.padded_width() <= kMostPaddingPerCell * stepping.shape.plane_cells();
 }
 
-std::unique_ptr<Evolution> evolve_with_sleep(Machine& machine, const TileKernelTables& kernels, const Gene& gene) {
-  return with_cell_type(gene.stepping.precision, [&]<class Cell>(Cell) -> std::unique_ptr<Evolution> {
-    return std::make_unique<CoupledRun<Cell>>(machine, std::get<TileKernels<Cell>>(kernels), gene);
+std::unique_ptr<Run> evolve_with_sleep(Context& context, const TileKernelTables& kernels, const Gene& gene) {
+  return with_cell_type(gene.stepping.precision, [&]<class Cell>(Cell) -> std::unique_ptr<Run> {
+    return std::make_unique<CoupledRun<Cell>>(context, std::get<TileKernels<Cell>>(kernels), gene);
   });
 }
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "backends/cpu/machine.h"
+#include "backends/cpu/context.h"
 #include "backends/cpu/shortcuts/tile_kernels.h"
 #include "backends/interface/backend.h"
 
@@ -12,6 +12,6 @@ namespace cnum::cpu {
 bool may_sleep(const Gene& gene);
 
 // Lets tiles sleep while most of them can, and steps all cells in passes while not.
-std::unique_ptr<Evolution> evolve_with_sleep(Machine& machine, const TileKernelTables& kernels, const Gene& gene);
+std::unique_ptr<Run> evolve_with_sleep(Context& context, const TileKernelTables& kernels, const Gene& gene);
 
 }  // namespace cnum::cpu

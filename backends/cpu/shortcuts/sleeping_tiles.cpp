@@ -16,12 +16,12 @@ constexpr double kEagerness = 4;
 }  // namespace
 
 template <class Cell>
-SleepingTiles<Cell>::SleepingTiles(Machine& machine, const TileKernels<Cell>& kernels, Gene gene)
-    : workers_(machine.workers()),
+SleepingTiles<Cell>::SleepingTiles(Context& context, const TileKernels<Cell>& kernels, Gene gene)
+    : workers_(context.workers()),
       grid_(gene),
       operations_per_tile_(kTileCells * (static_cast<double>(gene.feedback.size()) + kOperationsBesideTaps)),
-      roster_(grid_, gene.feedback),
-      cells_(machine, kernels, std::move(gene)),
+      active_(grid_, gene.feedback),
+      cells_(context, kernels, std::move(gene)),
       clocks_(grid_.count()),
       disturbed_(1) {}
 
@@ -53,8 +53,8 @@ void SleepingTiles<Cell>::check_finite(Place tile) const {
 
 template <class Cell>
 void SleepingTiles<Cell>::step() {
-  share_out(roster_.awake(), [&](Place tile, int worker) {
-    roster_.report(tile, cells_.relax(tile, 1), disturbed_[worker].tiles);
+  share_out(active_.awake(), [&](Place tile, int worker) {
+    active_.report(tile, cells_.relax(tile, 1), disturbed_[worker].tiles);
     // Every tile takes the first step, and from then on x stays between where it is and its finite goals.
     if (now_ == 0) check_finite(tile);
   });
@@ -65,40 +65,40 @@ void SleepingTiles<Cell>::step() {
     woken.insert(woken.end(), some.tiles.begin(), some.tiles.end());
     some.tiles.clear();
   }
-  roster_.turn(woken);
-  for (const Place tile : roster_.fallen_asleep()) clocks_[grid_.number(tile)] = now_;
+  active_.turn(woken);
+  for (const Place tile : active_.fallen_asleep()) clocks_[grid_.number(tile)] = now_;
   // Before the flip, while they still see the y that they slept under.
   share_out(woken, [&](Place tile, int) { catch_up(tile); });
   cells_.flip();
-  cells_.renew_rim(roster_.fallen_asleep());
-  cells_.renew_rim(roster_.awake());
+  cells_.update_halo(active_.fallen_asleep());
+  cells_.update_halo(active_.awake());
 }
 
 template <class Cell>
 double SleepingTiles<Cell>::awake_share() const {
-  return static_cast<double>(roster_.awake().size()) / static_cast<double>(grid_.count());
+  return static_cast<double>(active_.awake().size()) / static_cast<double>(grid_.count());
 }
 
 template <class Cell>
 bool SleepingTiles<Cell>::settled(double tolerance) const {
-  return std::ranges::all_of(roster_.awake(), [&](Place tile) { return cells_.settled(tile, tolerance); });
+  return std::ranges::all_of(active_.awake(), [&](Place tile) { return cells_.settled(tile, tolerance); });
 }
 
 template <class Cell>
-Evolution::Probe SleepingTiles<Cell>::probe(Index row, Index col) {
+Run::Probe SleepingTiles<Cell>::probe(Index row, Index col) {
   const Place tile = TileGrid::place_of(row, col);
   const FlushDenormals flush;
-  if (!roster_.is_awake(tile)) catch_up(tile);
+  if (!active_.is_awake(tile)) catch_up(tile);
   const double x = cells_.state_at(row, col);
   return {x, std::clamp(x, -1.0, 1.0)};
 }
 
 template <class Cell>
-Evolution::Result SleepingTiles<Cell>::finish(bool with_output, bool with_state) {
+Run::Result SleepingTiles<Cell>::finish(bool with_output, bool with_state) {
   if (with_state) {
     cells_.for_each_tile([&](Place tile) {
       const FlushDenormals flush;
-      if (!roster_.is_awake(tile)) catch_up(tile);
+      if (!active_.is_awake(tile)) catch_up(tile);
       check_finite(tile);
     });
   }

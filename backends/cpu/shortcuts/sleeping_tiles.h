@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "backends/cpu/shortcuts/roster.h"
+#include "backends/cpu/shortcuts/active_tiles.h"
 #include "backends/cpu/shortcuts/tiled_cells.h"
 
 namespace cnum::cpu {
@@ -11,16 +11,16 @@ namespace cnum::cpu {
 template <class Cell>
 class SleepingTiles {
  public:
-  SleepingTiles(Machine& machine, const TileKernels<Cell>& kernels, Gene gene);
+  SleepingTiles(Context& context, const TileKernels<Cell>& kernels, Gene gene);
 
   // Throws Diverged.
   void step();
   double awake_share() const;
 
-  // As those of Evolution.
+  // As those of Run.
   bool settled(double tolerance) const;
-  Evolution::Probe probe(Index row, Index col);
-  Evolution::Result finish(bool with_output, bool with_state);
+  Run::Probe probe(Index row, Index col);
+  Run::Result finish(bool with_output, bool with_state);
 
  private:
   using Place = TileGrid::Place;
@@ -39,7 +39,7 @@ class SleepingTiles {
   Workers& workers_;
   TileGrid grid_;
   double operations_per_tile_;
-  Roster roster_;
+  ActiveTiles active_;
   TiledCells<Cell> cells_;
   std::int64_t now_ = 0;              // In steps.
   std::vector<std::int64_t> clocks_;  // For each sleeping tile, the step that its x belongs to.

@@ -39,14 +39,14 @@ struct TileGrid {
     return Rect{0, kTileHeight, 0, kTileWidth}.moved(tile.row * kTileHeight, tile.col * kTileWidth);
   }
   Rect area(Place tile) const { return whole_area(tile).within(canvas.area()); }
-  Rect with_rim(const Rect& cells) const { return cells.grown({radius, radius, radius, radius}); }
+  Rect with_halo(const Rect& cells) const { return cells.grown({radius, radius, radius, radius}); }
   // Whether cells of the tile may stand for places outside the image.
   bool feeds_boundary(Place tile) const {
-    const Rect reached = with_rim(area(tile));
+    const Rect reached = with_halo(area(tile));
     return canvas.boundary.kind != Boundary::Kind::fixed && reached.within(canvas.area()) != reached;
   }
 
-  // Of a plane that holds all tiles and a rim, with aligned rows. An odd number of cache lines of floats from row to
+  // Of a plane that holds all tiles and a halo, with aligned rows. An odd number of cache lines of floats from row to
   // row spreads a tile over the cache's sets.
   Index left_padding() const { return round_up(radius, kTileWidth); }
   Index padded_width() const { return ((across + 2 * left_padding() / kTileWidth) | 1) * kTileWidth; }

@@ -19,13 +19,13 @@ Cell sat(Cell x) {
 }  // namespace
 
 template <class Cell>
-TiledCells<Cell>::TiledCells(Machine& machine, const TileKernels<Cell>& kernels, Gene gene)
-    : workers_(machine.workers()),
+TiledCells<Cell>::TiledCells(Context& context, const TileKernels<Cell>& kernels, Gene gene)
+    : workers_(context.workers()),
       kernels_(kernels),
       grid_(gene),
       stepping_(gene.stepping),
       states_(tiled(gene.start)),
-      drives_(tiled_drive(machine, gene)),
+      drives_(tiled_drive(context, gene)),
       outputs_(first_outputs()),
       next_outputs_(first_outputs()) {
   for (const Tap& tap : gene.feedback) {
@@ -67,9 +67,9 @@ Buffer TiledCells<Cell>::tiled(Field& field) const {
 }
 
 template <class Cell>
-Buffer TiledCells<Cell>::tiled_drive(Machine& machine, Gene gene) const {
+Buffer TiledCells<Cell>::tiled_drive(Context& context, Gene gene) const {
   gene.stepping.step = 1;  // A network scales its drive by the step.
-  return tiled(Network(machine, gene).fields()[Network::kDrive]);
+  return tiled(Network(context, gene).fields()[Network::kDrive]);
 }
 
 template <class Cell>
@@ -98,7 +98,7 @@ Buffer TiledCells<Cell>::first_outputs() const {
   });
   const Rect all_tiles{0, grid_.down * kTileHeight, 0, grid_.across * kTileWidth};
   for (Index channel = 0; channel < canvas.channels; ++channel) {
-    fill_rim(plane_in(planes, channel), canvas.area(), grid_.with_rim(all_tiles), canvas);
+    fill_halo(plane_in(planes, channel), canvas.area(), grid_.with_halo(all_tiles), canvas);
   }
   return planes;
 }
@@ -111,20 +111,20 @@ CellSet TiledCells<Cell>::relax(Place tile, std::int64_t steps) {
 }
 
 template <class Cell>
-void TiledCells<Cell>::renew_rim(std::span<const Place> tiles) {
+void TiledCells<Cell>::update_halo(std::span<const Place> tiles) {
   const Canvas& canvas = grid_.canvas;
   if (canvas.boundary.kind == Boundary::Kind::fixed) return;
-  const Rect all = grid_.with_rim(canvas.area());
+  const Rect all = grid_.with_halo(canvas.area());
   bool ends_changed = false;
   for (const Place tile : tiles) {
     if (!grid_.feeds_boundary(tile)) continue;
     const Rect area = grid_.area(tile);
-    fill_rim(plane_in(outputs_, tile.channel).moved(area.top, 0), {area.top, area.bottom, 0, canvas.width},
-             {area.top, area.bottom, all.left, all.right}, canvas);
+    fill_halo(plane_in(outputs_, tile.channel).moved(area.top, 0), {area.top, area.bottom, 0, canvas.width},
+              {area.top, area.bottom, all.left, all.right}, canvas);
     ends_changed |= area.top < grid_.radius || area.bottom > canvas.height - grid_.radius;
   }
   for (Index channel = 0; ends_changed && channel < canvas.channels; ++channel) {
-    fill_rim(plane_in(outputs_, channel).moved(0, all.left), {0, canvas.height, all.left, all.right}, all, canvas);
+    fill_halo(plane_in(outputs_, channel).moved(0, all.left), {0, canvas.height, all.left, all.right}, all, canvas);
   }
 }
 
@@ -162,9 +162,9 @@ ArrayPtr TiledCells<Cell>::untiled(Convert convert) const {
 }
 
 template <class Cell>
-Evolution::Result TiledCells<Cell>::finish(bool with_output, bool with_state) {
+Run::Result TiledCells<Cell>::finish(bool with_output, bool with_state) {
   for (Buffer* spent : {&drives_, &outputs_, &next_outputs_}) *spent = Buffer(0, stepping_.shape);
-  Evolution::Result result;
+  Run::Result result;
   if (with_output) result.output = untiled([](Cell x) { return sat(x); });
   if (with_state) result.layers.push_back(untiled(std::identity()));
   return result;

@@ -3,29 +3,29 @@
 #include <span>
 #include <vector>
 
+#include "backends/cpu/context.h"
 #include "backends/cpu/host_array.h"
-#include "backends/cpu/machine.h"
 #include "backends/cpu/shortcuts/tile_grid.h"
 #include "backends/interface/backend.h"
 
 namespace cnum::cpu {
 
 // A coupled gene's cells, laid out for stepping single tiles. x and the drive lie tile by tile. y lies in two planes
-// with a rim, the present and the next, which agree wherever a tile sleeps.
+// with a halo, the present and the next, which agree wherever a tile sleeps.
 template <class Cell>
 class TiledCells {
  public:
   using Place = TileGrid::Place;
 
   // Starts from the gene's X0, and lets go of that array as soon as it can.
-  TiledCells(Machine& machine, const TileKernels<Cell>& kernels, Gene gene);
+  TiledCells(Context& context, const TileKernels<Cell>& kernels, Gene gene);
 
   // Takes the tile's x through that many steps under the present y, and writes the next y. Gives the cells that were
   // not at rest, which must be none for more than one step.
   CellSet relax(Place tile, std::int64_t steps);
-  // Makes the next y the present one. Its rim must then be renewed for each tile that took the step.
+  // Makes the next y the present one. Its halo must then be renewed for each tile that took the step.
   void flip() { std::swap(outputs_, next_outputs_); }
-  void renew_rim(std::span<const Place> tiles);
+  void update_halo(std::span<const Place> tiles);
 
   bool settled(Place tile, double tolerance) const;
   bool is_finite(Place tile) const;
@@ -33,7 +33,7 @@ class TiledCells {
   Cell state_at(Index row, Index col) const;
 
   // The last call: y and x as arrays, each if it is wanted.
-  Evolution::Result finish(bool with_output, bool with_state);
+  Run::Result finish(bool with_output, bool with_state);
 
   // Calls visit(tile) for every tile, on as many threads as it is worth.
   template <class Visit>
@@ -49,7 +49,7 @@ class TiledCells {
   View<Cell> plane_in(const Buffer& planes, Index channel) const;
   TileCells<Cell> cells_of(Place tile) const;
   Buffer tiled(Field& field) const;
-  Buffer tiled_drive(Machine& machine, Gene gene) const;
+  Buffer tiled_drive(Context& context, Gene gene) const;
   bool has_frozen(Place tile) const;
   void freeze(Place tile);
   Buffer first_outputs() const;

@@ -175,7 +175,7 @@ bool UncoupledPass<Cell>::settled_after(std::int64_t steps, double tolerance) {
 }
 
 template <class Cell>
-Evolution::Probe UncoupledPass<Cell>::probe_after(std::int64_t steps, Index row, Index col) {
+Run::Probe UncoupledPass<Cell>::probe_after(std::int64_t steps, Index row, Index col) {
   const Index cell = row * gene_.stepping.shape.width + col;
   const Index top = canvas_.transposed ? col : cell / canvas_.width;
   const Index left = canvas_.transposed ? row : cell % canvas_.width;

@@ -22,7 +22,7 @@ class UncoupledPass {
   Findings run(std::int64_t steps, HostArray* output, HostArray* state);
   bool settled_after(std::int64_t steps, double tolerance);
   void settle_within(const Rect& area) { watched_ = canvas_.turned(area); }
-  Evolution::Probe probe_after(std::int64_t steps, Index row, Index col);
+  Run::Probe probe_after(std::int64_t steps, Index row, Index col);
 
  private:
   using Job = UncoupledJob<Cell>;

@@ -100,7 +100,7 @@ class PackedLayer final : public Layer {
 
 std::unique_ptr<Layer> Tensors::prepare(const Convolution& operation) const {
   return with_cell_type(operation.precision, [&]<class Cell>(Cell) -> std::unique_ptr<Layer> {
-    return std::make_unique<PackedLayer<Cell>>(machine_.workers(),
+    return std::make_unique<PackedLayer<Cell>>(context_.workers(),
                                                std::get<ConvolutionKernels<Cell>>(convolution_kernels_), operation);
   });
 }

@@ -14,7 +14,7 @@ constexpr Index kLinesAtOnce = 4;
 
 // Cuts each line into `spans`. The result has a line of that many cells for each.
 template <class Cell>
-void reduce_spans(Machine& machine, const RowKernels<Cell>& kernels, const LineReduction& operation, Index spans,
+void reduce_spans(Context& context, const RowKernels<Cell>& kernels, const LineReduction& operation, Index spans,
                   const HostArray& result) {
   const Lines& lines = operation.lines;
   const Reduction reduction = operation.reduction;
@@ -30,12 +30,12 @@ void reduce_spans(Machine& machine, const RowKernels<Cell>& kernels, const LineR
 
   if (lines.inner == 1) {
     const auto total_of = [&](Cell* line, Index length) {
-      if (length >= kShortLine) return machine.kernels<Cell>().reduce(reduction, {line}, 1, length);
+      if (length >= kShortLine) return context.kernels<Cell>().reduce(reduction, {line}, 1, length);
       double total = line[0];
       for (Index at = 1; at < length; ++at) total = folded(reduction, total, line[at]);
       return total;
     };
-    return share_ranges(machine.workers(), lines.outer * spans, span * kMoveCost, [&](Index first, Index end) {
+    return share_ranges(context.workers(), lines.outer * spans, span * kMoveCost, [&](Index first, Index end) {
       double totals[kTotals];
       for (; first < end; first += kTotals) {
         const Index count = std::min(kTotals, end - first);
@@ -46,7 +46,7 @@ void reduce_spans(Machine& machine, const RowKernels<Cell>& kernels, const LineR
   }
   const Index across = divide_up(lines.inner, kTotals);
   const Index cost = span * std::min(lines.inner, kTotals) * kMoveCost;
-  share_ranges(machine.workers(), lines.outer * spans * across, cost, [&](Index first, Index end) {
+  share_ranges(context.workers(), lines.outer * spans * across, cost, [&](Index first, Index end) {
     double totals[kTotals + kSpareTotals];
     for (Index item = first; item < end; ++item) {
       const Index row = item / across;
@@ -127,7 +127,7 @@ ArrayPtr Tensors::reduce(const LineReduction& operation) const {
   const auto reduced = [&](const LineReduction& step, Index spans) {
     auto result = std::make_shared<HostArray>(step.shape, step.precision);
     with_cell_type(lines.array->precision(), [&]<class Cell>(Cell) {
-      reduce_spans(machine_, std::get<RowKernels<Cell>>(kernels_), step, spans, *result);
+      reduce_spans(context_, std::get<RowKernels<Cell>>(kernels_), step, spans, *result);
     });
     return result;
   };
@@ -143,11 +143,11 @@ ArrayPtr Tensors::resample(const Resampling& operation) const {
   auto result = std::make_shared<HostArray>(operation.shape, operation.precision);
   const Lines& lines = operation.lines;
   with_cell_type(lines.array->precision(), [&]<class Cell>(Cell) {
-    if (lines.inner < kShortLine) return resample_by_lines<Cell>(machine_.workers(), operation, *result);
+    if (lines.inner < kShortLine) return resample_by_lines<Cell>(context_.workers(), operation, *result);
     const Index across = divide_up(lines.inner, kTotals);
     const Index items = lines.outer * operation.new_length() * across;
     const Index cost = std::min(lines.inner, kTotals) * operation.taps * kMoveCost;
-    share_ranges(machine_.workers(), items, cost, [&](Index first, Index end) {
+    share_ranges(context_.workers(), items, cost, [&](Index first, Index end) {
       for (Index item = first; item < end; ++item) {
         resample_row(std::get<RowKernels<Cell>>(kernels_), operation, item / across, item % across * kTotals, *result);
       }

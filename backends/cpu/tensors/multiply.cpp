@@ -207,11 +207,11 @@ ArrayPtr Tensors::multiply(const Product& operation) const {
                           ? std::make_shared<HostArray>(operation.shape, operation.precision)
                           : std::make_shared<HostArray>(Shape{plan.parts(), cells, plan.batch}, Precision::f64);
   if (plan.right.array->precision() == Precision::f64) {
-    multiply_blocks<double, double>(machine_.workers(), kernels_, plan, *result);
+    multiply_blocks<double, double>(context_.workers(), kernels_, plan, *result);
   } else if (plan.precision == Precision::f64 || plan.left.array->precision() == Precision::f64) {
-    multiply_blocks<float, double>(machine_.workers(), kernels_, plan, *result);
+    multiply_blocks<float, double>(context_.workers(), kernels_, plan, *result);
   } else {
-    multiply_blocks<float, float>(machine_.workers(), kernels_, plan, *result);
+    multiply_blocks<float, float>(context_.workers(), kernels_, plan, *result);
   }
   if (plan.parts() == 1) return result;
   return reduce({operation.shape, operation.precision, {result, plan.batch, plan.parts(), cells}});

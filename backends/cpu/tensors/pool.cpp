@@ -93,7 +93,7 @@ ArrayPtr Tensors::pool(const Pooling& operation) const {
   const Index across = divide_up(shape.width, width);
   const Index taps = std::min(operation.rows.size, input.height) + std::min(operation.cols.size, input.width);
   const Index cost = taps * std::min(width * operation.cols.stride, input.width) * kMoveCost;
-  share_ranges(machine_.workers(), shape.channels * shape.height * across, cost, [&](Index first, Index end) {
+  share_ranges(context_.workers(), shape.channels * shape.height * across, cost, [&](Index first, Index end) {
     with_cell_type(result->precision(), [&]<class Cell>(Cell) {
       RowPooler<Cell> pooler(kernels_, operation, *result);
       for (Index item = first; item < end; ++item) {

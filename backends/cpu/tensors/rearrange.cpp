@@ -107,14 +107,14 @@ ArrayPtr Tensors::rearrange(const Rearrangement& operation) const {
   with_cell_type(operation.precision, [&]<class To>(To) {
     To* cells = result->channel<To>(0);
     if (operation.fill) {
-      share_ranges(machine_.workers(), operation.shape.cells(), kMoveCost, [&](Index first, Index end) {
+      share_ranges(context_.workers(), operation.shape.cells(), kMoveCost, [&](Index first, Index end) {
         std::fill(cells + first, cells + end, static_cast<To>(*operation.fill));
       });
     }
     for (const Rearrangement::Piece& piece : operation.pieces) {
       const Box box(piece);
       with_cell_type(piece.source->precision(), [&]<class From>(From) {
-        copy_box(machine_.workers(), box, HostArray::of(piece.source).channel<From>(0) + box.from, cells + box.to);
+        copy_box(context_.workers(), box, HostArray::of(piece.source).channel<From>(0) + box.from, cells + box.to);
       });
     }
   });

@@ -3,8 +3,8 @@
 
 #include <functional>
 
+#include "backends/cpu/context.h"
 #include "backends/cpu/host_array.h"
-#include "backends/cpu/machine.h"
 #include "backends/cpu/tensors/convolution_kernels.h"
 #include "backends/cpu/tensors/tensor_kernels.h"
 #include "backends/ir/layers.h"
@@ -14,7 +14,7 @@ namespace cnum::cpu {
 
 class Tensors {
  public:
-  explicit Tensors(Machine& machine) : machine_(machine) {}
+  explicit Tensors(Context& context) : context_(context) {}
 
   ArrayPtr rearrange(const Rearrangement& operation) const;
   ArrayPtr reduce(const LineReduction& operation) const;
@@ -24,7 +24,7 @@ class Tensors {
   std::unique_ptr<Layer> prepare(const Convolution& operation) const;
 
  private:
-  Machine& machine_;
+  Context& context_;
   TensorKernels kernels_ = choose_tensor_kernels();
   ConvolutionKernelTables convolution_kernels_ = choose_convolution_kernels();
 };

@@ -100,17 +100,17 @@ struct Tiling {
   Index count = 1;
 };
 
-// What kernels tell the host. A flag is raised by storing the question's ticket, so none is ever cleared, and threads
+// What kernels tell the host. A flag is raised by storing the request's epoch, so none is ever cleared, and threads
 // that race store the same value.
-struct Flags {
+struct StatusFlags {
   std::uint64_t diverged = 0;
   std::uint64_t moving = 0;
 };
 
 // What a launch is to find out about the state that it leaves.
-struct Question {
-  Flags* flags = nullptr;
-  std::uint64_t ticket = 0;
+struct StatusRequest {
+  StatusFlags* flags = nullptr;
+  std::uint64_t epoch = 0;
   bool finite = false;
   bool settled = false;
   Scalar tolerance;

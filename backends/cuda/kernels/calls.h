@@ -38,7 +38,7 @@ struct Interpret : Bounds<128, false, 4> {
   Table<Plane, 12> planes;
   int slots = 0;
   void* scratch = nullptr;  // Holds the slots of all blocks, if they are too many for shared memory.
-  Question question;        // Whether all that is stored is finite.
+  StatusRequest status;     // Whether all that is stored is finite.
   Reduction reduction = Reduction::sum;
   double* partials = nullptr;  // One a thread, if the code folds.
 };
@@ -52,7 +52,7 @@ struct Fold : Bounds<256, true> {
   double* results = nullptr;
 };
 
-struct Draw : Bounds<256, false> {
+struct Random : Bounds<256, false> {
   Noise noise;
   void* cells = nullptr;
 };
@@ -66,11 +66,11 @@ struct GeneArguments {
   bool holds = false;  // Whether a saturated cell that is driven to stay so counts as settled.
   void* next_state = nullptr;
   void* output = nullptr;
-  Question question;
+  StatusRequest status;
 };
 
 // Cells that ignore their neighbours' outputs. Here the drive is gene.drive + z + the weighted input.
-struct Solo : Bounds<128, false> {
+struct Uncoupled : Bounds<128, false> {
   GeneArguments gene;
   Tiling tiling;
   Plane input;
@@ -85,7 +85,7 @@ struct Solo : Bounds<128, false> {
 };
 
 // One rate k at gene.state, for any template and method: trial = base + lead k, and next_state = total + share k.
-// The question of settling is about gene.state.
+// The status of settling is about gene.state.
 struct Stage : Bounds<256, true> {
   GeneArguments gene;
   Tiling tiling;
@@ -124,14 +124,14 @@ struct TileArguments {
 // A tile's size, and the cells that each thread keeps. A warp spans the tile's width.
 struct TileLayout {
   static constexpr int kHeight = 64;
-  static constexpr int kLanes = kWarp + 2;  // With one for the frame on each side.
+  static constexpr int kLanes = kWarp + 2;  // With one for the halo on each side.
   int rows;
   int cols;
 
   constexpr int width() const { return kWarp * cols; }
   constexpr int threads(int height) const { return (height + rows - 1) / rows * kWarp; }
-  constexpr int board_cells(int radius) const { return (kHeight + 2 * radius) * kLanes * cols; }
-  constexpr int frame_cells(int radius) const { return 2 * radius * (width() + kHeight + 2 * radius); }
+  constexpr int shared_cells(int radius) const { return (kHeight + 2 * radius) * kLanes * cols; }
+  constexpr int halo_cells(int radius) const { return 2 * radius * (width() + kHeight + 2 * radius); }
 };
 
 inline constexpr TileLayout kWideTile{8, 4};
@@ -154,18 +154,19 @@ struct SpinsInTurn : Bounds<256, true> {
   RecallCells<Real> pass;
 };
 
-// Deals a list of cells into piles, by a digit of their rank in `image`. With no list, it deals the positive cells of
-// `image` into one pile. A launch with no `dealt` only counts, into `places`; the next takes their running sums.
-struct Deal : Bounds<128, false> {
+// Stream compaction: lists the positive cells of `image`. Given a list, it is a pass of a radix sort instead, and
+// orders that list by one digit of the cells' ranks. A launch with no `compacted` only counts, into `places`; the next
+// takes their running sums.
+struct Compact : Bounds<128, false> {
   static constexpr int kRun = 64;
   const void* image = nullptr;
   const Index* list = nullptr;
   Index count = 0;
-  int piles = 1;  // A power of two.
-  int shift = 0;  // The digit's lowest bit.
+  int buckets = 1;  // A power of two.
+  int shift = 0;    // The digit's lowest bit.
   Index runs = 0;
-  Index* places = nullptr;  // Piles x runs.
-  Index* dealt = nullptr;
+  Index* places = nullptr;  // Buckets x runs.
+  Index* compacted = nullptr;
 };
 
 // Gives the total of each run of numbers. Once `totals` holds the sum before each run but the first, a launch that
@@ -197,15 +198,15 @@ struct NaiveStep : Bounds<256, false> {
   float* next_state = nullptr;
 };
 
-using Call =
-    std::variant<Typed<float, Interpret>, Typed<double, Interpret>, Fold, Draw, Typed<float, Solo>, Typed<double, Solo>,
-                 Typed<float, Stage>, Typed<double, Stage>, Steps<float, 1, true>, Steps<float, 2, true>,
-                 Steps<float, 1, false>, Steps<float, 2, false>, Steps<double, 1, false>, Steps<double, 2, false>,
-                 Spins<float>, Spins<double>, SpinsInTurn<float>, SpinsInTurn<double>, Typed<float, Deal>,
-                 Typed<double, Deal>, Tally, Typed<float, Tabulate>, Typed<double, Tabulate>, NaiveStep,
-                 Typed<float, CopyBox>, Typed<double, CopyBox>, Typed<float, TransposeBox>, Typed<double, TransposeBox>,
-                 FoldLines, Resample, Pool, Typed<float, Dots>, Typed<double, Dots>, Typed<float, Multiply>,
-                 Typed<double, Multiply>, Typed<float, Convolve>, Typed<double, Convolve>, Regions, Bins>;
+using Call = std::variant<Typed<float, Interpret>, Typed<double, Interpret>, Fold, Random, Typed<float, Uncoupled>,
+                          Typed<double, Uncoupled>, Typed<float, Stage>, Typed<double, Stage>, Steps<float, 1, true>,
+                          Steps<float, 2, true>, Steps<float, 1, false>, Steps<float, 2, false>,
+                          Steps<double, 1, false>, Steps<double, 2, false>, Spins<float>, Spins<double>,
+                          SpinsInTurn<float>, SpinsInTurn<double>, Typed<float, Compact>, Typed<double, Compact>, Tally,
+                          Typed<float, Tabulate>, Typed<double, Tabulate>, NaiveStep, Typed<float, CopyBox>,
+                          Typed<double, CopyBox>, Typed<float, TransposeBox>, Typed<double, TransposeBox>, FoldLines,
+                          Resample, Pool, Typed<float, Dots>, Typed<double, Dots>, Typed<float, Multiply>,
+                          Typed<double, Multiply>, Typed<float, Convolve>, Typed<double, Convolve>, Regions, Bins>;
 
 template <class Arguments>
 Call typed(Precision precision, const Arguments& arguments) {

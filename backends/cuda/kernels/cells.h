@@ -55,9 +55,9 @@ CNUM_DEVICE void gather(const Image& image, const Plane& plane, const Weights& w
                         const Cells& cells, Pack<Real>& sum) {
   const Cell* channel = static_cast<const Cell*>(plane.origin) + cells.channel * plane.channel_pitch;
   const Margin& reach = plane.reach;
-  const bool clear_of_rim = cells.row[0] >= reach.up && cells.row[kCells - 1] < image.height - reach.down &&
-                            cells.col[0] >= reach.left && cells.col[kCells - 1] < image.width - reach.right;
-  if (clear_of_rim || !plane.bounded) {
+  const bool clear_of_edge = cells.row[0] >= reach.up && cells.row[kCells - 1] < image.height - reach.down &&
+                             cells.col[0] >= reach.left && cells.col[kCells - 1] < image.width - reach.right;
+  if (clear_of_edge || !plane.bounded) {
     const Cell* own[kCells];
     CNUM_UNROLL
     for (int k = 0; k < kCells; ++k) own[k] = channel + cells.row[k] * plane.pitch + cells.col[k];

@@ -1,8 +1,9 @@
 // A convolution as tables that one kernel follows, whatever the window and the connections.
 //
-// A warp makes a tile of a bundle of outputs, and the warps of a block, its crew, make the same tile of neighbouring
-// bundles. The block loads patches of the inputs into shared memory, a round at a time, and each warp then takes its
-// own list of terms from them. A patch holds every stride-th cell, so neighbouring threads read neighbouring cells.
+// A warp makes a tile of a bundle of outputs, and the warps of a block make the same tile of
+// neighbouring bundles. The block loads patches of the inputs into shared memory, a round at a time, and each warp then
+// takes its own list of terms from them. A patch holds every stride-th cell, so neighbouring threads read neighbouring
+// cells.
 #pragma once
 
 #include "backends/cuda/kernels/arguments.h"
@@ -38,20 +39,20 @@ struct Convolve : Bounds<8 * kWarp, true, 2> {
     std::array<int, kWarps + 1> first_terms{};  // For each warp, and the end of the last one's.
   };
 
-  struct Crew {
+  struct OutputBlock {
     int first_output = 0;
     int outputs = 0;
     int first_round = 0;
     int rounds = 0;
   };
 
-  const Crew* crews = nullptr;
+  const OutputBlock* output_blocks = nullptr;
   const Round* rounds = nullptr;
   const Patch* patches = nullptr;
   const Terms* terms = nullptr;
   const void* weights = nullptr;
   const void* bias = nullptr;
-  Index crew_count = 1;
+  Index output_block_count = 1;
   int width_log2 = 0;  // Of a tile.
   int patch_width = 1;
   int patch_cells = 1;

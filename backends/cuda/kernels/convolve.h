@@ -13,7 +13,7 @@ class Convolver {
   // Blocks that follow each other read the same part of the input.
   CNUM_DEVICE Convolver(const Convolve& call, const Thread& thread) : call_(call), thread_(thread) {
     image_ = thread.block();
-    crew_ = call.crews[take_digit(image_, call.crew_count)];
+    output_block_ = call.output_blocks[take_digit(image_, call.output_block_count)];
     left_ = take_digit(image_, call.across) << call.width_log2;
     top_ = take_digit(image_, call.down) * (Convolve::kTileCells >> call.width_log2);
   }
@@ -25,8 +25,8 @@ class Convolver {
       CNUM_UNROLL
       for (Real& sum : sums_[output]) sum = bias;
     }
-    for (int i = 0; i < crew_.rounds; ++i) {
-      const Convolve::Round& round = call_.rounds[crew_.first_round + i];
+    for (int i = 0; i < output_block_.rounds; ++i) {
+      const Convolve::Round& round = call_.rounds[output_block_.first_round + i];
       if (i > 0) thread_.barrier();
       load(round);
       thread_.barrier();
@@ -43,8 +43,8 @@ class Convolver {
   using Factors = Pack<Real, kTerms>;
 
   CNUM_DEVICE int warp() const { return thread_.index() / kWarp; }
-  CNUM_DEVICE bool has(int output) const { return warp() * kBundle + output < crew_.outputs; }
-  CNUM_DEVICE int in_layer(int output) const { return crew_.first_output + warp() * kBundle + output; }
+  CNUM_DEVICE bool has(int output) const { return warp() * kBundle + output < output_block_.outputs; }
+  CNUM_DEVICE int in_layer(int output) const { return output_block_.first_output + warp() * kBundle + output; }
   // In the tile, of the thread's k-th cell.
   CNUM_DEVICE int row(int k) const { return (thread_.index() % kWarp + k * kWarp) >> call_.width_log2; }
   CNUM_DEVICE int col(int k) const { return (thread_.index() % kWarp + k * kWarp) & ((1 << call_.width_log2) - 1); }
@@ -136,7 +136,7 @@ class Convolver {
 
   const Convolve& call_;
   const Thread& thread_;
-  Convolve::Crew crew_;
+  Convolve::OutputBlock output_block_;
   Index image_;
   Index top_;  // Of the tile.
   Index left_;

@@ -25,16 +25,16 @@ CNUM_DEVICE bool is_held(Real x, Real rate) {
 
 template <class Real>
 CNUM_DEVICE bool is_moving(const GeneArguments& gene, Real x, Real rate) {
-  return !(std::abs(rate) < gene.question.tolerance.as<Real>()) && !(gene.holds && is_held(x, rate));
+  return !(std::abs(rate) < gene.status.tolerance.as<Real>()) && !(gene.holds && is_held(x, rate));
 }
 
 template <class Real>
 CNUM_DEVICE void give(const GeneArguments& gene, Index channel, Index offset, Real x) {
   if (gene.next_state != nullptr) channel_of<Real>(gene.next_state, gene.image, channel)[offset] = x;
   if (gene.output != nullptr) channel_of<Real>(gene.output, gene.image, channel)[offset] = saturated(x);
-  if (gene.question.finite && !std::isfinite(x)) gene.question.flags->diverged = gene.question.ticket;
+  if (gene.status.finite && !std::isfinite(x)) gene.status.flags->diverged = gene.status.epoch;
 }
 
-CNUM_DEVICE void report_moving(const GeneArguments& gene) { gene.question.flags->moving = gene.question.ticket; }
+CNUM_DEVICE void report_moving(const GeneArguments& gene) { gene.status.flags->moving = gene.status.epoch; }
 
 }  // namespace CNUM_KERNELS

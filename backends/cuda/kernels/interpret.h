@@ -98,12 +98,12 @@ class Interpreter {
 
   CNUM_DEVICE void store(const Pack<Real>& values, const Plane& plane, const Cells& cells) const {
     Real* channel = static_cast<Real*>(plane.origin) + cells.channel * plane.channel_pitch;
-    const Question& question = call_.question;
+    const StatusRequest& status = call_.status;
     CNUM_UNROLL
     for (int k = 0; k < kCells; ++k) {
       if (!cells.real[k]) continue;
       channel[cells.row[k] * plane.pitch + cells.col[k]] = values.at[k];
-      if (question.finite && !std::isfinite(values.at[k])) question.flags->diverged = question.ticket;
+      if (status.finite && !std::isfinite(values.at[k])) status.flags->diverged = status.epoch;
     }
   }
 

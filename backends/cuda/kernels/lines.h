@@ -6,28 +6,29 @@
 
 namespace CNUM_KERNELS {
 
-// A thread's share of line (outer, inner): every teams.lanes-th cell from `first` to below `end`.
+// A thread's share of line (outer, inner): every groups.lanes-th cell from `first` to below `end`.
 struct LineShare {
-  CNUM_DEVICE LineShare(const Teams& teams, const Thread& thread) : lane(thread.index() / teams.abreast % teams.lanes) {
+  CNUM_DEVICE LineShare(const LineGroups& groups, const Thread& thread)
+      : lane(thread.index() / groups.abreast % groups.lanes) {
     Index group = thread.block();
-    part = take_digit(group, teams.parts);
-    const int own = thread.index() / (teams.abreast * teams.lanes) * teams.abreast + thread.index() % teams.abreast;
-    outer = group * (Teams::kThreads / teams.lanes) + own;
-    inner = take_digit(outer, teams.inner);
-    first = part * teams.span + lane;
-    end = outer < teams.outer ? std::min((part + 1) * teams.span, teams.length) : 0;
+    part = take_digit(group, groups.parts);
+    const int own = thread.index() / (groups.abreast * groups.lanes) * groups.abreast + thread.index() % groups.abreast;
+    outer = group * (LineGroups::kThreads / groups.lanes) + own;
+    inner = take_digit(outer, groups.inner);
+    first = part * groups.span + lane;
+    end = outer < groups.outer ? std::min((part + 1) * groups.span, groups.length) : 0;
   }
 
   // Folds the partial results of the part's threads, and stores the whole.
-  CNUM_DEVICE void finish(const Teams& teams, Reduction reduction, double partial, const Thread& thread) const {
+  CNUM_DEVICE void finish(const LineGroups& groups, Reduction reduction, double partial, const Thread& thread) const {
     auto* partials = static_cast<double*>(thread.shared()) + thread.index();
     *partials = partial;
-    for (int half = teams.lanes / 2; half > 0; half /= 2) {
+    for (int half = groups.lanes / 2; half > 0; half /= 2) {
       thread.barrier();
-      if (lane < half) *partials = folded(reduction, *partials, partials[Index{half} * teams.abreast]);
+      if (lane < half) *partials = folded(reduction, *partials, partials[Index{half} * groups.abreast]);
     }
-    if (lane != 0 || outer >= teams.outer) return;
-    store_cell(teams.result, (outer * teams.parts + part) * teams.inner + inner, *partials / teams.divisor);
+    if (lane != 0 || outer >= groups.outer) return;
+    store_cell(groups.result, (outer * groups.parts + part) * groups.inner + inner, *partials / groups.divisor);
   }
 
   int lane;
@@ -39,14 +40,14 @@ struct LineShare {
 };
 
 CNUM_DEVICE void run(const FoldLines& call, const Thread& thread) {
-  const Teams& teams = call.teams;
-  const LineShare share(teams, thread);
-  const Index start = share.outer * teams.length * teams.inner + share.inner;
+  const LineGroups& groups = call.groups;
+  const LineShare share(groups, thread);
+  const Index start = share.outer * groups.length * groups.inner + share.inner;
   double partial = neutral_of(call.reduction);
-  for (Index at = share.first; at < share.end; at += teams.lanes) {
-    partial = folded(call.reduction, partial, load_cell<double>(call.lines, start + at * teams.inner));
+  for (Index at = share.first; at < share.end; at += groups.lanes) {
+    partial = folded(call.reduction, partial, load_cell<double>(call.lines, start + at * groups.inner));
   }
-  share.finish(teams, call.reduction, partial, thread);
+  share.finish(groups, call.reduction, partial, thread);
 }
 
 CNUM_DEVICE void run(const Resample& call, const Thread& thread) {

@@ -9,17 +9,17 @@ namespace CNUM_KERNELS {
 template <class Real>
 CNUM_DEVICE void run(const Typed<Real, Dots>& typed_call, const Thread& thread) {
   const Dots& call = typed_call;
-  const LineShare share(call.teams, thread);
+  const LineShare share(call.groups, thread);
   Index row = share.inner;
   const Index col = take_digit(row, call.cols);
   const Index left = share.outer * call.left.batch_stride + row * call.left.stride;
   const Index right = share.outer * call.right.batch_stride + col * call.right.stride;
   Real sum = 0;
-  for (Index k = share.first; k < share.end; k += call.teams.lanes) {
+  for (Index k = share.first; k < share.end; k += call.groups.lanes) {
     sum = std::fma(load_cell<Real>(call.left.tensor, left + k * call.left.depth_stride),
                    load_cell<Real>(call.right.tensor, right + k * call.right.depth_stride), sum);
   }
-  share.finish(call.teams, Reduction::sum, sum, thread);
+  share.finish(call.groups, Reduction::sum, sum, thread);
 }
 
 // Loads a slice of a factor's lines from cell `corner`, step after step, with zeros past `lines` and `depth`.

@@ -6,7 +6,7 @@
 
 namespace CNUM_KERNELS {
 
-// Loads the outputs of the tile and its rim, and gives the window's pitch.
+// Loads the outputs of the tile and its halo, and gives the window's pitch.
 template <class Real>
 CNUM_DEVICE int load_window(const Stage& call, const Cells& cells, const Thread& thread, Real* window) {
   const Tiling& tiling = call.tiling;
@@ -54,7 +54,7 @@ CNUM_DEVICE void run(const Typed<Real, Stage>& typed_call, const Thread& thread)
   for (int k = 0; k < kCells; ++k) {
     if (!cells.real[k]) continue;
     const bool evolves = own(gene.mask, k) > 0;
-    if (gene.question.settled) {
+    if (gene.status.settled) {
       if (evolves && is_moving(gene, x[k], rate[k])) report_moving(gene);
       continue;
     }

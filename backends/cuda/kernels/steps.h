@@ -2,9 +2,9 @@
 // reach. Each thread keeps the states and drives of a patch of cells in registers throughout.
 #pragma once
 
-#include "backends/cuda/kernels/board.h"
 #include "backends/cuda/kernels/cells.h"
 #include "backends/cuda/kernels/gene.h"
+#include "backends/cuda/kernels/shared_tile.h"
 
 namespace CNUM_KERNELS {
 
@@ -19,7 +19,7 @@ class Patch {
         cols_(call.cols, thread.block() % call.cols.tiles, kWarp * kCols),
         top_(thread.index() / kWarp * kRows),
         left_(thread.index() % kWarp * kCols),
-        board_(thread, top_) {}
+        shared_(thread, top_) {}
 
   CNUM_DEVICE void run() {
     const GeneArguments& gene = call_.gene;
@@ -30,12 +30,12 @@ class Patch {
     }
     load(gene.state, x_);
     load(gene.drive, drive_);
-    const bool clear_of_rim = call_.rows.halo > 0 && rows_.live.size() == TileLayout::kHeight && call_.cols.halo > 0 &&
-                              cols_.live.size() == kWarp * kCols;
-    if (clear_of_rim && gene.mask.cells == nullptr) {
+    const bool clear_of_edge = call_.rows.halo > 0 && rows_.live.size() == TileLayout::kHeight && call_.cols.halo > 0 &&
+                               cols_.live.size() == kWarp * kCols;
+    if (clear_of_edge && gene.mask.cells == nullptr) {
       evolve<true>();
     } else {
-      board_.plan_frame(gene.image.boundary, rows_.live, cols_.live, thread_);
+      shared_.plan_halo(gene.image.boundary, rows_.live, cols_.live, thread_);
       evolve<false>();
     }
     store();
@@ -121,24 +121,24 @@ class Patch {
     const CellSet core = cells_in(rows_.core, cols_.core);
     store(gene.next_state, core, [](Real x) { return x; });
     store(gene.output, core, [](Real x) { return saturated(x); });
-    if (gene.question.finite && (core & cells_where([](Real x) { return !std::isfinite(x); })) != 0) {
-      gene.question.flags->diverged = gene.question.ticket;
+    if (gene.status.finite && (core & cells_where([](Real x) { return !std::isfinite(x); })) != 0) {
+      gene.status.flags->diverged = gene.status.epoch;
     }
   }
 
-  // In a plain tile every cell is live and evolves, and only the patches' rims cross the board.
+  // In a plain tile every cell is live and evolves, and only the patches' borders go through shared memory.
   template <bool kPlain>
   CNUM_DEVICE void publish() const {
     if (kPlain || live_ != 0) {
       for_each_cell([&](int row, int col) {
         const auto on_edge = [](int place, int side) { return place < kRadius || place >= side - kRadius; };
-        const bool on_rim = on_edge(row, kRows) || on_edge(col, kCols);
-        if (on_rim || !kPlain) board_.near(row, col) = saturated(x_[row].at[col]);
+        const bool on_border = on_edge(row, kRows) || on_edge(col, kCols);
+        if (on_border || !kPlain) shared_.near(row, col) = saturated(x_[row].at[col]);
       });
     }
     thread_.barrier();
     if constexpr (!kPlain) {
-      board_.fill_frame(call_.gene.image, thread_);
+      shared_.fill_halo(call_.gene.image, thread_);
       thread_.barrier();
     }
   }
@@ -155,7 +155,7 @@ class Patch {
       CNUM_UNROLL
       for (int col = -kRadius; col < kCols + kRadius; ++col) {
         const bool own = kPlain && row >= 0 && row < kRows && col >= 0 && col < kCols;
-        y[col + kRadius] = own ? saturated(x_[row].at[col]) : board_.near(row, col);
+        y[col + kRadius] = own ? saturated(x_[row].at[col]) : shared_.near(row, col);
       }
       CNUM_UNROLL
       for (int down = -kRadius; down <= kRadius; ++down) {
@@ -209,7 +209,7 @@ class Patch {
         if (kPlain || (evolving_ & cell(row, col)) != 0) x = std::fma(h, rate, x);
       });
     }
-    if (!gene.question.settled) return;
+    if (!gene.status.settled) return;
     const CellSet moving = cells_whose_rate<kPlain>([&](Real x, Real rate) { return is_moving(gene, x, rate); });
     if ((moving & evolving_ & cells_in(rows_.core, cols_.core)) != 0) report_moving(gene);
   }
@@ -221,7 +221,7 @@ class Patch {
   Extent cols_;
   int top_;  // Of the patch, in the tile.
   int left_;
-  Board<Real, kRadius, kCols> board_;
+  SharedTile<Real, kRadius, kCols> shared_;
   CellSet live_ = 0;
   CellSet evolving_ = 0;
   Row x_[kRows];

@@ -32,7 +32,7 @@ struct TransposeBox : BoxArguments, Bounds<256, true> {
 
 // How threads share the outer * inner lines of a fold. A line is cut into `parts` of `span` cells, and `lanes` threads
 // take each part. `abreast` neighbouring threads have neighbouring lines. Both counts are powers of two.
-struct Teams {
+struct LineGroups {
   static constexpr int kThreads = 256;
 
   Index outer = 1;
@@ -46,8 +46,8 @@ struct Teams {
   double divisor = 1;
 };
 
-struct FoldLines : Bounds<Teams::kThreads, true> {
-  Teams teams;
+struct FoldLines : Bounds<LineGroups::kThreads, true> {
+  LineGroups groups;
   Tensor lines;
   Reduction reduction = Reduction::sum;
 };
@@ -67,8 +67,8 @@ struct Factors {
 };
 
 // A product with few rows or columns, as a fold with a line for each result.
-struct Dots : Factors, Bounds<Teams::kThreads, true> {
-  Teams teams;
+struct Dots : Factors, Bounds<LineGroups::kThreads, true> {
+  LineGroups groups;
 };
 
 // A block makes a tile of the result from one part of the depth, and each thread a patch of the tile.

@@ -97,13 +97,13 @@ class MpiTransport final : public Transport {
     in_chunks(bytes, [&](std::byte* first, int count) { MPI_Bcast(first, count, MPI_BYTE, from, torus_); });
   }
 
-  void add_up(std::span<double> numbers) override {
+  void all_reduce(std::span<double> numbers) override {
     in_chunks(numbers, [&](double* first, int count) {
       MPI_Allreduce(MPI_IN_PLACE, first, count, MPI_DOUBLE, MPI_SUM, torus_);
     });
   }
 
-  void add_up_and_deal(std::span<const double> numbers, std::span<const int> counts, double* mine) override {
+  void reduce_scatter(std::span<const double> numbers, std::span<const int> counts, double* mine) override {
     MPI_Reduce_scatter(numbers.data(), mine, counts.data(), MPI_DOUBLE, MPI_SUM, torus_);
   }
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 
-#include "backends/interface/team.h"
+#include "backends/interface/communicator.h"
 
 namespace cnum::mpi {
 
@@ -26,9 +26,9 @@ class Transport {
 
   virtual int least(int mine) = 0;
   virtual void broadcast(std::span<std::byte> bytes, int from) = 0;
-  virtual void add_up(std::span<double> numbers) = 0;
+  virtual void all_reduce(std::span<double> numbers) = 0;
   // Likewise, but rank r gets only the r-th stretch of the sums, of counts[r] numbers.
-  virtual void add_up_and_deal(std::span<const double> numbers, std::span<const int> counts, double* mine) = 0;
+  virtual void reduce_scatter(std::span<const double> numbers, std::span<const int> counts, double* mine) = 0;
   virtual std::unique_ptr<Delivery> exchange(std::span<const Message> out, std::span<const Message> in) = 0;
   virtual std::unique_ptr<SharedFile> open(const std::string& file, bool to_write) = 0;
 

@@ -17,41 +17,42 @@ Formula::Formula(Processor& pe, const minivm::Program& program, const Shape& sha
       boundary_(boundary),
       tiles_(program.stencils.empty() ? Tiles::of_cells(pe, shape.cells())
                                       : Tiles::of_image(pe, shape.height, shape.width)),
-      plans_(program.nodes.size()) {
+      facts_(program.nodes.size()) {
   plan_shifts();
   plan_offsets();
 }
 
 void Formula::plan_shifts() {
-  for (NodeId id = 0; id < std::ssize(plans_); ++id) {
+  for (NodeId id = 0; id < std::ssize(facts_); ++id) {
     const Node& node = program_.nodes[id];
-    Plan& plan = plans_[id];
+    NodeFacts& facts = facts_[id];
     std::array<double, 3> operands{};
     for (int i = 0; i < operand_count(node.opcode); ++i) {
-      plans_[node.operands[i]].last_reader = id;
-      plan.shifts &= plans_[node.operands[i]].shifts || node.opcode == Opcode::bounded;
-      operands[i] = plans_[node.operands[i]].outside;
+      facts_[node.operands[i]].last_reader = id;
+      facts.shifts &= facts_[node.operands[i]].shifts || node.opcode == Opcode::bounded;
+      operands[i] = facts_[node.operands[i]].outside;
     }
-    if (node.opcode == Opcode::row || node.opcode == Opcode::col) plan.shifts = false;
-    if (node.opcode == Opcode::stencil) plan.shifts &= boundary_.kind == Boundary::Kind::periodic;
-    plan.outside = node.opcode == Opcode::constant ? node.value : boundary_.value;
-    if (is_cell_function(node.opcode)) plan.outside = minivm::apply(node.opcode, operands[0], operands[1], operands[2]);
-    plan.outside = round_to(precision_, plan.outside);
+    if (node.opcode == Opcode::row || node.opcode == Opcode::col) facts.shifts = false;
+    if (node.opcode == Opcode::stencil) facts.shifts &= boundary_.kind == Boundary::Kind::periodic;
+    facts.outside = node.opcode == Opcode::constant ? node.value : boundary_.value;
+    if (is_cell_function(node.opcode))
+      facts.outside = minivm::apply(node.opcode, operands[0], operands[1], operands[2]);
+    facts.outside = round_to(precision_, facts.outside);
   }
 }
 
 void Formula::plan_offsets() {
   for (const NodeId result : program_.results) {
-    plans_[result].wanted = {Offset()};
-    plans_[result].last_reader = static_cast<NodeId>(plans_.size());
+    facts_[result].wanted = {Offset()};
+    facts_[result].last_reader = static_cast<NodeId>(facts_.size());
   }
-  for (auto id = std::ssize(plans_) - 1; id >= 0; --id) {
+  for (auto id = std::ssize(facts_) - 1; id >= 0; --id) {
     const Node& node = program_.nodes[id];
     const Taps own_cell{{}};
-    for (const auto& [down, right] : plans_[id].computed()) {
+    for (const auto& [down, right] : facts_[id].computed()) {
       for (const Tap& tap : node.opcode == Opcode::stencil ? program_.stencils[node.index] : own_cell) {
         for (int i = 0; i < operand_count(node.opcode); ++i)
-          plans_[node.operands[i]].wanted.emplace(down + tap.down, right + tap.right);
+          facts_[node.operands[i]].wanted.emplace(down + tap.down, right + tap.right);
       }
     }
   }
@@ -65,10 +66,10 @@ Stack Formula::place(Index pass, const Cells& cells) const {
 }
 
 std::vector<Stack> Formula::evaluate(const std::vector<Stack>& inputs) const {
-  std::vector<Values> values(plans_.size());
-  for (NodeId id = 0; id < std::ssize(plans_); ++id) {
+  std::vector<Values> values(facts_.size());
+  for (NodeId id = 0; id < std::ssize(facts_); ++id) {
     const Node& node = program_.nodes[id];
-    const Plan& plan = plans_[id];
+    const NodeFacts& facts = facts_[id];
     const auto compute = [&](Offset at) {
       if (node.opcode == Opcode::input) return inputs[node.index];
       if (node.opcode == Opcode::bounded) return values[node.operands[0]].at(at);
@@ -78,15 +79,15 @@ std::vector<Stack> Formula::evaluate(const std::vector<Stack>& inputs) const {
     if (node.opcode == Opcode::constant) {
       // The controller supplies it with each primitive.
       const Stack everywhere = pe_.place(
-          tiles_.blocks(), pe_.word_bits(), [&](Index, Index, Index) { return plan.outside; }, Home::beside);
-      for (const Offset& at : plan.wanted) values[id].emplace(at, everywhere);
-    } else if (plan.shifts) {
-      values[id] = neighbours(pe_, tiles_, compute({}), plan.wanted, {boundary_.kind, plan.outside});
+          tiles_.blocks(), pe_.word_bits(), [&](Index, Index, Index) { return facts.outside; }, Home::beside);
+      for (const Offset& at : facts.wanted) values[id].emplace(at, everywhere);
+    } else if (facts.shifts) {
+      values[id] = neighbours(pe_, tiles_, compute({}), facts.wanted, {boundary_.kind, facts.outside});
     } else {
-      for (const Offset& at : plan.wanted) values[id].emplace(at, compute(at));
+      for (const Offset& at : facts.wanted) values[id].emplace(at, compute(at));
     }
     for (int i = 0; i < operand_count(node.opcode); ++i) {
-      if (plans_[node.operands[i]].last_reader == id) values[node.operands[i]].clear();
+      if (facts_[node.operands[i]].last_reader == id) values[node.operands[i]].clear();
     }
   }
   std::vector<Stack> results;
@@ -133,7 +134,7 @@ Stack Formula::function(const Node& node, const std::vector<Values>& values, Off
     if (node.opcode != Opcode::multiply || factor == count) {
       return on.compute(node.opcode, operand(0, block), operand(1, block), operand(2, block));
     }
-    const double weight = plans_[node.operands[factor]].outside;
+    const double weight = facts_[node.operands[factor]].outside;
     Block product = on.constant(-0.0, on.word_bits());
     on.weigh(product, operand(factor == 0 ? 1 : 0, block), weight, unit_for({&weight, 1}, on.word_bits()));
     return product;

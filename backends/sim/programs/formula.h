@@ -26,7 +26,7 @@ class Formula {
  private:
   using Values = std::map<Offset, Stack>;
 
-  struct Plan {
+  struct NodeFacts {
     bool shifts = true;
     double outside = 0;  // At a fixed boundary.
     std::set<Offset> wanted;
@@ -48,7 +48,7 @@ class Formula {
   Precision precision_;
   Boundary boundary_;
   Tiles tiles_;
-  std::vector<Plan> plans_;
+  std::vector<NodeFacts> facts_;
 };
 
 }  // namespace cnum::sim

@@ -36,7 +36,7 @@ class Cmaes final : public Optimiser {
     return points;
   }
 
-  void tell(const std::vector<double>& losses) override {
+  void broadcast(const std::vector<double>& losses) override {
     loss_ = [next = losses.begin()](const Point&) mutable { return *next++; };
     population_ = algorithm_.evolve(population_);
   }

@@ -14,7 +14,7 @@ class Optimiser {
   // The next generation.
   virtual std::vector<Point> ask() = 0;
   // The loss of each of its points.
-  virtual void tell(const std::vector<double>& losses) = 0;
+  virtual void broadcast(const std::vector<double>& losses) = 0;
 };
 
 }  // namespace cnum::learning

@@ -166,8 +166,8 @@ Tensor padded_with(double value, Recipe& recipe, Recipe::Piece kept, const Dims&
   }
   Tensor result = recipe.rearrange(dims, {kept}, value);
   const bool is_border = dims.size() == 4 && std::ranges::min(pads) == 0 && pads[0] + pads[1] + pads[4] + pads[5] == 0;
-  if (is_border && value == 0 && result.step != kept.source.step) {
-    recipe.step_of(result).zero_border = {pads[2], pads[3], pads[6], pads[7]};
+  if (is_border && value == 0 && result.task != kept.source.task) {
+    recipe.task_of(result).zero_border = {pads[2], pads[3], pads[6], pads[7]};
   }
   return result;
 }

@@ -1,4 +1,4 @@
-// Operators that leave no step: constants, and other names and sides for the same cells.
+// Operators that leave no task: constants, and other names and sides for the same cells.
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -14,7 +14,7 @@ using minivm::Opcode;
 
 enum class Summary : std::uint8_t { sum, mean, min, max };
 
-// The axes stay, with a side of 1. Neighbouring ones take one step.
+// The axes stay, with a side of 1. Neighbouring ones take one task.
 Tensor summarised(Recipe& recipe, Tensor tensor, const Dims& axes, Summary summary) {
   const Reduction reduction = summary == Summary::min   ? Reduction::min
                               : summary == Summary::max ? Reduction::max

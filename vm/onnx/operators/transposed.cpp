@@ -117,7 +117,7 @@ Tensor transposed_convolution(const Invocation& call) {
     pieces.insert(pieces.begin(), {constant({layer.outputs}, layer.bias), dims, {0, {0, 1, 0, 0}}, {0, strides}});
   }
   const Tensor result = call.recipe.rearrange(dims, std::move(pieces));
-  if (unreached == 0 && !result.known) call.recipe.step_of(result).interleaves = true;
+  if (unreached == 0 && !result.known) call.recipe.task_of(result).interleaves = true;
   return like_input(call, result);
 }
 

@@ -6,9 +6,9 @@
 namespace cnum::cpu {
 
 // What a back end computes with: the kernels for this processor, and its threads.
-class Machine {
+class Context {
  public:
-  explicit Machine(int threads) : workers_(threads) {
+  explicit Context(int threads) : workers_(threads) {
     choose_cell_kernels(tables_);
     choose_sum_kernels(tables_);
     choose_reduce_kernels(tables_);

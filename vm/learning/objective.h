@@ -21,9 +21,9 @@ struct Score {
 };
 
 // Runs genes on a lesson. On a cluster, each rank has the whole lesson and takes a share of the trials.
-class Judge {
+class Objective {
  public:
-  Judge(Backend& backend, Lesson lesson);
+  Objective(Backend& backend, Lesson lesson);
 
   std::vector<Score> scores(std::span<const Weights> trials);
   bool wants_black_and_white() const { return is_binary_; }
@@ -31,7 +31,7 @@ class Judge {
  private:
   Score score(Backend& backend, const Weights& weights) const;
 
-  Team* team_;
+  Communicator* communicator_;
   Backend& backend_;
   Lesson lesson_;
   minivm::Program squared_error_;  // These two read y, the target and x.

@@ -1,4 +1,4 @@
-#include "backends/cpu/shortcuts/roster.h"
+#include "backends/cpu/shortcuts/active_tiles.h"
 
 #include <utility>
 
@@ -17,9 +17,9 @@ void for_each_line(Boundary::Kind kind, Index first, Index end, Index size, Visi
 
 }  // namespace
 
-Roster::Roster(const TileGrid& grid, const Taps& feedback)
+ActiveTiles::ActiveTiles(const TileGrid& grid, const Taps& feedback)
     : grid_(grid),
-      rim_{divide_up(grid.radius, kTileHeight) + 1, divide_up(grid.radius, kTileWidth) + 1},
+      border_{divide_up(grid.radius, kTileHeight) + 1, divide_up(grid.radius, kTileWidth) + 1},
       status_(grid.count()) {
   const auto reader_at = [&](Index row, Index col) -> Reader& {
     const auto down = static_cast<int>(align_down(row, kTileHeight) / kTileHeight);
@@ -41,7 +41,7 @@ Roster::Roster(const TileGrid& grid, const Taps& feedback)
   }
 }
 
-[[gnu::always_inline]] inline void Roster::need(Index number, Place tile, std::vector<Place>& disturbed) {
+[[gnu::always_inline]] inline void ActiveTiles::need(Index number, Place tile, std::vector<Place>& disturbed) {
   std::atomic<Status>& status = status_[number];
   if (status.load(std::memory_order_relaxed) == Status::asleep) {
     disturbed.push_back(tile);
@@ -50,9 +50,9 @@ Roster::Roster(const TileGrid& grid, const Taps& feedback)
   }
 }
 
-void Roster::need_all_around(Place tile, std::vector<Place>& disturbed) {
+void ActiveTiles::need_all_around(Place tile, std::vector<Place>& disturbed) {
   const Canvas& canvas = grid_.canvas;
-  const Rect around = grid_.with_rim(grid_.area(tile));
+  const Rect around = grid_.with_halo(grid_.area(tile));
   for_each_line<kTileHeight>(canvas.boundary.kind, around.top, around.bottom, canvas.height, [&](std::int32_t row) {
     for_each_line<kTileWidth>(canvas.boundary.kind, around.left, around.right, canvas.width, [&](std::int32_t col) {
       const Place other{tile.channel, row, col};
@@ -61,10 +61,10 @@ void Roster::need_all_around(Place tile, std::vector<Place>& disturbed) {
   });
 }
 
-void Roster::report(Place tile, const CellSet& restless, std::vector<Place>& disturbed) {
+void ActiveTiles::report(Place tile, const CellSet& restless, std::vector<Place>& disturbed) {
   if (restless.empty()) return;
-  if (tile.row >= rim_.down && tile.row < grid_.down - rim_.down && tile.col >= rim_.right &&
-      tile.col < grid_.across - rim_.right) {
+  if (tile.row >= border_.down && tile.row < grid_.down - border_.down && tile.col >= border_.right &&
+      tile.col < grid_.across - border_.right) {
     // Which readers are met follows no pattern, so no branch asks: for any other, the tile needs itself once more.
     const Index own = grid_.number(tile);
     for (const Reader& reader : readers_) {
@@ -82,7 +82,7 @@ void Roster::report(Place tile, const CellSet& restless, std::vector<Place>& dis
   }
 }
 
-void Roster::turn(std::vector<Place>& disturbed) {
+void ActiveTiles::turn(std::vector<Place>& disturbed) {
   fallen_asleep_.clear();
   std::erase_if(awake_, [&](Place tile) {
     std::atomic<Status>& status = status_[grid_.number(tile)];

@@ -25,47 +25,47 @@ class SharedFile {
   virtual void close() = 0;
 };
 
-// No rank waits for another but in a meeting, or straight after one. A rank that fails comes to the next meeting by
+// A rank waits for others only in a barrier, or straight after one. A rank that fails enters the next barrier through
 // fail(), and the others throw FailedElsewhere there. So nothing hangs, and afterwards all are in step again.
-class Team {
+class Communicator {
  public:
   struct Part {
     Region region;                 // Of each channel.
-    std::shared_ptr<Array> cells;  // An array of alone(); null if this rank holds nothing.
+    std::shared_ptr<Array> cells;  // An array of local(); null if this rank holds nothing.
   };
 
-  virtual ~Team() = default;
+  virtual ~Communicator() = default;
 
   // These concern this rank only.
   virtual int rank() const = 0;
   virtual int size() const = 0;
   // The first rank prints, and writes the files.
-  bool leads() const { return rank() == 0; }
-  virtual Backend& alone() = 0;
+  bool is_root() const { return rank() == 0; }
+  virtual Backend& local() = 0;
   virtual Part part_of(const Array& array) const = 0;
   // The file exists.
   virtual std::unique_ptr<SharedFile> open(const std::string& file, bool to_write) = 0;
 
-  virtual void meet() = 0;
+  virtual void barrier() = 0;
   virtual void fail(const std::string& message) = 0;
 
-  // Gives every rank the teller's text.
-  virtual std::string tell(std::string text, int teller) = 0;
+  // Gives every rank the root's text.
+  virtual std::string broadcast(std::string text, int root) = 0;
   template <class Plain>
-  Plain tell_value(Plain value, int teller = 0) {
-    std::memcpy(&value, tell({reinterpret_cast<const char*>(&value), sizeof value}, teller).data(), sizeof value);
+  Plain broadcast_value(Plain value, int root = 0) {
+    std::memcpy(&value, broadcast({reinterpret_cast<const char*>(&value), sizeof value}, root).data(), sizeof value);
     return value;
   }
   // Each number becomes its sum over the ranks.
-  virtual void add_up(std::span<double> numbers) = 0;
+  virtual void all_reduce(std::span<double> numbers) = 0;
 
-  // From the holder's array of alone(). Null gives null.
+  // From the holder's array of local(). Null gives null.
   virtual ArrayPtr split(const ArrayPtr& whole, int holder) = 0;
-  // As an array of alone(): on every rank, or else on the first, with null on the others.
+  // As an array of local(): on every rank, or else on the first, with null on the others.
   virtual ArrayPtr gather(const Array& array, bool everywhere) = 0;
 };
 
 // Whether this is the rank that writes, or there is no cluster.
-inline bool leads(const Team* team) { return team == nullptr || team->leads(); }
+inline bool is_root(const Communicator* communicator) { return communicator == nullptr || communicator->is_root(); }
 
 }  // namespace cnum

@@ -15,7 +15,7 @@ inline constexpr std::size_t kMaxCallDepth = 1000;
 inline constexpr std::size_t kMaxTextBytes = std::size_t{16} << 20;
 
 // What one run leaves to the next, even if it fails.
-struct Keepsakes {
+struct PersistentState {
   std::map<std::string, Value, std::less<>> registers;
   std::uint64_t seeds_taken = 0;
   std::map<std::string, std::array<Value, 3>> learned;  // z, A and B, by Site::gene.
@@ -30,13 +30,13 @@ struct Environment {
   Report* report = nullptr;
   std::ostream& warnings = std::cerr;
   Observer* observer = nullptr;
-  Keepsakes* keepsakes = nullptr;
+  PersistentState* persistent = nullptr;
 };
 
 // Throws ScriptError, at the first use, if the program names a $N beyond `count`.
 void check_arguments(const Program& program, std::size_t count);
 
-// Throws ScriptError if a statement fails, and passes on what a Pulse or the observer throws.
+// Throws ScriptError if a statement fails, and passes on what an InterruptCheck or the observer throws.
 void run(const Program& program, const Environment& environment);
 
 }  // namespace cnum

@@ -20,24 +20,24 @@ CNUM_DEVICE auto rank_key(Real value) {
 }
 
 template <class Real>
-CNUM_DEVICE void run(const Typed<Real, Deal>& call, const Thread& thread) {
+CNUM_DEVICE void run(const Typed<Real, Compact>& call, const Thread& thread) {
   const Index mine = Index{thread.block()} * thread.threads() + thread.index();
   if (mine >= call.runs) return;
-  if (call.dealt == nullptr) {
-    for (int pile = 0; pile < call.piles; ++pile) call.places[pile * call.runs + mine] = 0;
+  if (call.compacted == nullptr) {
+    for (int bucket = 0; bucket < call.buckets; ++bucket) call.places[bucket * call.runs + mine] = 0;
   }
   const auto* image = static_cast<const Real*>(call.image);
-  for (Index item = mine * Deal::kRun; item < (mine + 1) * Deal::kRun && item < call.count; ++item) {
+  for (Index item = mine * Compact::kRun; item < (mine + 1) * Compact::kRun && item < call.count; ++item) {
     Index cell = item;
-    Index pile = 0;
+    Index bucket = 0;
     if (call.list != nullptr) {
       cell = call.list[item];
-      pile = static_cast<Index>(rank_key(image[cell]) >> call.shift) & (call.piles - 1);
+      bucket = static_cast<Index>(rank_key(image[cell]) >> call.shift) & (call.buckets - 1);
     } else if (!(image[cell] > 0)) {
       continue;
     }
-    const Index place = call.places[pile * call.runs + mine]++;
-    if (call.dealt != nullptr) call.dealt[place] = cell;
+    const Index place = call.places[bucket * call.runs + mine]++;
+    if (call.compacted != nullptr) call.compacted[place] = cell;
   }
 }
 

@@ -1,10 +1,10 @@
-#include "vm/learning/judge.h"
+#include "vm/learning/objective.h"
 
 #include <atomic>
 #include <thread>
 
 #include "backends/base/error.h"
-#include "backends/base/pulse.h"
+#include "backends/base/interrupts.h"
 #include "backends/ir/minivm_builder.h"
 
 namespace cnum::learning {
@@ -13,22 +13,22 @@ namespace {
 using minivm::NodeId;
 using minivm::Opcode;
 
-Lesson on_every_rank(Team& team, Lesson lesson) {
+Lesson on_every_rank(Communicator& communicator, Lesson lesson) {
   std::vector<ArrayPtr*> arrays{&lesson.target, &lesson.gene.stepping.mask};
   for (Field* field : {&lesson.gene.input, &lesson.gene.start, &lesson.gene.bias})
     arrays.push_back(std::get_if<ArrayPtr>(field));
   for (ArrayPtr* array : arrays) {
-    if (array != nullptr && *array) *array = team.gather(**array, true);
+    if (array != nullptr && *array) *array = communicator.gather(**array, true);
   }
   return lesson;
 }
 
 }  // namespace
 
-Judge::Judge(Backend& backend, Lesson lesson)
-    : team_(backend.team()),
-      backend_(team_ != nullptr ? team_->alone() : backend),
-      lesson_(team_ != nullptr ? on_every_rank(*team_, std::move(lesson)) : std::move(lesson)) {
+Objective::Objective(Backend& backend, Lesson lesson)
+    : communicator_(backend.communicator()),
+      backend_(communicator_ != nullptr ? communicator_->local() : backend),
+      lesson_(communicator_ != nullptr ? on_every_rank(*communicator_, std::move(lesson)) : std::move(lesson)) {
   minivm::Builder builder;
   const NodeId y = builder.input(0);
   const NodeId miss = builder.apply(Opcode::subtract, y, builder.input(1));
@@ -43,22 +43,22 @@ Judge::Judge(Backend& backend, Lesson lesson)
       backend_.reduce({target->shape(), target->precision(), builder.extract(is_grey), {target}}, Reduction::max) == 0;
 }
 
-Score Judge::score(Backend& backend, const Weights& weights) const {
+Score Objective::score(Backend& backend, const Weights& weights) const {
   Gene gene = lesson_.gene;
   gene.z = weights.z.entries.front();
   gene.feedback = taps_of(weights.feedback);
   gene.control = taps_of(weights.control);
   try {
     const bool saturates = !gene.output;
-    const std::unique_ptr<Evolution> run = backend.start(gene);
+    const std::unique_ptr<Run> run = backend.start(gene);
     constexpr std::int64_t kStretch = 1024;
     std::int64_t steps = lesson_.steps;
     for (; steps > kStretch; steps -= kStretch) {
-      pulse();
+      check_interrupt();
       run->advance(kStretch);
       run->probe(0, 0);  // Makes a back end take the steps that it would only count.
     }
-    const Evolution::Result result = run->finish(steps, saturates);
+    const Run::Result result = run->finish(steps, saturates);
     Map cells{gene.stepping.shape, gene.stepping.precision, squared_error_, {result.output, lesson_.target}};
     const auto count = static_cast<double>(cells.shape.cells());
     const double error = backend.reduce(cells, Reduction::sum) / count;
@@ -72,22 +72,22 @@ Score Judge::score(Backend& backend, const Weights& weights) const {
   }
 }
 
-std::vector<Score> Judge::scores(std::span<const Weights> trials) {
-  const Index first = team_ != nullptr ? team_->rank() : 0;
-  const Index stride = team_ != nullptr ? team_->size() : 1;
+std::vector<Score> Objective::scores(std::span<const Weights> trials) {
+  const Index first = communicator_ != nullptr ? communicator_->rank() : 0;
+  const Index stride = communicator_ != nullptr ? communicator_->size() : 1;
   std::vector<double> numbers(2 * trials.size());
   std::atomic<bool> is_abandoned = false;
   const std::thread::id caller = std::this_thread::get_id();
   backend_.side_by_side((std::ssize(trials) - first + stride - 1) / stride, [&](Backend& backend, Index task) {
     const Index trial = first + task * stride;
     // Only the thread that runs the script learns of Ctrl-C.
-    std::optional<Pulse> helper;
+    std::optional<InterruptCheck> helper;
     if (std::this_thread::get_id() != caller)
       helper.emplace([&] {
         if (is_abandoned) throw Interrupted();
       });
     try {
-      pulse();
+      check_interrupt();
       const auto [error, depth] = score(backend, trials[trial]);
       numbers[2 * trial] = error;
       numbers[2 * trial + 1] = depth;
@@ -96,7 +96,7 @@ std::vector<Score> Judge::scores(std::span<const Weights> trials) {
       throw;
     }
   });
-  if (team_ != nullptr) team_->add_up(numbers);
+  if (communicator_ != nullptr) communicator_->all_reduce(numbers);
   std::vector<Score> all;
   for (std::size_t trial = 0; trial < trials.size(); ++trial)
     all.push_back({numbers[2 * trial], numbers[2 * trial + 1]});

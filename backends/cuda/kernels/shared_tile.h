@@ -42,27 +42,27 @@ struct Extent {
   Span live;   // Those that stand for cells of the image.
 };
 
-// The tile's outputs, with a frame around the live ones. A row is stored with each thread's first column first, then
+// The tile's outputs, with a halo around the live ones. A row is stored with each thread's first column first, then
 // each one's second, and so on: the threads of a warp then always touch consecutive words, and so distinct banks.
 template <class Real, int kRadius, int kCols>
-class Board {
+class SharedTile {
  public:
-  static_assert(kRadius <= kCols, "the frame has room for one thread's columns");
+  static_assert(kRadius <= kCols, "the halo has room for one thread's columns");
 
-  CNUM_DEVICE Board(const Thread& thread, int first_row)
+  CNUM_DEVICE SharedTile(const Thread& thread, int first_row)
       : cells_(static_cast<Real*>(thread.shared())), own_(cells_ + first_row * kPitch + thread.index() % kWarp) {}
 
   // From the thread's first cell.
   CNUM_DEVICE Real& near(int row, int col) const { return own_[offset(row, col)]; }
 
-  // The frame treats the live cells as a whole image. Where the tile ends before the image does, that is wrong, but
+  // The halo treats the live cells as a whole image. Where the tile ends before the image does, that is wrong, but
   // the error moves inward no faster than the halo allows for.
-  CNUM_DEVICE void plan_frame(Boundary::Kind boundary, const Span& rows, const Span& cols, const Thread& thread) {
+  CNUM_DEVICE void plan_halo(Boundary::Kind boundary, const Span& rows, const Span& cols, const Thread& thread) {
     const int length = cols.size() + 2 * kRadius;
     const int above_and_below = 2 * kRadius * length;
-    frame_cells_ = above_and_below + 2 * kRadius * rows.size();
+    halo_cells_ = above_and_below + 2 * kRadius * rows.size();
     const auto beyond = [](int layer, int size) { return layer < kRadius ? layer - kRadius : size + layer - kRadius; };
-    for (int i = thread.index(); i < frame_cells_; i += thread.threads()) {
+    for (int i = thread.index(); i < halo_cells_; i += thread.threads()) {
       const int beside = i - above_and_below;
       const int row = beside < 0 ? beyond(i / length, rows.size()) : beside / (2 * kRadius);
       const int col = beside < 0 ? i % length - kRadius : beyond(beside % (2 * kRadius), cols.size());
@@ -73,8 +73,8 @@ class Board {
     }
   }
 
-  CNUM_DEVICE void fill_frame(const Image& image, const Thread& thread) const {
-    for (int i = thread.index(); i < frame_cells_; i += thread.threads()) {
+  CNUM_DEVICE void fill_halo(const Image& image, const Thread& thread) const {
+    for (int i = thread.index(); i < halo_cells_; i += thread.threads()) {
       const Copy copy = copies()[i];
       cells_[copy.to] = image.boundary == Boundary::Kind::fixed ? image.outside.as<Real>() : cells_[copy.from];
     }
@@ -87,17 +87,17 @@ class Board {
   };
 
   static constexpr int kPitch = TileLayout::kLanes * kCols;
-  static constexpr int kBoardCells = TileLayout{1, kCols}.board_cells(kRadius);
+  static constexpr int kSharedCells = TileLayout{1, kCols}.shared_cells(kRadius);
 
   CNUM_DEVICE static int offset(int row, int col) {
     return (row + kRadius) * kPitch + (col + kCols) % kCols * TileLayout::kLanes + (col + kCols) / kCols;
   }
 
-  CNUM_DEVICE Copy* copies() const { return reinterpret_cast<Copy*>(cells_ + kBoardCells); }
+  CNUM_DEVICE Copy* copies() const { return reinterpret_cast<Copy*>(cells_ + kSharedCells); }
 
   Real* cells_;
   Real* own_;
-  int frame_cells_ = 0;
+  int halo_cells_ = 0;
 };
 
 }  // namespace CNUM_KERNELS

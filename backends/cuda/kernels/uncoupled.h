@@ -8,7 +8,7 @@
 namespace CNUM_KERNELS {
 
 template <class Real>
-struct SoloCell {
+struct UncoupledCell {
   CNUM_DEVICE Real rate(Real at) const { return std::fma(feedback, saturated(at), drive - at); }
 
   template <Method kMethod>
@@ -33,7 +33,7 @@ struct SoloCell {
 
 // Once all of a thread's cells are held, each only relaxes toward a constant, and the remaining steps are one.
 template <Method kMethod, class Real>
-CNUM_DEVICE void take_steps(const Solo& call, SoloCell<Real> (&own)[kCells]) {
+CNUM_DEVICE void take_steps(const Uncoupled& call, UncoupledCell<Real> (&own)[kCells]) {
   constexpr int kStepsBetweenLooks = 8;
   for (std::int64_t left = call.steps; left > 0; left -= kStepsBetweenLooks) {
     bool held = call.gene.holds;
@@ -53,12 +53,12 @@ CNUM_DEVICE void take_steps(const Solo& call, SoloCell<Real> (&own)[kCells]) {
 }
 
 template <class Real>
-CNUM_DEVICE void run_cells(const Solo& call, const Cells& cells) {
+CNUM_DEVICE void run_cells(const Uncoupled& call, const Cells& cells) {
   const GeneArguments& gene = call.gene;
   const auto offset = [&](int k) { return cells.row[k] * gene.image.width + cells.col[k]; };
   Pack<Real> start;
   Pack<Real> drive;
-  SoloCell<Real> own[kCells];
+  UncoupledCell<Real> own[kCells];
   CNUM_UNROLL
   for (int k = 0; k < kCells; ++k) {
     start.at[k] = read<Real>(gene.state, cells.channel, offset(k));
@@ -76,16 +76,16 @@ CNUM_DEVICE void run_cells(const Solo& call, const Cells& cells) {
   CNUM_UNROLL
   for (int k = 0; k < kCells; ++k) {
     if (!cells.real[k]) continue;
-    const SoloCell<Real>& cell = own[k];
+    const UncoupledCell<Real>& cell = own[k];
     give(gene, cells.channel, offset(k), cell.evolves ? cell.x : start.at[k]);
     if (call.whole_drive != nullptr)
       channel_of<Real>(call.whole_drive, gene.image, cells.channel)[offset(k)] = cell.drive;
-    if (gene.question.settled && cell.evolves && is_moving(gene, cell.x, cell.rate(cell.x))) report_moving(gene);
+    if (gene.status.settled && cell.evolves && is_moving(gene, cell.x, cell.rate(cell.x))) report_moving(gene);
   }
 }
 
 template <class Real>
-CNUM_DEVICE void run(const Typed<Real, Solo>& call, const Thread& thread) {
+CNUM_DEVICE void run(const Typed<Real, Uncoupled>& call, const Thread& thread) {
   const Cells cells(call.tiling, thread.block(), thread);
   if (cells.real[0]) run_cells<Real>(call, cells);
 }

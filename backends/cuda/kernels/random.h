@@ -6,7 +6,7 @@
 
 namespace CNUM_KERNELS {
 
-CNUM_DEVICE void run(const Draw& call, const Thread& thread) {
+CNUM_DEVICE void run(const Random& call, const Thread& thread) {
   const Noise& noise = call.noise;
   const Index count = noise.shape.height * noise.shape.width * noise.shape.channels;
   const Index stride = Index{thread.blocks()} * thread.threads();

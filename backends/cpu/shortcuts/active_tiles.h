@@ -9,12 +9,12 @@
 namespace cnum::cpu {
 
 // Which tiles are awake. A tile takes the next step if it holds or reads a cell that was not at rest in this one.
-class Roster {
+class ActiveTiles {
  public:
   using Place = TileGrid::Place;
 
   // All are awake at first.
-  Roster(const TileGrid& grid, const Taps& feedback);
+  ActiveTiles(const TileGrid& grid, const Taps& feedback);
 
   // In reading order.
   std::span<const Place> awake() const { return awake_; }
@@ -45,7 +45,7 @@ class Roster {
   struct {
     Index down;
     Index right;
-  } rim_;
+  } border_;
   std::vector<Reader> readers_;
   std::vector<std::atomic<Status>> status_;
   std::vector<Place> awake_;

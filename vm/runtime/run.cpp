@@ -1,4 +1,4 @@
-#include "vm/runtime/machine.h"
+#include "vm/runtime/run.h"
 
 #include <fmt/format.h>
 
@@ -11,14 +11,14 @@ namespace cnum {
 
 void Interpreter::run() {
   frames_.emplace_back(program_.routines.front());
-  swap_keepsakes();
+  swap_persistent_state();
   try {
     run_to_end();
   } catch (...) {
-    swap_keepsakes();
+    swap_persistent_state();
     throw;
   }
-  swap_keepsakes();
+  swap_persistent_state();
 }
 
 void Interpreter::run_to_end() {
@@ -45,17 +45,17 @@ void Interpreter::run_and_locate_errors() {
   }
 }
 
-void Interpreter::swap_keepsakes() {
-  Keepsakes* keepsakes = environment_.keepsakes;
-  if (keepsakes == nullptr) return;
-  std::swap(seeds_taken_, keepsakes->seeds_taken);
-  std::swap(learned_, keepsakes->learned);
+void Interpreter::swap_persistent_state() {
+  PersistentState* persistent = environment_.persistent;
+  if (persistent == nullptr) return;
+  std::swap(seeds_taken_, persistent->seeds_taken);
+  std::swap(learned_, persistent->learned);
   Frame& script = frames_.front();
   for (std::size_t reg = 0; reg < script.own.size(); ++reg) {
     const std::string& name = script.routine.registers[reg];
-    if (!name.starts_with('.')) std::swap(script.own[reg], keepsakes->registers[name]);
+    if (!name.starts_with('.')) std::swap(script.own[reg], persistent->registers[name]);
   }
-  std::erase_if(keepsakes->registers, [](const auto& entry) { return is_unwritten(entry.second); });
+  std::erase_if(persistent->registers, [](const auto& entry) { return is_unwritten(entry.second); });
 }
 
 std::vector<Location> Interpreter::calls_under_way() const {

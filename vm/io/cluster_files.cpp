@@ -1,4 +1,4 @@
-#include "vm/io/team_files.h"
+#include "vm/io/cluster_files.h"
 
 #include "vm/io/naming.h"
 #include "vm/io/npy.h"
@@ -47,13 +47,14 @@ class PartInFile {
   Index done_ = 0;
 };
 
-ArrayPtr read_in_parts(Team& team, const std::filesystem::path& file, Precision precision, Backend& backend) {
+ArrayPtr read_in_parts(Communicator& communicator, const std::filesystem::path& file, Precision precision,
+                       Backend& backend) {
   InputFile input(file);
   const NpyHeader header = read_npy_header(input);
   ArrayPtr array = backend.allocate(header.shape, precision);
-  const Team::Part part = team.part_of(*array);
+  const Communicator::Part part = communicator.part_of(*array);
   if (!part.cells) return array;
-  const std::unique_ptr<SharedFile> shared = team.open(file, false);
+  const std::unique_ptr<SharedFile> shared = communicator.open(file, false);
   PartInFile place(header, input.position(), part.region);
   read_npy_cells(header, *part.cells, [&](std::span<std::byte> bytes) {
     place.next(bytes, [&](Index offset, std::span<std::byte> stretch) { shared->read_at(offset, stretch); });
@@ -61,10 +62,10 @@ ArrayPtr read_in_parts(Team& team, const std::filesystem::path& file, Precision 
   return array;
 }
 
-void write_part(Team& team, const std::string& draft, const Array& array, Index header_bytes) {
-  const Team::Part part = team.part_of(array);
+void write_part(Communicator& communicator, const std::string& draft, const Array& array, Index header_bytes) {
+  const Communicator::Part part = communicator.part_of(array);
   if (!part.cells) return;
-  const std::unique_ptr<SharedFile> shared = team.open(draft, true);
+  const std::unique_ptr<SharedFile> shared = communicator.open(draft, true);
   PartInFile place({.shape = array.shape(), .item_bytes = cell_bytes(array.precision())}, header_bytes, part.region);
   write_npy_cells(*part.cells, [&](std::span<const std::byte> bytes) {
     place.next(bytes, [&](Index offset, std::span<const std::byte> stretch) { shared->write_at(offset, stretch); });
@@ -72,36 +73,39 @@ void write_part(Team& team, const std::string& draft, const Array& array, Index 
   shared->close();
 }
 
-void write_in_parts(Team& team, const std::filesystem::path& file, const Array& array) {
+void write_in_parts(Communicator& communicator, const std::filesystem::path& file, const Array& array) {
   const std::string header = npy_header_for(array.shape(), array.precision());
   std::optional<OutputFile> output;
-  if (team.leads()) output.emplace(file).write(header);
-  write_part(team, team.tell(output ? output->draft().string() : "", 0), array, std::ssize(header));
-  team.meet();
+  if (communicator.is_root()) output.emplace(file).write(header);
+  write_part(communicator, communicator.broadcast(output ? output->draft().string() : "", 0), array,
+             std::ssize(header));
+  communicator.barrier();
   if (output) output->commit();
 }
 
 // As the first rank sees it. A pipe or a device has no places to write at.
-bool goes_in_parts(Team& team, const std::filesystem::path& file) {
-  return kind_of(file) == FileKind::npy && team.tell_value(team.leads() && is_replaceable(file));
+bool goes_in_parts(Communicator& communicator, const std::filesystem::path& file) {
+  return kind_of(file) == FileKind::npy && communicator.broadcast_value(communicator.is_root() && is_replaceable(file));
 }
 
 }  // namespace
 
-ArrayPtr read_array(Team& team, const std::filesystem::path& file, const ReadOptions& options, Backend& backend) {
-  if (!goes_in_parts(team, file))
-    return team.split(team.leads() ? read_array(file, options, team.alone()) : nullptr, 0);
-  return naming_the_file("read", file, [&] { return read_in_parts(team, file, options.precision, backend); });
+ArrayPtr read_array(Communicator& communicator, const std::filesystem::path& file, const ReadOptions& options,
+                    Backend& backend) {
+  if (!goes_in_parts(communicator, file))
+    return communicator.split(communicator.is_root() ? read_array(file, options, communicator.local()) : nullptr, 0);
+  return naming_the_file("read", file, [&] { return read_in_parts(communicator, file, options.precision, backend); });
 }
 
-void write_array(Team& team, const std::filesystem::path& file, const Array& array, const WriteOptions& options) {
-  if (!goes_in_parts(team, file)) {
-    if (const ArrayPtr whole = team.gather(array, false)) write_array(file, *whole, options);
+void write_array(Communicator& communicator, const std::filesystem::path& file, const Array& array,
+                 const WriteOptions& options) {
+  if (!goes_in_parts(communicator, file)) {
+    if (const ArrayPtr whole = communicator.gather(array, false)) write_array(file, *whole, options);
     return;
   }
   naming_the_file("write", file, [&] {
     check_options(FileKind::npy, options);
-    write_in_parts(team, file, array);
+    write_in_parts(communicator, file, array);
   });
 }
 
