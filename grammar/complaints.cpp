@@ -1,6 +1,7 @@
 #include "grammar/complaints.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <utf8.h>
 
 #include <array>

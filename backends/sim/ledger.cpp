@@ -1,6 +1,6 @@
 #include "backends/sim/ledger.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,5 +1,6 @@
 // Prints the tables of docs/performance.md. Arguments choose among them: peers, variants, shortcuts, sizes, convnet.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <hwy/targets.h>
 
 #include <random>

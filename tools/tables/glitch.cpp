@@ -1,5 +1,5 @@
 // Tables 1 and 2 of Pout and Duller: an 11 x 11 Laplacian on 512 x 512 pixels of 8 bits.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,5 +1,5 @@
 // Tables 3.1 to 3.5 of Paksoy's thesis (1992): two patterns of N cells, and two passes of recall.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

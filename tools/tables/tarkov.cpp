@@ -1,5 +1,6 @@
 // Tables 1 and 2 of Tarkov, "Mapping a neural network onto a distributed image processing system".
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 

@@ -2,6 +2,7 @@
 
 #include <cnum/cnum.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

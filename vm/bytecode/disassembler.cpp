@@ -1,6 +1,7 @@
 #include "vm/bytecode/disassembler.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

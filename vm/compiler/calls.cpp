@@ -1,5 +1,6 @@
 // Statements that call something: operands and options are matched with a declaration.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "vm/compiler/compiler.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "vm/compiler/compilation.h"
 #include "vm/compiler/remembered.h"

@@ -1,6 +1,7 @@
 #include "vm/compiler/tem.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "vm/instructions/instruction.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "vm/onnx/network.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/base/error.h"
 #include "vm/instructions/call.h"

@@ -1,6 +1,6 @@
 #include "vm/io/files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,7 +1,7 @@
 // What all kinds of file share.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <new>

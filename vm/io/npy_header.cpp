@@ -1,6 +1,7 @@
 #include "vm/io/npy_header.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "vm/io/table_rows.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

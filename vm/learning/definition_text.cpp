@@ -1,6 +1,7 @@
 #include "vm/learning/definition_text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cctype>
 

@@ -1,6 +1,6 @@
 #include "vm/onnx/lowering.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

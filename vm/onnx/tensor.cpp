@@ -1,6 +1,6 @@
 #include "vm/onnx/tensor.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,7 @@
 #include "vm/values/printing.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 // GLiTCH (Pout and Duller): a chain of 1-bit PEs with content-addressable memory. Its convolutions are the paper's two
 // methods. The paper gives no instruction times, so two averages are fitted to its tables.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,7 @@
 // Tarkov's multicomputer: whole computers on a torus of any dimension. An operation takes `to` seconds, an item on a
 // link `tw`, and nothing else costs anything. Its products are the paper's two ways to distribute a layer.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,5 +1,5 @@
 // Paksoy's programs for Hopfield memories. They form and use the whole matrix of weights, as the thesis does.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/sim/programs/products.h"
 #include "backends/sim/tiles.h"

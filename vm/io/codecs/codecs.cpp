@@ -1,5 +1,5 @@
 // The module's entry points.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

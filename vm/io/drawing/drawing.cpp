@@ -1,6 +1,6 @@
 #include "vm/io/drawing/drawing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,5 @@
 // The module that reads and writes video, through OpenCV and FFmpeg.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <filesystem>

@@ -1,5 +1,5 @@
 // Operators that work cell by cell. Each is spelled out in MiniVM's functions, which are fused later.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/base/error.h"
 #include "vm/onnx/operators/operators.h"

@@ -1,5 +1,5 @@
 // Operators that move cells and compute nothing.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

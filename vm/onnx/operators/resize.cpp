@@ -1,5 +1,5 @@
 // Resize and its forerunner Upsample, one axis after another.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

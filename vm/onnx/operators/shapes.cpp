@@ -1,5 +1,5 @@
 // Operators that leave no task: constants, and other names and sides for the same cells.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Operators that sum along axes: reductions, normalisations and matrix products.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

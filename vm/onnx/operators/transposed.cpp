@@ -1,7 +1,7 @@
 // ConvTranspose. Tap k takes input cell i to output cell i * stride + k * dilation, so the outputs of one remainder
 // modulo the stride meet only some taps. Each such phase is a plain convolution with those taps, and the results are
 // interleaved. No zeros are inserted, and so none is multiplied.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

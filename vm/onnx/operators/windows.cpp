@@ -1,7 +1,7 @@
 // Convolution and pooling.
 #include "vm/onnx/operators/windows.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

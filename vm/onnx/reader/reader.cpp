@@ -1,5 +1,5 @@
 // The module that turns protobuf's messages into a Model.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <onnx/onnx_pb.h>
 
 #include <algorithm>
