@@ -133,7 +133,9 @@ void add_input(const ::onnx::ValueInfoProto& proto, Model& model) {
 template <class Message>
 bool parse(std::string_view bytes, Message& message) {
   if (bytes.empty()) throw Error("the file is empty");
+#if GOOGLE_PROTOBUF_VERSION < 4022000  // Later versions have no silencer.
   const google::protobuf::LogSilencer silencer;
+#endif
   return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
 }
 
