@@ -1,7 +1,6 @@
 # Looks for nvcc. Sets CNUM_HAS_NVCC, and CNUM_NVCC_OPTIONS for the kernels.
 
 option(CNUM_CUDA "Compile the CUDA kernels if nvcc is found" ON)
-option(CNUM_CUDA_SPILLS "Let a kernel spill registers, which is slow, and not fail the build" OFF)
 
 set(CNUM_HAS_NVCC OFF)
 # The sanitizers see nothing of a GPU, and their address space gets in the driver's way.
@@ -16,6 +15,7 @@ if(NOT CMAKE_CUDA_COMPILER)
 endif()
 
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 enable_language(CUDA)
 if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
   message(WARNING "nvcc ${CMAKE_CUDA_COMPILER_VERSION} has no C++20, so there will be no cuda back end")
@@ -31,11 +31,8 @@ set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 # for later cards. The code for 8.0 also runs on 8.6 and 8.9.
 set(CMAKE_CUDA_ARCHITECTURES OFF)
 set(CMAKE_CUDA_FLAGS_RELEASE "-O2 -DNDEBUG")
-set(CNUM_NVCC_OPTIONS --expt-relaxed-constexpr --fmad=false
+set(CNUM_NVCC_OPTIONS --expt-relaxed-constexpr --fmad=false -Xptxas=--warn-on-spills
   --gpu-architecture=compute_75 --gpu-code=sm_75,sm_80,sm_90,compute_75)
-if(NOT CNUM_CUDA_SPILLS)
-  list(APPEND CNUM_NVCC_OPTIONS -Xptxas=--warn-on-spills,--warning-as-error)
-endif()
 if(CNUM_WERROR)
-  list(APPEND CNUM_NVCC_OPTIONS --Werror=all-warnings)
+  list(APPEND CNUM_NVCC_OPTIONS --Werror=all-warnings -Xptxas=--warning-as-error)
 endif()

@@ -47,6 +47,7 @@ function(cnum_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "LOADED_BY" "SOURCES;LIBRARIES")
   add_library(${name} MODULE ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
+  target_link_options(${name} PRIVATE LINKER:--no-undefined)  # Or a missing function shows only when it is called.
   cnum_warnings(${name})
   add_dependencies(${arg_LOADED_BY} ${name})
   set_property(GLOBAL APPEND PROPERTY CNUM_MODULES ${name})

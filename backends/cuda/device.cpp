@@ -2,6 +2,8 @@
 
 #include "backends/base/error.h"
 #include "backends/base/interrupts.h"
+#include "backends/base/module.h"
+#include "backends/cuda/emulator/emulator.h"
 
 namespace cnum::cuda {
 namespace {
@@ -26,6 +28,12 @@ void Device::launch(const Launch& shape, const Call& call) {
   check_range("bytes of shared memory", static_cast<Index>(shape.shared_bytes), 0, kMaxSharedBytes);
   check_interrupt();
   start(shape, call);
+}
+
+std::shared_ptr<Device> open_gpu() { return std::shared_ptr<Device>(CNUM_IN_MODULE("cnum_gpu", cnum_open_gpu)()); }
+
+std::shared_ptr<Emulator> make_emulator(const EmulatorOptions& options) {
+  return std::shared_ptr<Emulator>(CNUM_IN_MODULE("cnum_emulator", cnum_make_emulator)(options));
 }
 
 }  // namespace cnum::cuda

@@ -61,10 +61,14 @@ class Device {
   virtual void synchronize() = 0;
 
  private:
+  // Each device lies in a module, whose own copy of check_interrupt() would do nothing. So launch() makes that check.
   virtual void start(const Launch& shape, const Call& call) = 0;
 };
 
 // The first GPU. Throws Error, saying why, if there is none to use.
 std::shared_ptr<Device> open_gpu();
+
+// What open_gpu() calls in the module that holds the kernels and the CUDA runtime. The caller owns the result.
+extern "C" __attribute__((visibility("default"))) Device* cnum_open_gpu();
 
 }  // namespace cnum::cuda

@@ -53,6 +53,7 @@ std::vector<Subject> make_subjects() {
     all.push_back({"cuda", make_cuda_backend(cuda::open_gpu())});
   } catch (const Error& error) {
     std::cout << "skipped on cuda: " << error.what() << '\n';
+    if (all.empty()) std::exit(EXIT_FAILURE);  // With no subject, every case would pass.
   }
   return all;
 }

@@ -36,7 +36,7 @@ std::vector<Listing> listings_in(const std::filesystem::path& page) {
 }  // namespace
 
 TEST_CASE("each cdo listing runs, and prints the text listing that follows it" * doctest::skip(kSanitized)) {
-  const std::filesystem::path root = CNUM_SOURCE_DIR;
+  const std::filesystem::path root = source_root();
   std::vector<std::filesystem::path> pages{root / "README.md"};
   for (const auto& entry : std::filesystem::directory_iterator(root / "docs")) {
     if (entry.is_regular_file()) pages.push_back(entry.path());

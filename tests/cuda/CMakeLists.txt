@@ -1,12 +1,18 @@
-target_sources(differential_test PRIVATE kernel_test.cpp)
-cnum_test(cuda_test SOURCES emulator_test.cpp traffic_test.cpp
-  LIBRARIES cnum_command cnum_cuda_emulator cnum_gpu_timing cnum_ref)
+cnum_test(cuda_test SOURCES emulator_test.cpp traffic_test.cpp LIBRARIES cnum_command cnum_cuda cnum_gpu_timing cnum_ref)
+
+add_test(NAME cuda_modules_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/modules_test.sh $<TARGET_FILE:cnum>
+  $<TARGET_FILE:cnum_library> $<$<BOOL:${CNUM_PYTHON}>:$<TARGET_FILE:cnum_python>> COMMAND_EXPAND_LISTS)
 
 if(CNUM_HAS_NVCC)
-  add_subdirectory(bare)
-  if(NOT CNUM_CUDA_SPILLS)
-    add_test(NAME spills_fail_the_build
-      COMMAND ${CMAKE_CUDA_COMPILER} ${CNUM_NVCC_OPTIONS} -c ${CMAKE_CURRENT_SOURCE_DIR}/spills.cu)
-    set_tests_properties(spills_fail_the_build PROPERTIES PASS_REGULAR_EXPRESSION "error +: Registers are spilled")
+  set(severity warning)
+  if(CNUM_WERROR)
+    set(severity error)
   endif()
+  add_test(NAME spills_are_reported
+    COMMAND ${CMAKE_CUDA_COMPILER} ${CNUM_NVCC_OPTIONS} -c ${CMAKE_CURRENT_SOURCE_DIR}/spills.cu)
+  set_tests_properties(spills_are_reported PROPERTIES PASS_REGULAR_EXPRESSION "${severity} *: Registers are spilled")
+
+  # Building it too would compile the kernels and the differential test a second time.
+  add_test(NAME gpu_check_configures COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B gpu-check -G ${CMAKE_GENERATOR}
+    -DCNUM_GPU_ONLY=ON -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER})
 endif()

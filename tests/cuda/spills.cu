@@ -1,4 +1,4 @@
-// Must not compile with the kernels' options: it keeps 96 values, and has 64 registers.
+// The kernels' options must make nvcc complain of this: it keeps 96 values, and has 64 registers.
 __global__ void __launch_bounds__(1024, 1) crowded(float* cells, int rounds) {
   constexpr int kCount = 96;
   float values[kCount];

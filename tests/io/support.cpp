@@ -7,14 +7,15 @@
 
 #include "backends/base/error.h"
 #include "backends/ref/ref.h"
+#include "tests/support/source_root.h"
 #include "vm/io/descriptor.h"
 
 namespace cnum::test {
 namespace {
 
 void run_fixtures_script(const std::string& verb, const Path& folder) {
-  const std::string command =
-      "'" CNUM_PYTHON "' -B '" CNUM_SOURCE_DIR "/tests/io/fixtures.py' " + verb + " '" + folder.string() + "'";
+  const Path script = source_root() / "tests/io/fixtures.py";
+  const std::string command = "'" CNUM_PYTHON "' -B '" + script.string() + "' " + verb + " '" + folder.string() + "'";
   REQUIRE_MESSAGE(std::system(command.c_str()) == 0, "this needs NumPy and PIL: ", command);
 }
 

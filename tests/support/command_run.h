@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tests/support/scratch_folder.h"
+#include "tests/support/source_root.h"
 #include "tools/cnum/command.h"
 
 namespace cnum::test {
@@ -22,7 +23,7 @@ class Workplace : public ScratchFolder {
  public:
   Workplace() {
     for (const char* name : {"cdo-scripts", "tests"}) {
-      std::filesystem::create_directory_symlink(std::filesystem::path(CNUM_SOURCE_DIR) / name, path() / name);
+      std::filesystem::create_directory_symlink(source_root() / name, path() / name);
     }
     std::filesystem::current_path(path());
   }
@@ -47,9 +48,9 @@ inline Outcome cnum(const std::vector<std::string>& words) {
 inline std::vector<std::string> scripts_under(const std::string& folder) {
   namespace fs = std::filesystem;
   std::vector<std::string> scripts;
-  for (const auto& entry : fs::recursive_directory_iterator(fs::path(CNUM_SOURCE_DIR) / folder)) {
+  for (const auto& entry : fs::recursive_directory_iterator(source_root() / folder)) {
     if (entry.path().extension() != ".cdo" || entry.path().parent_path().filename() == "included") continue;
-    scripts.push_back(entry.path().lexically_relative(CNUM_SOURCE_DIR).string());
+    scripts.push_back(entry.path().lexically_relative(source_root()).string());
   }
   std::sort(scripts.begin(), scripts.end());
   return scripts;

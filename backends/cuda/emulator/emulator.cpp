@@ -146,8 +146,6 @@ class FiberEmulator final : public Emulator {
 
 }  // namespace
 
-std::shared_ptr<Emulator> make_emulator(const EmulatorOptions& options) {
-  return std::make_shared<FiberEmulator>(options);
-}
+Emulator* cnum_make_emulator(const EmulatorOptions& options) { return new FiberEmulator(options); }
 
 }  // namespace cnum::cuda

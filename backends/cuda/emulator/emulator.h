@@ -36,4 +36,7 @@ class Emulator : public Device {
 
 std::shared_ptr<Emulator> make_emulator(const EmulatorOptions& options = {});
 
+// What make_emulator() calls in the emulator's module. The caller owns the result.
+extern "C" __attribute__((visibility("default"))) Emulator* cnum_make_emulator(const EmulatorOptions& options);
+
 }  // namespace cnum::cuda

@@ -2,6 +2,6 @@
 #include "backends/base/error.h"
 #include "backends/cuda/device.h"
 
-std::shared_ptr<cnum::cuda::Device> cnum::cuda::open_gpu() {
+cnum::cuda::Device* cnum::cuda::cnum_open_gpu() {
   throw Error("this cnum was built without CUDA, which needs nvcc 12 or later and no sanitizers; use -b mc");
 }

@@ -97,7 +97,7 @@ class Gpu final : public Device {
 
 }  // namespace
 
-std::shared_ptr<Device> open_gpu() {
+Device* cnum_open_gpu() {
   int driver = 0;
   require(cudaDriverGetVersion(&driver), "the NVIDIA driver does not answer");
   if (driver == 0) refuse("no NVIDIA driver is installed");
@@ -107,7 +107,7 @@ std::shared_ptr<Device> open_gpu() {
   require(cudaGetDeviceProperties(&card, 0), "the NVIDIA driver offers no GPU");
   cudaFuncAttributes attributes{};
   require(cudaFuncGetAttributes(&attributes, kernel<Fold>), std::string("its kernels do not load on ") + card.name);
-  return std::make_shared<Gpu>(card);
+  return new Gpu(card);
 }
 
 }  // namespace cnum::cuda
