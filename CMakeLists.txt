@@ -4,6 +4,7 @@ project(cnum VERSION 0.1.0 LANGUAGES CXX)
 option(CNUM_TESTS "Build the tests" ON)
 option(CNUM_WERROR "Treat warnings in the source as errors" OFF)
 option(CNUM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(CNUM_SANITIZE_THREADS "Build threads_test with ThreadSanitizer" OFF)
 option(CNUM_PYTHON "Build the Python module" OFF)
 option(CNUM_GPU_ONLY "Build only what tools/gpu-check runs" OFF)
 

@@ -23,7 +23,13 @@ include_directories(${PROJECT_SOURCE_DIR})
 # A multiply and an add fuse only where the code says so: expressions then round alike on every back end.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 
-if(CNUM_SANITIZE)
+# A unity file includes its sources by their whole paths. Keeping those out of __FILE__ lets checkouts share a cache.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=>)
+
+if(CNUM_SANITIZE_THREADS)
+  # Only this machine's own SIMD target is compiled, as all are scheduled alike.
+  set(CMAKE_CXX_FLAGS_RELEASE "-Og -g1 -fsanitize=thread -march=native -DHWY_COMPILE_ONLY_STATIC")
+elseif(CNUM_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-Og -D_GLIBCXX_ASSERTIONS")
   # UBSan's checks on every pointer, and ASan's in line, would triple the time to compile.
   string(APPEND CMAKE_CXX_FLAGS " -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"

@@ -22,3 +22,8 @@ if(CNUM_SANITIZE)
   string(APPEND unused_targets "|HWY_AVX3|HWY_SSE4")
 endif()
 target_compile_definitions(cnum_cpu PUBLIC "HWY_DISABLED_TARGETS=(${unused_targets})")
+
+# ThreadSanitizer would see the half of TBB that is in headers without the half that orders it, and report races there.
+if(CNUM_SANITIZE_THREADS)
+  set_source_files_properties(workers.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+endif()
