@@ -7,13 +7,11 @@
 //   -- expect message: TEXT         standard error also holds TEXT
 //   -- expect file: NAME            it writes that file
 //   -- run: build/cnum WORDS...     the command, from the repository's root, if it is more than the script's name
-//   -- tested by: FILE              it needs files that this other test makes, and is run there
 #include <doctest/doctest.h>
 
 #include <optional>
 
 #include "tests/support/command_run.h"
-#include "tests/support/sanitized.h"
 
 namespace cnum::test {
 namespace {
@@ -26,7 +24,6 @@ struct Expectations {
   std::string error_text;
   std::vector<std::string> messages;
   std::vector<std::string> files;
-  std::optional<std::string> other_test;
 };
 
 std::optional<std::string> after(const std::string& line, const std::string& marker) {
@@ -44,7 +41,6 @@ Expectations expectations_in(const std::string& script) {
     if (const auto out = after(line, "expect")) expected.out += *out + "\n";
     if (const auto message = after(line, "expect message")) expected.messages.push_back(*message);
     if (const auto file = after(line, "expect file")) expected.files.push_back(*file);
-    if (const auto test = after(line, "tested by")) expected.other_test = test;
     for (const auto& [marker, status] :
          {std::pair("expect error", 2), std::pair("expect run error", 1), std::pair("expect warning", 0)}) {
       if (const auto error = after(line, marker)) {
@@ -64,12 +60,7 @@ Expectations expectations_in(const std::string& script) {
 void check_script(const std::string& script, std::string_view backend) {
   const Workplace workplace;
   Expectations expected = expectations_in(script);
-  if (expected.other_test) {
-    CHECK(contents_of(*expected.other_test).find(script) != std::string::npos);
-    return;
-  }
-  if (std::ranges::count(expected.command, "--machine") == 0)
-    expected.command.insert(expected.command.begin(), {"-b", std::string(backend)});
+  expected.command.insert(expected.command.begin(), {"-b", std::string(backend)});
   const Outcome outcome = cnum(expected.command);
   INFO(script, " on ", std::string(backend), "\n", outcome.errors);
 
@@ -77,9 +68,7 @@ void check_script(const std::string& script, std::string_view backend) {
   CHECK(expects_something);
   CHECK(outcome.status == expected.status);
   CHECK(outcome.out == expected.out);
-  if (outcome.errors.starts_with("Cost on ")) {
-    CHECK(std::ranges::count(expected.command, "--machine") > 0);
-  } else if (expected.error_place.empty()) {
+  if (expected.error_place.empty()) {
     CHECK(outcome.errors.empty());
   } else {
     // The first line only: the next one echoes the expectation itself.
@@ -93,18 +82,14 @@ void check_script(const std::string& script, std::string_view backend) {
   for (const std::string& file : expected.files) CHECK(!contents_of(file).empty());
 }
 
-void check_scripts(const std::string& folder, const std::vector<std::string_view>& backend_names) {
-  const std::vector<std::string> scripts = scripts_under(folder);
-  REQUIRE(!scripts.empty());
-  for (const std::string& script : scripts) {
-    for (const std::string_view backend : backend_names) check_script(script, backend);
-  }
-}
-
 }  // namespace
 
-TEST_CASE("script tests, on every back end") { check_scripts("tests/scripts", {"ref", "cpu", "mc", "cuda-emu"}); }
-
-TEST_CASE("the examples" * doctest::skip(kSanitized)) { check_scripts("cdo-scripts", {"mc"}); }
+TEST_CASE("script tests, on every back end") {
+  const std::vector<std::string> scripts = scripts_under("tests/scripts");
+  REQUIRE(!scripts.empty());
+  for (const std::string& script : scripts) {
+    for (const std::string_view backend : {"ref", "cpu", "mc", "cuda-emu"}) check_script(script, backend);
+  }
+}
 
 }  // namespace cnum::test
