@@ -25,7 +25,9 @@ constexpr std::array kBackends{
     BackendEntry{"cpu", "SIMD on one thread", [](const BackendOptions&) { return make_cpu_backend(); }},
     BackendEntry{"cuda", "an NVIDIA GPU", [](const BackendOptions&) { return make_cuda_backend(cuda::open_gpu()); }},
     BackendEntry{"mpi", "the ranks of mpirun, each on one thread",
-                 [](const BackendOptions& options) { return make_mpi_backend(std::max(options.threads, 1)); }},
+                 [](const BackendOptions& options) {
+                   return make_mpi_backend(options.threads > 1 ? make_mc(options) : make_cpu_backend());
+                 }},
     BackendEntry{"sim", "as mc, and says what it would cost on --machine", make_sim},
     BackendEntry{"cuda-emu", "the GPU's kernels on the CPU, slowly, for tests",
                  [](const BackendOptions&) { return make_cuda_backend(cuda::make_emulator()); }},

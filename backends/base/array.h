@@ -60,6 +60,9 @@ class Array {
 };
 
 using ArrayPtr = std::shared_ptr<const Array>;
+using Arrays = std::vector<ArrayPtr>;
+// Where an operation keeps its arrays, so that they can be replaced by copies on another back end. One may hold null.
+using ArraySlots = std::vector<ArrayPtr*>;
 
 // Array::read and Array::write through doubles, for small amounts.
 std::vector<double> read_cells(const Array& array, const Region& region);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 
 #include "backends/base/shape.h"
 
@@ -11,6 +12,12 @@ struct Boundary {
   enum class Kind : std::uint8_t { fixed, zeroflux, periodic };
   Kind kind = Kind::fixed;
   double value = 0;  // Of every outside cell, when fixed.
+
+  // Whether sat() of an image has the same boundary as the image.
+  bool survives_sat() const { return kind != Kind::fixed || (value >= -1 && value <= 1); }
+  bool operator==(const Boundary& other) const {
+    return kind == other.kind && std::bit_cast<std::uint64_t>(value) == std::bit_cast<std::uint64_t>(other.value);
+  }
 };
 
 inline constexpr Index kOutside = -1;

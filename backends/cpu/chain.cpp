@@ -3,27 +3,25 @@
 #include <algorithm>
 
 namespace cnum::cpu {
-namespace {
 
-// Null unless the clusters are those of a gene's step that has a loop of its own.
+// Empty unless the clusters are those of a gene's step that has a loop of its own.
 template <class Cell>
-typename Kernels<Cell>::Loop step_loop_for(const Kernels<Cell>& kernels, std::span<const TapCluster> clusters) {
-  if (clusters.size() < 2 || !clusters[0].is_own_cell()) return nullptr;
+auto Chain<Cell>::step_loop_for(std::span<const TapCluster> clusters) const -> StepLoop {
+  if (clusters.size() < 2 || !clusters[0].is_own_cell()) return {};
   const std::span<const TapCluster> feedback = clusters.subspan(1);
   const bool has_twins = feedback.size() == 3;
   bool is_wide = has_twins || feedback.size() == 5;
   for (int right = -2; const TapCluster& cluster : feedback) {
-    if (!cluster.saturated || cluster.value != clusters[0].value) return nullptr;
+    if (!cluster.saturated || cluster.value != clusters[0].value) return {};
     is_wide &= cluster.rows == 5 && cluster.down == -2 && cluster.right == right &&
                cluster.across == (has_twins ? -2 * right : 0);
     ++right;
   }
-  if (is_wide) return has_twins ? kernels.run_wide_twins_step : kernels.run_wide_step;
-  if (feedback.size() > 1 || feedback[0].pattern < Pattern::cross) return nullptr;
-  return feedback[0].pattern == Pattern::cross ? kernels.run_cross_step : kernels.run_square_step;
+  if (is_wide) return {has_twins ? kernels_->run_wide_twins_step : kernels_->run_wide_step, "folded-5x5"};
+  if (feedback.size() > 1 || feedback[0].pattern < Pattern::cross) return {};
+  if (feedback[0].pattern == Pattern::cross) return {kernels_->run_cross_step, "folded-cross"};
+  return {kernels_->run_square_step, "folded-3x3"};
 }
-
-}  // namespace
 
 template <class Cell>
 struct Chain<Cell>::Source {
@@ -40,8 +38,17 @@ Chain<Cell>::Chain(const Kernels<Cell>& kernels, bool by_rows) : kernels_(&kerne
 }
 
 template <class Cell>
-Link<Cell>& Chain<Cell>::add_link(typename Link<Cell>::Code code) {
+Link<Cell>& Chain<Cell>::add_link(typename Link<Cell>::Code code, std::span<const ParameterId> weights) {
+  for (std::size_t place = 0; place < weights.size(); ++place) {
+    if (weights[place] != kZeroWeight) weights_.push_back({links_.size() - 1, place, weights[place]});
+  }
   return *links_.insert(links_.end() - 1, {code});
+}
+
+template <class Cell>
+void Chain<Cell>::set_weights(Parameters parameters) {
+  for (const auto& [link, place, number] : weights_)
+    links_[link].weights[place] = static_cast<Cell>(number_of(number, parameters));
 }
 
 // Sets an operand of the newest link.
@@ -61,19 +68,17 @@ void Chain<Cell>::append_sum(const Source& source, const Instruction& instructio
   const std::vector<TapCluster>& clusters = source.routine.sums[instruction.index];
   const Value addend = instruction.operands[0];
   if (instruction.held != kNone && instruction.held != addend) {
-    add_link(kernels_->scale_onto).weights[0] = static_cast<Cell>(clusters.front().weights[0]);
+    add_link(kernels_->scale_onto, clusters.front().weights);
     return bind(source, 0, addend);
   }
   if (addend == kNone) {
-    add_link(kernels_->fill).weights[0] = static_cast<Cell>(instruction.number);
+    add_link(kernels_->fill, {&instruction.number, 1});
   } else if (instruction.held == kNone) {
     add_link(kernels_->load);
     bind(source, 0, addend);
   }
   for (const TapCluster& cluster : clusters) {
-    Link<Cell>& link = add_link(kernels_->weigh(cluster.pattern, cluster.rows, cluster.saturated));
-    link.twin = cluster.across;
-    std::ranges::copy(cluster.weights, link.weights.begin());
+    add_link(kernels_->weigh(cluster.pattern, cluster.rows, cluster.saturated), cluster.weights).twin = cluster.across;
     bind(source, 0, cluster.value, cluster.down, cluster.right);
   }
 }
@@ -104,10 +109,10 @@ void Chain<Cell>::append(const Routine& routine, Value id, std::span<const View<
     add_link(kernels_->store);
     bind(source, 0, id);
   }
-  step_loop_ = nullptr;
+  step_loop_ = {};
   if (!is_first || instruction.action != Action::sum || instruction.operands[0] == kNone) return;
   const std::vector<TapCluster>& clusters = routine.sums[instruction.index];
-  if (bindings_.size() == clusters.size() + 2) step_loop_ = step_loop_for(*kernels_, clusters);
+  if (bindings_.size() == clusters.size() + 2) step_loop_ = step_loop_for(clusters);
 }
 
 template <class Cell>
@@ -118,7 +123,7 @@ void Chain<Cell>::aim(std::span<const View<Cell>> values) {
     links_[link].operands[operand].cells = values[value].moved(down, right);
     at_step_pitch &= values[value].pitch * sizeof(Cell) == kStepPitchBytes;
   }
-  loop_ = step_loop_ != nullptr && at_step_pitch ? step_loop_ : kernels_->run;
+  loop_ = step_loop_.loop != nullptr && at_step_pitch && !by_rows_ ? step_loop_.loop : kernels_->run;
 }
 
 // Each row is seen as a matrix that is one group wide.

@@ -17,6 +17,10 @@ class Chain {
   // `values` has the views of the routine's constants and temporaries.
   void append(const Routine& routine, Value id, std::span<const View<Cell>> values);
 
+  void set_weights(Parameters parameters);
+  // The name of the loop of its own that whole groups take, as it is aimed; empty if there is none.
+  std::string_view loop_name() const { return loop_ == step_loop_.loop ? step_loop_.name : ""; }
+
   // Says where the values are. They all start at the cell from which run() counts, and must stay until the last run().
   void aim(std::span<const View<Cell>> values);
 
@@ -36,9 +40,22 @@ class Chain {
     int right;
   };
 
+  struct WeightBinding {
+    std::size_t link;
+    std::size_t place;
+    ParameterId number;
+  };
+
+  struct StepLoop {
+    typename Kernels<Cell>::Loop loop = nullptr;
+    std::string_view name;
+  };
+
   struct Source;
 
-  Link<Cell>& add_link(typename Link<Cell>::Code code);
+  StepLoop step_loop_for(std::span<const TapCluster> clusters) const;
+
+  Link<Cell>& add_link(typename Link<Cell>::Code code, std::span<const ParameterId> weights = {});
   void bind(const Source& source, int operand, Value value, int down = 0, int right = 0);
   void append_sum(const Source& source, const Instruction& instruction);
   void append_function(const Source& source, const Instruction& instruction);
@@ -48,8 +65,9 @@ class Chain {
   bool by_rows_;
   std::vector<Link<Cell>> links_;  // The last is a stop.
   std::vector<Binding> bindings_;
-  typename Kernels<Cell>::Loop step_loop_ = nullptr;  // If the chain is a gene's step alone.
-  typename Kernels<Cell>::Loop loop_ = nullptr;       // The quickest for these values and whole groups.
+  std::vector<WeightBinding> weights_;
+  StepLoop step_loop_;                           // If the chain is a gene's step alone.
+  typename Kernels<Cell>::Loop loop_ = nullptr;  // The quickest for these values and whole groups.
   std::span<const View<Cell>> values_;
 };
 

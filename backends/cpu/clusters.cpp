@@ -1,17 +1,17 @@
 #include "backends/cpu/clusters.h"
 
 #include <algorithm>
-#include <cfloat>
-#include <cmath>
+#include <optional>
 #include <tuple>
 
 namespace cnum::cpu {
 namespace {
 
 // A saturated value is finite, so a window may weigh it with zeros where that is quicker than more links.
-std::optional<TapCluster> window_of(TapCluster window, const Taps& taps) {
+std::optional<TapCluster> window_of(TapCluster window, const minivm::Stencil& taps) {
   if (reach_of(taps) != Margin{1, 1, 1, 1}) return std::nullopt;
-  const bool has_corner = std::ranges::any_of(taps, [](const Tap& tap) { return tap.down != 0 && tap.right != 0; });
+  const bool has_corner =
+      std::ranges::any_of(taps, [](const minivm::Weight& tap) { return tap.down != 0 && tap.right != 0; });
   const std::size_t full = has_corner ? 9 : 5;
   const std::size_t fewest = has_corner ? 6 : 4;
   if (taps.size() < (window.saturated ? fewest : full)) return std::nullopt;
@@ -19,28 +19,28 @@ std::optional<TapCluster> window_of(TapCluster window, const Taps& taps) {
   window.rows = 3;
   window.across = 2;
   window.pattern = has_corner ? Pattern::square : Pattern::cross;
-  for (const Tap& tap : taps) window.weights[3 * (tap.right + 1) + tap.down + 1] = tap.weight;
+  for (const minivm::Weight& tap : taps) window.weights[3 * (tap.right + 1) + tap.down + 1] = tap.parameter;
   return window;
 }
 
-std::vector<TapCluster> columns_of(const TapCluster& blank, Taps taps, int most_rows) {
-  std::ranges::sort(taps, {}, [](const Tap& tap) { return std::pair(tap.right, tap.down); });
+std::vector<TapCluster> columns_of(const TapCluster& blank, minivm::Stencil taps, int most_rows) {
+  std::ranges::sort(taps, {}, [](const minivm::Weight& tap) { return std::pair(tap.right, tap.down); });
   std::vector<TapCluster> columns;
-  for (const Tap& tap : taps) {
+  for (const minivm::Weight& tap : taps) {
     const auto continues = [&](const TapCluster& last) {
       return last.right == tap.right && last.down + last.rows == tap.down && last.rows < most_rows;
     };
     if (columns.empty() || !continues(columns.back())) {
       columns.push_back({blank.value, blank.saturated, tap.down, tap.right});
     }
-    columns.back().weights[columns.back().rows++] = tap.weight;
+    columns.back().weights[columns.back().rows++] = tap.parameter;
   }
   return columns;
 }
 
 }  // namespace
 
-void add_clusters(const TapCluster& blank, Taps taps, bool by_rows, std::vector<TapCluster>& clusters) {
+void add_clusters(const TapCluster& blank, minivm::Stencil taps, bool by_rows, std::vector<TapCluster>& clusters) {
   if (const std::optional<TapCluster> window = by_rows ? std::nullopt : window_of(blank, taps)) {
     return clusters.push_back(*window);
   }
@@ -56,27 +56,6 @@ void add_clusters(const TapCluster& blank, Taps taps, bool by_rows, std::vector<
   }
   std::ranges::sort(clusters.begin() + first, clusters.end(), {},
                     [](const TapCluster& cluster) { return std::pair(cluster.right, cluster.down); });
-}
-
-std::optional<Factors> separate(const Taps& taps, Precision precision) {
-  constexpr std::size_t kCostOfAPass = 12;  // In taps.
-  if (taps.size() <= kCostOfAPass) return std::nullopt;
-  const Tap& pivot = *std::ranges::max_element(taps, {}, [](const Tap& tap) { return std::abs(tap.weight); });
-  Factors factors;
-  for (const Tap& tap : taps) {
-    if (tap.right == pivot.right) factors.column.push_back({tap.down, 0, tap.weight});
-    if (tap.down == pivot.down) factors.row.push_back({0, tap.right, tap.weight / pivot.weight});
-  }
-  const auto& [column, row] = factors;
-  if (column.size() * row.size() != taps.size() || column.size() + row.size() + kCostOfAPass > taps.size()) return {};
-  const double rounding = 2 * (precision == Precision::f32 ? FLT_EPSILON : DBL_EPSILON);
-  for (std::size_t i = 0; i < taps.size(); ++i) {
-    const Tap& vertical = column[i / row.size()];
-    const Tap& horizontal = row[i % row.size()];
-    const bool agrees = std::abs(vertical.weight * horizontal.weight / taps[i].weight - 1) <= rounding;
-    if (!agrees || taps[i].down != vertical.down || taps[i].right != horizontal.right) return std::nullopt;
-  }
-  return factors;
 }
 
 }  // namespace cnum::cpu

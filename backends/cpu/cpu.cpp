@@ -2,65 +2,24 @@
 
 #include <algorithm>
 
-#include "backends/base/host_memory.h"
-#include "backends/cpu/evolve.h"
 #include "backends/cpu/hopfield.h"
 #include "backends/cpu/primitives.h"
 #include "backends/cpu/selection.h"
 #include "backends/cpu/shortcuts/coupled.h"
 #include "backends/cpu/shortcuts/uncoupled.h"
-#include "backends/cpu/sweep.h"
 #include "backends/cpu/tensors/tensors.h"
-#include "backends/interface/gene_lowering.h"
-#include "backends/interface/hopfield_lowering.h"
+#include "backends/interface/map_run.h"
+#include "backends/ir/minivm_builder.h"
+#include "backends/ref/ref.h"
 
 namespace cnum::cpu {
 namespace {
 
 using minivm::Opcode;
 
-bool uses(const minivm::Program& program, Opcode opcode) {
-  return std::ranges::find(program.nodes, opcode, &minivm::Node::opcode) != program.nodes.end();
-}
-
-// A Map, ready for a sweep.
-struct CompiledMap {
-  CompiledMap(Context& context, const Map& map) : inputs(map.inputs.begin(), map.inputs.end()) {
-    const bool knows_place = uses(map.program, Opcode::row) || uses(map.program, Opcode::col);
-    const bool by_cell = !knows_place && map.program.stencils.empty();
-    canvas = by_cell ? Canvas::flat(map.shape) : Canvas::of(map.shape, map.boundary);
-    const bool must_wrap = knows_place && map.boundary.kind == Boundary::Kind::periodic;
-    routine = must_wrap ? compile(with_bounded_stored(context, map)) : compile(map.program);
-  }
-
-  Routine compile(const minivm::Program& program) const {
-    RoutineBuilder builder(canvas);
-    builder.output(builder.splice(program, builder.inputs(inputs.size())).front());
-    return builder.finish();
-  }
-
-  // `row` and `col` do not repeat with a periodic image, so a `bounded` value needs the far side of the image in
-  // earnest: it becomes an input.
-  minivm::Program with_bounded_stored(Context& context, const Map& map) {
-    minivm::Program program = map.program;
-    for (minivm::Node& node : program.nodes) {
-      if (node.opcode != Opcode::bounded) continue;
-      program.results = {node.operands[0]};
-      inputs.emplace_back(compute(context, canvas, compile(program), inputs, map.shape, map.precision));
-      node = {.opcode = Opcode::input, .index = static_cast<std::int32_t>(inputs.size()) - 1};
-    }
-    program.results = map.program.results;
-    return program;
-  }
-
-  std::vector<Field> inputs;
-  Canvas canvas;
-  Routine routine;
-};
-
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(std::string_view name, int threads) : name_(name), context_(threads) {}
+  CpuBackend(std::string_view name, int threads) : Backend(make_ref_backend()), name_(name), context_(threads) {}
 
   std::string_view name() const override { return name_; }
 
@@ -69,15 +28,13 @@ class CpuBackend final : public Backend {
   }
 
   ArrayPtr map(const Map& operation) override {
-    const CompiledMap map(context_, operation);
-    return compute(context_, map.canvas, map.routine, map.inputs, operation.shape, operation.precision);
+    if (must_wrap(operation)) return map(with_bounded_stored(operation));
+    return sweep_of(operation).compute({fields_of(operation), operation.program.parameters}, operation.shape);
   }
 
   double reduce(const Map& cells, Reduction reduction) override {
-    const CompiledMap map(context_, cells);
-    return with_cell_type(cells.precision, [&]<class Cell>(Cell) {
-      return Sweep<Cell>(context_, map.canvas, map.routine, map.inputs).reduce(reduction);
-    });
+    if (must_wrap(cells)) return reduce(with_bounded_stored(cells), reduction);
+    return sweep_of(cells).reduce({fields_of(cells), cells.program.parameters}, reduction);
   }
 
   ArrayPtr noise(const Noise& operation) override {
@@ -97,29 +54,36 @@ class CpuBackend final : public Backend {
     return array;
   }
 
-  std::unique_ptr<Run> start(const Gene& operation) override {
-    if (operation.bits || operation.mismatch) return start_as_dynamics(*this, operation);
-    if (is_uncoupled(operation)) return evolve_uncoupled(context_.workers(), uncoupled_kernels_, operation);
-    if (may_sleep(operation)) return evolve_with_sleep(context_, tile_kernels_, operation);
-    return evolve(context_, Network(context_, without_idle_taps(operation)));
+  Plan plan(StepPtr step) override {
+    if (std::optional<ir::EulerCnn> cnn = ir::EulerCnn::of(*step)) {
+      return [this, folded = std::make_shared<FoldedPlan>(context_, step, std::move(*cnn))](Arrays fields,
+                                                                                            ir::Parameters parameters) {
+        Gene gene = folded->cnn().gene(folded->step(), std::exchange(fields, {}), parameters);
+        if (folded->cnn().is_standard(folded->step(), parameters)) {
+          if (is_uncoupled(gene)) return run_uncoupled(context_.workers(), uncoupled_kernels_, std::move(gene));
+          if (may_sleep(gene)) return run_with_sleep(folded, tile_kernels_, std::move(gene), std::move(parameters));
+        }
+        return folded->start(std::move(gene), std::move(parameters));
+      };
+    }
+    return [this, tiled = std::make_shared<TiledPlan>(TiledPlan{context_, step, scheme_of(*step)})](
+               Arrays fields, const ir::Parameters& parameters) {
+      fields = set_up(*this, *tiled->step, std::move(fields), parameters);
+      return run_in_tiles(tiled, {fields.begin(), fields.end()}, parameters);
+    };
   }
 
-  std::unique_ptr<Run> start(const Dynamics& operation) override { return evolve(context_, Network(operation)); }
+  ArrayPtr perform(const Operation& operation) override {
+    return std::visit(
+        [&](const auto& own) {
+          if constexpr (requires { tensors_.perform(own); }) return tensors_.perform(own);
+          if constexpr (requires { cpu::perform(context_, own); }) return cpu::perform(context_, own);
+          return Backend::perform(operation);
+        },
+        operation);
+  }
 
-  ArrayPtr rearrange(const Rearrangement& operation) override { return tensors_.rearrange(operation); }
-  ArrayPtr reduce(const LineReduction& operation) override { return tensors_.reduce(operation); }
-  ArrayPtr resample(const Resampling& operation) override { return tensors_.resample(operation); }
-  ArrayPtr multiply(const Product& operation) override { return tensors_.multiply(operation); }
-  ArrayPtr pool(const Pooling& operation) override { return tensors_.pool(operation); }
   std::unique_ptr<Layer> prepare(const Convolution& operation) override { return tensors_.prepare(operation); }
-
-  ArrayPtr label(const Labelling& operation) override { return cpu::label(operation); }
-  ArrayPtr vote(const Voting& operation) override { return cpu::vote(context_.workers(), operation); }
-  ArrayPtr scatter(const Scattering& operation) override { return cpu::scatter(operation); }
-  ArrayPtr select(const Selection& operation) override { return cpu::select(context_, operation); }
-  ArrayPtr train(const HopfieldTraining& operation) override {
-    return train_by_products(*this, operation, physical_memory_bytes());
-  }
   Recollection recall(const HopfieldRecall& operation) override { return cpu::recall(*this, context_, operation); }
 
   void side_by_side(Index tasks, const std::function<void(Backend&, Index)>& work) override {
@@ -129,8 +93,38 @@ class CpuBackend final : public Backend {
   }
 
  private:
+  static std::vector<Field> fields_of(const Map& map) { return {map.inputs.begin(), map.inputs.end()}; }
+
+  // `row` and `col` do not repeat with a periodic image, so there a `bounded` value is read from the image's far side.
+  static bool must_wrap(const Map& map) {
+    return map.boundary.kind == Boundary::Kind::periodic && map.program.knows_place() &&
+           map.program.uses(Opcode::bounded);
+  }
+
+  // Makes an input of each `bounded` value.
+  Map with_bounded_stored(Map whole) {
+    for (minivm::Node& node : whole.program.nodes) {
+      if (node.opcode != Opcode::bounded) continue;
+      Map part = whole;
+      part.program = {part_of(whole.program, node.operands[0]), whole.program.parameters};
+      whole.inputs.push_back(map(part));
+      node = {.opcode = Opcode::input, .index = static_cast<std::int32_t>(whole.inputs.size()) - 1};
+    }
+    return whole;
+  }
+
+  Sweep& sweep_of(const Map& map) {
+    return *sweeps_.find(MapForm(map), is_worth_keeping(map.program), [&] {
+      const Canvas canvas = Canvas::for_graph(map.program, map.shape, map.boundary);
+      RoutineBuilder builder(canvas);
+      builder.output(builder.splice(map.program, builder.inputs(map.inputs.size())).front());
+      return Sweep::make(context_, canvas, builder.finish(), map.precision);
+    });
+  }
+
   std::string_view name_;
   Context context_;
+  PlanCache<MapForm, std::unique_ptr<Sweep>> sweeps_;
   UncoupledKernels uncoupled_kernels_ = choose_uncoupled_kernels();
   TileKernelTables tile_kernels_ = choose_tile_kernels();
   Tensors tensors_{context_};

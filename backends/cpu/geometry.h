@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "backends/base/boundary.h"
+#include "backends/ir/minivm.h"
 #include "backends/ir/rect.h"
 
 namespace cnum::cpu {
@@ -47,11 +48,20 @@ struct Canvas {
   // Each channel as one long row, for work in which no cell needs its neighbours or its place.
   static Canvas flat(const Shape& shape) { return {1, shape.plane_cells(), shape.channels}; }
 
+  static Canvas for_graph(const minivm::Graph& graph, const Shape& shape, const Boundary& boundary) {
+    return graph.stencils.empty() && !graph.knows_place() ? flat(shape) : of(shape, boundary);
+  }
+
   // Whether groups lie along single rows, for lack of more.
   bool is_low() const { return height < kGroupRows; }
   Rect area() const { return {0, height, 0, width}; }
   // From the image's rows and columns to its own.
   Rect turned(const Rect& area) const { return transposed ? Rect{area.left, area.right, area.top, area.bottom} : area; }
+  // Where a cell of an image of that width lies.
+  Rect cell(Index row, Index col, Index image_width) const {
+    if (height == 1 && !transposed) return Rect{0, 1, 0, 1}.moved(0, row * image_width + col);
+    return turned({row, row + 1, col, col + 1});
+  }
   // In cells of an array, from one row or column of the canvas to the next.
   Index row_step() const { return transposed ? 1 : width; }
   Index col_step() const { return transposed ? height : 1; }

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "backends/base/array.h"
 #include "backends/cpu/buffer.h"
+#include "backends/ir/networks.h"
 
 namespace cnum::cpu {
 
@@ -15,6 +15,13 @@ class HostArray final : public Array {
 
   // Every array that reaches an operation was made by its back end.
   static const HostArray& of(const ArrayPtr& array) { return static_cast<const HostArray&>(*array); }
+
+  // The field's array, to be overwritten: if it has that shape, and nothing but `field` holds it. Else null.
+  static std::shared_ptr<HostArray> if_unshared(const Field& field, const Shape& shape) {
+    const auto* array = std::get_if<ArrayPtr>(&field);
+    if (array == nullptr || array->use_count() != 1 || (*array)->shape() != shape) return nullptr;
+    return std::static_pointer_cast<HostArray>(std::const_pointer_cast<Array>(*array));
+  }
 
   // A single channel stands for each of many.
   template <class Cell>

@@ -69,14 +69,22 @@ Interpreter<Cell>::Interpreter(const Routine& routine, const Kernels<Cell>& kern
     const Instruction& instruction = routine.instructions[id];
     if (instruction.slot != kNone) values_[id] = slot(instruction);
     if (instruction.temporary != kNone) values_[id] = {temporaries + instruction.temporary * kGroupRows * width, width};
-    if (instruction.action == Action::constant) {
-      values_[id] = {constant, 0};
-      constant = std::fill_n(constant, width, static_cast<Cell>(instruction.number));
-    }
+    if (instruction.action == Action::constant) values_[id] = {std::exchange(constant, constant + width), 0};
     if (instruction.chain == kNone) continue;
     if (instruction.chain == std::ssize(chains_)) chains_.emplace_back(kernels, canvas.is_low());
     chains_.back().append(routine, id, values_);
   }
+}
+
+template <class Cell>
+void Interpreter<Cell>::set_parameters(Parameters parameters) {
+  for (Value id = 0; id < std::ssize(values_); ++id) {
+    const Instruction& instruction = routine_.instructions[id];
+    if (instruction.action != Action::constant) continue;
+    std::fill_n(values_[id].origin, kernels_.group_width(),
+                static_cast<Cell>(number_of(instruction.number, parameters)));
+  }
+  for (Chain<Cell>& chain : chains_) chain.set_weights(parameters);
 }
 
 template <class Cell>

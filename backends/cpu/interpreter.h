@@ -19,6 +19,11 @@ class Interpreter {
   // The routine and the kernels must outlive it.
   Interpreter(const Routine& routine, const Kernels<Cell>& kernels, const Canvas& canvas);
 
+  void set_parameters(Parameters parameters);
+  // Whether its memory is little enough to keep between calls.
+  bool is_small() const { return scratch_.bytes() <= std::size_t{128} << 10; }
+  std::string_view loop_name() const { return chains_.back().loop_name(); }
+
   // Says where the loads and outputs are. All views start at the corner of `frame`.
   void aim(const Rect& frame, std::span<const View<Cell>> loads, std::span<const View<Cell>> outputs);
 

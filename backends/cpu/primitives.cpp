@@ -59,7 +59,7 @@ void scatter_cells(const Scattering& operation, const HostArray& result) {
 
 }  // namespace
 
-ArrayPtr label(const Labelling& operation) {
+ArrayPtr perform(Context& /*context*/, const Labelling& operation) {
   static const auto number_regions = CNUM_IN_MODULE("cnum_regions", cnum_number_regions);
   const Shape& shape = operation.input->shape();
   if (shape.cells() > std::numeric_limits<std::int32_t>::max()) {
@@ -79,13 +79,14 @@ ArrayPtr label(const Labelling& operation) {
   return result;
 }
 
-ArrayPtr vote(Workers& workers, const Voting& operation) {
+ArrayPtr perform(Context& context, const Voting& operation) {
   const auto votes = std::make_shared<HostArray>(operation.shape(), operation.input->precision());
-  with_cell_type(votes->precision(), [&]<class Cell>(Cell) { vote_by_angles<Cell>(workers, operation, *votes); });
+  with_cell_type(votes->precision(),
+                 [&]<class Cell>(Cell) { vote_by_angles<Cell>(context.workers(), operation, *votes); });
   return votes;
 }
 
-ArrayPtr scatter(const Scattering& operation) {
+ArrayPtr perform(Context& /*context*/, const Scattering& operation) {
   const auto result = std::make_shared<HostArray>(Shape{operation.rows, 1}, operation.values->precision());
   with_cell_type(result->precision(), [&]<class Cell>(Cell) { scatter_cells<Cell>(operation, *result); });
   return result;

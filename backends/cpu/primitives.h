@@ -1,12 +1,12 @@
 #pragma once
 
-#include "backends/cpu/workers.h"
-#include "backends/ir/primitives.h"
+#include "backends/cpu/context.h"
+#include "backends/ir/operations.h"
 
 namespace cnum::cpu {
 
-ArrayPtr label(const Labelling& operation);
-ArrayPtr vote(Workers& workers, const Voting& operation);
-ArrayPtr scatter(const Scattering& operation);
+ArrayPtr perform(Context& context, const Labelling& operation);
+ArrayPtr perform(Context& context, const Voting& operation);
+ArrayPtr perform(Context& context, const Scattering& operation);
 
 }  // namespace cnum::cpu

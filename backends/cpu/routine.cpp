@@ -199,7 +199,7 @@ void schedule(Routine& routine) {
     ++routine.operations;
     if (instruction.action != Action::sum) continue;
     for (const TapCluster& cluster : routine.sums[instruction.index]) {
-      routine.operations += std::ranges::count_if(cluster.weights, [](double weight) { return weight != 0; });
+      routine.operations += std::ranges::count_if(cluster.weights, [](ParameterId id) { return id != kZeroWeight; });
     }
   }
 }

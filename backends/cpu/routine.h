@@ -1,4 +1,4 @@
-// MiniVM as the CPU runs it. Unlike a Program, a Routine weighs several values in one instruction, reaches a
+// MiniVM as the CPU runs it. Unlike a Graph, a Routine weighs several values in one instruction, reaches a
 // neighbour by address alone, and knows which values stay in registers and where the others wait.
 #pragma once
 
@@ -13,7 +13,16 @@ namespace cnum::cpu {
 // An instruction's number, which names its result.
 using Value = std::int32_t;
 
+using minivm::ParameterId;
+using Parameters = std::span<const double>;
+
 inline constexpr std::int32_t kNone = -1;
+// Like minivm::kUnitWeight, but always 0.
+inline constexpr ParameterId kZeroWeight = -2;
+
+inline double number_of(ParameterId id, Parameters parameters) {
+  return id >= 0 ? parameters[id] : id == kZeroWeight ? 0 : 1;
+}
 
 enum class Action : std::uint8_t {
   load,      // Routine::loads[index], which the caller supplies.
@@ -34,7 +43,7 @@ struct Instruction {
   std::int32_t index = 0;
   int down = 0;
   int right = 0;
-  double number = 0;
+  ParameterId number = kZeroWeight;
   Margin margin;  // How far around a block the value is needed.
   // Where the value is written, if anywhere.
   std::int32_t output = kNone;     // One of the caller's.
@@ -55,7 +64,11 @@ struct TapCluster {
   int rows = 0;
   int across = 0;  // From the first column to the last.
   Pattern pattern = Pattern::column;
-  std::array<double, 9> weights{};
+  std::array<ParameterId, 9> weights = [] {
+    std::array<ParameterId, 9> zeros{};
+    zeros.fill(kZeroWeight);
+    return zeros;
+  }();
 
   bool is_own_cell() const { return down == 0 && right == 0 && rows == 1 && across == 0 && !saturated; }
 };

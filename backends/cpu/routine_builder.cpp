@@ -34,24 +34,34 @@ std::vector<Value> RoutineBuilder::inputs(std::size_t count) {
   return values;
 }
 
-Value RoutineBuilder::constant(double number) { return add({.action = Action::constant, .number = number}); }
+Value RoutineBuilder::constant(ParameterId number) { return add({.action = Action::constant, .number = number}); }
 
 Value RoutineBuilder::apply(Opcode function, Value a, Value b, Value c) {
   const auto index = static_cast<std::int32_t>(&cell_function(function) - minivm::kCellFunctions.data());
   return add({.action = Action::function, .operands = {a, b, c}, .index = index});
 }
 
+Value RoutineBuilder::saturated_in(Value value) const {
+  const Instruction& source = routine_.instructions[value];
+  const bool saturates =
+      source.action == Action::function && minivm::kCellFunctions[source.index].opcode == Opcode::sat;
+  return saturates ? source.operands[0] : kNone;
+}
+
 Value RoutineBuilder::bounded(Value value) {
-  if (canvas_.boundary.kind == Boundary::Kind::periodic) return value;
+  const Value clamped = saturated_in(value);
+  const bool clamps_input = clamped != kNone && routine_.instructions[clamped].action == Action::load;
+  if (canvas_.boundary.kind == Boundary::Kind::periodic || (clamps_input && canvas_.boundary.survives_sat()))
+    return value;
   return add({.action = Action::bounded, .operands = {with_neighbours(value), kNone, kNone}});
 }
 
-RoutineBuilder::Reading RoutineBuilder::locate(Value value, Tap tap) {
+RoutineBuilder::Reading RoutineBuilder::locate(Value value, minivm::Weight tap) {
   if (canvas_.transposed) std::swap(tap.down, tap.right);
   const auto load_of = [&](Value id) { return routine_.loads[routine_.instructions[id].index]; };
   if (routine_.instructions[value].action != Action::load) return {value, tap};
   const Value nearest = load({load_of(value).input, tap.down, tap.right});
-  return {nearest, {tap.down - load_of(nearest).down, tap.right - load_of(nearest).right, tap.weight}};
+  return {nearest, {tap.down - load_of(nearest).down, tap.right - load_of(nearest).right, tap.parameter}};
 }
 
 // The same value, in a form that can be read anywhere.
@@ -61,20 +71,17 @@ Value RoutineBuilder::with_neighbours(Value value) {
 }
 
 void RoutineBuilder::add_term(const Term& term, std::vector<TapCluster>& clusters) {
-  const Instruction source = routine_.instructions[term.value];
-  const bool saturated = source.action == Action::function &&
-                         minivm::kCellFunctions[source.index].opcode == Opcode::sat &&
-                         std::ranges::count(forgiven_, source.operands[0]) > 0;
-  const Value weighed = saturated ? source.operands[0] : with_neighbours(term.value);
-  std::map<Value, Taps> readings;
-  for (const Tap& tap : term.taps) {
+  const bool saturated = std::ranges::count(forgiven_, saturated_in(term.value)) > 0;
+  const Value weighed = saturated ? saturated_in(term.value) : with_neighbours(term.value);
+  std::map<Value, minivm::Stencil> readings;
+  for (const minivm::Weight& tap : term.taps) {
     const Reading reading = locate(weighed, tap);
     readings[reading.value].push_back(reading.tap);
   }
   for (auto& [value, taps] : readings) add_clusters({value, saturated}, std::move(taps), canvas_.is_low(), clusters);
 }
 
-Value RoutineBuilder::add_sum(Value addend, double offset, std::span<const Term> terms) {
+Value RoutineBuilder::add_sum(Value addend, ParameterId offset, std::span<const Term> terms) {
   constexpr std::ptrdiff_t kMostClusters = 64;  // Keeps chains short.
   std::vector<TapCluster> clusters;
   for (const Term& term : terms) add_term(term, clusters);
@@ -88,21 +95,21 @@ Value RoutineBuilder::add_sum(Value addend, double offset, std::span<const Term>
   return addend;
 }
 
-Value RoutineBuilder::stencil(Value value, const Taps& taps) {
-  if (taps.size() != 1 || taps[0].weight != 1) return sum(std::array{Term{value, taps}});
+Value RoutineBuilder::stencil(Value value, const minivm::Stencil& taps) {
+  if (taps.size() != 1 || taps[0].parameter != minivm::kUnitWeight) return sum(std::array{Term{value, taps}});
   const auto [source, tap] = locate(with_neighbours(value), taps[0]);
   // A load with an offset stays behind a shift, so that locate() meets only those without.
   return add({.action = Action::shift, .operands = {source, kNone, kNone}, .down = tap.down, .right = tap.right});
 }
 
-std::vector<Value> RoutineBuilder::splice(const minivm::Program& program, std::span<const Value> inputs) {
+std::vector<Value> RoutineBuilder::splice(const minivm::Graph& graph, std::span<const Value> inputs) {
   std::vector<Value> values;
-  values.reserve(program.nodes.size());
+  values.reserve(graph.nodes.size());
   const auto translate = [&](const minivm::Node& node) {
     const auto operand = [&](int i) { return i < operand_count(node.opcode) ? values[node.operands[i]] : kNone; };
     switch (node.opcode) {
-      case Opcode::constant:
-        return constant(node.value);
+      case Opcode::parameter:
+        return constant(node.index);
       case Opcode::input:
         return inputs[node.index];
       case Opcode::row:
@@ -110,18 +117,18 @@ std::vector<Value> RoutineBuilder::splice(const minivm::Program& program, std::s
       case Opcode::col:
         return add({.action = canvas_.transposed ? Action::row : Action::col});
       case Opcode::stencil:
-        return stencil(operand(0), program.stencils[node.index]);
+        return stencil(operand(0), graph.stencils[node.index]);
       case Opcode::bounded:
         return bounded(operand(0));
       default:
         return apply(node.opcode, operand(0), operand(1), operand(2));
     }
   };
-  for (const minivm::Node& node : program.nodes) values.push_back(translate(node));
+  for (const minivm::Node& node : graph.nodes) values.push_back(translate(node));
 
   std::vector<Value> results;
-  results.reserve(program.results.size());
-  for (const minivm::NodeId result : program.results) results.push_back(values[result]);
+  results.reserve(graph.results.size());
+  for (const minivm::NodeId result : graph.results) results.push_back(values[result]);
   return results;
 }
 

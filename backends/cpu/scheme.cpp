@@ -1,116 +1,90 @@
 #include "backends/cpu/scheme.h"
 
-#include <numeric>
-#include <utility>
+#include <algorithm>
+
+#include "backends/ir/passes/flatten.h"
 
 namespace cnum::cpu {
 namespace {
 
-// A set of planes, one for each layer, is named by the first.
 class SchemeWriter {
  public:
-  explicit SchemeWriter(const Network& network) : network_(network), h_(network.stepping().step) {
-    add_planes(static_cast<int>(network.fields().size()));
+  explicit SchemeWriter(const ir::Step& step)
+      : step_(step), scheme_{"stages", Canvas::of(step.shape, step.boundary), step.lasting_fields()} {
+    for (const ir::FieldId field : scheme_.loaded) planes_[field].now = scheme_.add_plane();
   }
 
   Scheme write() {
-    if (network_.is_folded()) {
-      write_folded();
-    } else if (network_.stepping().method == Method::heun) {
-      write_heun();
-    } else if (network_.stepping().method == Method::rk4) {
-      write_rk4();
-    } else {
-      write_single_stage();
-    }
-    for (const Stage& stage : scheme_.stages) scheme_.reach = enclosing(scheme_.reach, stage.routine.reach());
+    for (std::size_t index = 0; index < step_.stages.size(); ++index) add_stage(index);
+    for (int layer = 0; layer < step_.layers; ++layer)
+      std::swap(scheme_.partners[layer], scheme_.partners[planes_[layer].now]);
     return std::move(scheme_);
   }
 
  private:
-  static constexpr int kStates = 0;
-
-  // to = from + time * rate; or under Method::discrete, what the program gives.
-  struct Move {
-    int to;
-    int from;
-    double time;
-    bool has_halo = true;
+  struct Planes {
+    int now = kNone;
+    int spare = kNone;
   };
 
-  int add_planes(int count) {
-    const int first = scheme_.planes();
-    scheme_.partners.resize(first + count);
-    std::iota(scheme_.partners.begin() + first, scheme_.partners.end(), first);
-    return first;
-  }
-
-  int add_set() { return add_planes(network_.layers()); }
-
-  int add_partners(int set) {
-    const int other = add_set();
-    for (int layer = 0; layer < network_.layers(); ++layer) {
-      std::swap(scheme_.partners[set + layer], scheme_.partners[other + layer]);
+  void add_stage(std::size_t index) {
+    const ir::Stage stage = masked(step_, index);
+    RoutineBuilder builder(scheme_.canvas);
+    std::map<ir::FieldId, Value> written;
+    std::map<ir::FieldId, int> readers;
+    const auto value_of = [&](ir::FieldId field) {
+      if (written.contains(field)) return written[field];
+      ++readers[field];
+      return builder.input(planes_.at(field).now);
+    };
+    std::vector<Value> inputs(stage.reads.size());
+    std::ranges::transform(stage.reads, inputs.begin(), value_of);
+    forgive_nans(step_, stage, inputs, builder);
+    for (std::size_t i = 0; const Value result : builder.splice(stage.graph, inputs))
+      written[stage.writes[i++]] = result;
+    for (const ir::Update& update : stage.updates) {
+      std::vector<RoutineBuilder::Term> terms;
+      for (const auto& [weight, field] : update.terms) terms.push_back(RoutineBuilder::times(weight, value_of(field)));
+      written[update.field] = builder.sum_onto(value_of(update.base), terms);
+      if (update.base == update.field) --readers[update.field];  // That one read comes before the write.
     }
-    return other;
-  }
 
-  // Takes the rates at the states in set `at`, and makes the moves with them.
-  void add_stage(int at, std::initializer_list<Move> moves) {
-    RoutineBuilder builder(network_.canvas());
-    std::vector<Value> fields = builder.inputs(network_.fields().size());
-    for (int layer = 0; layer < network_.layers(); ++layer) fields[layer] = builder.input(at + layer);
-    const std::vector<Value> rates = network_.rates(builder, fields);
-    const bool discrete = network_.stepping().method == Method::discrete;
-    std::vector<Stage::Output> outputs;
-    for (int layer = 0; layer < network_.layers(); ++layer) {
-      const Value rate = network_.masked(builder, rates[layer], discrete ? fields[layer] : builder.constant(0));
-      for (const Move& move : moves) {
-        const Value from = builder.input(move.from + layer);
-        builder.output(discrete ? rate : builder.sum_onto(from, {RoutineBuilder::times(move.time, rate)}));
-        outputs.push_back({move.to + layer, move.has_halo});
-      }
+    std::vector<PlaneStage::Output> outputs;
+    for (const auto& [field, value] : written) {
+      if (!is_needed_after(step_, index, field)) continue;
+      Planes& planes = planes_[field];
+      if (readers[field] != 0) std::swap(planes.now, planes.spare);
+      if (planes.now == kNone) planes.now = scheme_.add_plane();
+      const auto reads_it = [&, own = field](const ir::Stage& other) {
+        return std::ranges::count(other.reads, own) > 0;
+      };
+      builder.output(value);
+      outputs.push_back({planes.now, std::ranges::any_of(step_.stages, reads_it)});
     }
-    scheme_.stages.push_back({builder.finish(), std::move(outputs)});
+    scheme_.add_stage(builder.finish(), std::move(outputs));
   }
 
-  void write_folded() {
-    if (network_.saturates_on_reading()) {
-      return scheme_.stages.push_back({network_.folded_step({}), {{add_partners(kStates), true}}});
-    }
-    // y is kept beside x, so that it is computed once a step and not once for each neighbour that reads it.
-    const int y = add_set();
-    const int next_y = add_partners(y);
-    scheme_.prologue = {network_.output(), {{y, true}}};
-    scheme_.stages.push_back({network_.folded_step(y), {{Network::kState, false}, {next_y, true}}});
-  }
-
-  void write_single_stage() { add_stage(kStates, {{add_partners(kStates), kStates, h_}}); }
-
-  void write_heun() {
-    const int guess = add_set();
-    const int total = add_set();
-    add_stage(kStates, {{guess, kStates, h_}, {total, kStates, h_ / 2, false}});
-    add_stage(guess, {{kStates, total, h_ / 2}});
-  }
-
-  void write_rk4() {
-    const int guess = add_set();
-    const int other_guess = add_set();
-    const int total = add_set();
-    add_stage(kStates, {{guess, kStates, h_ / 2}, {total, kStates, h_ / 6, false}});
-    add_stage(guess, {{other_guess, kStates, h_ / 2}, {total, total, h_ / 3, false}});
-    add_stage(other_guess, {{guess, kStates, h_}, {total, total, h_ / 3, false}});
-    add_stage(guess, {{kStates, total, h_ / 6}});
-  }
-
-  const Network& network_;
-  double h_;
+  const ir::Step& step_;
   Scheme scheme_;
+  std::map<ir::FieldId, Planes> planes_;
 };
 
 }  // namespace
 
-Scheme scheme_of(const Network& network) { return SchemeWriter(network).write(); }
+Scheme scheme_of(const ir::Step& step) { return SchemeWriter(step).write(); }
+
+void forgive_nans(const ir::Step& step, const ir::Expression& expression, std::span<const Value> inputs,
+                  RoutineBuilder& builder) {
+  // A layer that is NaN stays so as long as rates are only added to it.
+  for (const ir::Stage& stage : step.stages) {
+    const auto replaces = [&](const ir::Update& update) {
+      return update.field < step.layers && update.base != update.field;
+    };
+    if (std::ranges::min(stage.writes) < step.layers || std::ranges::any_of(stage.updates, replaces)) return;
+  }
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (expression.reads[i] < step.layers || step.is_scratch(expression.reads[i])) builder.forgive_nan(inputs[i]);
+  }
+}
 
 }  // namespace cnum::cpu

@@ -69,7 +69,7 @@ ArrayPtr select_cells(Context& context, const Selection& operation) {
 
 }  // namespace
 
-ArrayPtr select(Context& context, const Selection& operation) {
+ArrayPtr perform(Context& context, const Selection& operation) {
   return with_cell_type(operation.values->precision(),
                         [&]<class Cell>(Cell) { return select_cells<Cell>(context, operation); });
 }

@@ -5,6 +5,6 @@
 
 namespace cnum::cpu {
 
-ArrayPtr select(Context& context, const Selection& operation);
+ArrayPtr perform(Context& context, const Selection& operation);
 
 }  // namespace cnum::cpu

@@ -1,65 +1,74 @@
 #include "backends/cpu/tile_stepper.h"
 
-#include "backends/base/error.h"
 #include "backends/cpu/flush_denormals.h"
 #include "backends/cpu/transfer.h"
 
 namespace cnum::cpu {
 
 template <class Cell>
-TileStepper<Cell>::TileStepper(const Network& network, const Scheme& scheme, const Kernels<Cell>& kernels)
-    : network_(network), scheme_(scheme), kernels_(kernels) {
+TileStepper<Cell>::TileStepper(const Scheme& scheme, const Kernels<Cell>& kernels)
+    : scheme_(scheme), kernels_(kernels) {
   const int parities = std::ranges::is_sorted(scheme.partners) ? 1 : 2;
   period_ = parities * scheme.stages.size();
   levels_.reserve(period_ + 1);
   for (int parity = 0; parity < parities; ++parity) {
-    for (const Stage& stage : scheme.stages) add_level(stage, parity);
+    for (const PlaneStage& stage : scheme.stages) add_level(stage, parity);
   }
   if (scheme.prologue) add_level(*scheme.prologue, 0);
 }
 
 template <class Cell>
-void TileStepper<Cell>::add_level(const Stage& stage, int parity) {
-  levels_.push_back({stage, parity, {stage.routine, kernels_, network_.canvas()}});
+void TileStepper<Cell>::add_level(const PlaneStage& stage, int parity) {
+  levels_.push_back({stage, parity, {stage.routine, kernels_, scheme_.canvas}});
 }
 
 template <class Cell>
-void TileStepper<Cell>::run(const Pass& pass, Index channel, const Rect& tile) {
+bool TileStepper<Cell>::run(const Pass& pass, Index channel, const Rect& tile) {
   const Margin reach = scheme_.reach;
   const Rect domain = pass.tiling.domain;
   const Index lag = std::max(reach.up, reach.down);
   const Index levels = pass.steps * std::ssize(scheme_.stages);
   const Rect loaded = tile.grown(reach, levels).within(domain.grown(reach));
-  lay_out(pass.tiling, loaded);
+  const Buffer planes = lay_out(pass.tiling, loaded);
+  for (Level& level : levels_) level.interpreter.set_parameters(pass.operands.parameters);
+  if (pass.counter) parameters_.assign(pass.operands.parameters.begin(), pass.operands.parameters.end());
+  bool is_finite = true;
 
   const FlushDenormals flush;
   for (Index top = loaded.top; top - lag * levels < tile.bottom; top += pass.tiling.band) {
     const Rect band{top, top + pass.tiling.band, loaded.left, loaded.right};
     if (std::min(band.bottom, loaded.bottom) > held_.bottom) slide(top - lag * levels - reach.up, top);
-    load(channel, band.within(loaded));
+    load(pass, channel, band.within(loaded));
     if (scheme_.prologue && levels > 0) run_level(levels_.back(), band.within(loaded), domain);
     expect(pass, channel, band.moved(pass.tiling.band, 0).within(loaded), band.moved(-lag * levels, 0).within(tile));
     std::size_t next = 0;
     for (Index level = 1; level <= levels; ++level) {
+      if (pass.counter) {
+        const Index step = (level - 1) / std::ssize(scheme_.stages);
+        parameters_[*pass.counter] = pass.operands.parameters[*pass.counter] + static_cast<double>(step);
+        levels_[next].interpreter.set_parameters(parameters_);
+      }
       run_level(levels_[next], band.moved(-lag * level, 0).within(tile.grown(reach, levels - level)), domain);
       if (++next == period_) next = 0;
     }
-    store(pass, channel, band.moved(-lag * levels, 0).within(tile));
+    is_finite &= store(pass, channel, band.moved(-lag * levels, 0).within(tile));
   }
+  return is_finite;
 }
 
 template <class Cell>
-void TileStepper<Cell>::lay_out(const Tiling& tiling, const Rect& loaded) {
+Buffer TileStepper<Cell>::lay_out(const Tiling& tiling, const Rect& loaded) {
   // Planes start a quarter of a page apart, or processors would take loads from one for loads after stores to another.
   constexpr Index kPageCells = 4096 / sizeof(Cell);
   plane_cells_ = round_up(tiling.plane_rows * tiling.pitch, kPageCells) + kPageCells / 4;
   const std::size_t bytes = (scheme_.planes() * plane_cells_ + kGroupRows * tiling.pitch) * sizeof(Cell);
-  if (!planes_ || planes_->bytes() < bytes) planes_.emplace(bytes, network_.stepping().shape);
-  first_plane_ = {planes_->cells<Cell>(), tiling.pitch};
+  Buffer planes(bytes, {tiling.plane_rows, tiling.pitch, scheme_.planes()});
+  first_plane_ = {planes.cells<Cell>(), tiling.pitch};
   held_ = loaded;
   held_.left = align_down(loaded.left, kMaxVectorBytes / Index{sizeof(Cell)});
   held_.bottom = held_.top + tiling.plane_rows;
   aim();
+  return planes;
 }
 
 template <class Cell>
@@ -80,7 +89,7 @@ void TileStepper<Cell>::aim() {
       loads_.push_back(view(scheme_.plane_at(parity, load.input), held_.moved(load.down, load.right)));
     }
     outputs_.clear();
-    for (const Stage::Output& output : stage.outputs) {
+    for (const PlaneStage::Output& output : stage.outputs) {
       outputs_.push_back(view(scheme_.plane_at(parity, output.plane), held_));
     }
     interpreter.aim(held_, loads_, outputs_);
@@ -93,24 +102,25 @@ View<Cell> TileStepper<Cell>::view(int plane, const Rect& area) const {
 }
 
 template <class Cell>
-void TileStepper<Cell>::load(Index channel, const Rect& area) {
+void TileStepper<Cell>::load(const Pass& pass, Index channel, const Rect& area) {
   if (area.empty()) return;
   int plane = 0;
-  for (const Field& field : network_.fields()) gather(field, channel, network_.canvas(), area, view(plane++, area));
+  for (const ir::FieldId field : scheme_.loaded)
+    gather(pass.operands.inputs[field], channel, scheme_.canvas, area, view(plane++, area));
 }
 
 template <class Cell>
 void TileStepper<Cell>::expect(const Pass& pass, Index channel, const Rect& loaded, const Rect& stored) {
   expected_rows_.clear();
-  const Canvas& canvas = network_.canvas();
+  const Canvas& canvas = scheme_.canvas;
   if (pass.tiling.band >= held_.height() || canvas.transposed) return;
   const auto expect_rows = [&](const HostArray& array, const Rect& area) {
     for (Index row = area.top; row < area.bottom; ++row) {
       expected_rows_.push_back(array.channel<Cell>(channel) + row * canvas.width + area.left);
     }
   };
-  for (const Field& field : network_.fields()) {
-    const auto* array = std::get_if<ArrayPtr>(&field);
+  for (const ir::FieldId field : scheme_.loaded) {
+    const auto* array = std::get_if<ArrayPtr>(&pass.operands.inputs[field]);
     if (array != nullptr) expect_rows(HostArray::of(*array), loaded.within(canvas.area()));
   }
   for (const std::shared_ptr<HostArray>& result : pass.results) expect_rows(*result, stored);
@@ -136,19 +146,19 @@ void TileStepper<Cell>::fill_halos(const Level& level, const Rect& area, const R
                     area.left == domain.left ? reach.left : 0, area.right == domain.right ? reach.right : 0};
   for (const auto& [plane, has_halo] : level.stage.outputs) {
     if (!has_halo) continue;
-    fill_halo(view(scheme_.plane_at(level.parity, plane), area), area, area.grown(halo).within(held_),
-              network_.canvas());
+    fill_halo(view(scheme_.plane_at(level.parity, plane), area), area, area.grown(halo).within(held_), scheme_.canvas);
   }
 }
 
 template <class Cell>
-void TileStepper<Cell>::store(const Pass& pass, Index channel, const Rect& area) {
-  if (area.empty()) return;
-  for (int layer = 0; layer < network_.layers(); ++layer) {
+bool TileStepper<Cell>::store(const Pass& pass, Index channel, const Rect& area) {
+  bool is_finite = true;
+  for (int layer = 0; layer < std::ssize(pass.results) && !area.empty(); ++layer) {
     const View<Cell> state = view(scheme_.plane_at(pass.steps, layer), area);
-    if (pass.checks_finite && !kernels_.all_finite(state, area.height(), area.width())) throw Diverged();
-    scatter(state, network_.canvas(), area, *pass.results[layer], channel);
+    is_finite &= !pass.checks_finite || kernels_.all_finite(state, area.height(), area.width());
+    scatter(state, scheme_.canvas, area, *pass.results[layer], channel);
   }
+  return is_finite;
 }
 
 template class TileStepper<float>;

@@ -7,6 +7,7 @@
 
 #include "backends/cpu/host_array.h"
 #include "backends/cpu/interpreter.h"
+#include "backends/cpu/sweep.h"
 #include "backends/cpu/tiling.h"
 
 namespace cnum::cpu {
@@ -23,39 +24,47 @@ class TileStepper {
   struct Pass {
     const Tiling& tiling;
     Index steps;
+    Operands operands;  // The step's fields and parameters.
+    std::optional<ParameterId> counter;
     std::span<const std::shared_ptr<HostArray>> results;  // One for each layer.
     bool checks_finite;
   };
 
   // Its arguments must outlive it.
-  TileStepper(const Network& network, const Scheme& scheme, const Kernels<Cell>& kernels);
+  TileStepper(const Scheme& scheme, const Kernels<Cell>& kernels);
 
-  // Reads the network's fields and writes the tile of the results. Throws Diverged if the pass checks for that.
-  void run(const Pass& pass, Index channel, const Rect& tile);
+  bool is_small() const {
+    return std::ranges::all_of(levels_, [](const Level& level) { return level.interpreter.is_small(); });
+  }
+  // Of the last tile.
+  std::string_view loop_name() const { return levels_.front().interpreter.loop_name(); }
+
+  // Writes the tile of the results. False if the pass checks them, and one is not finite.
+  bool run(const Pass& pass, Index channel, const Rect& tile);
 
  private:
   // A stage as even or odd steps run it.
   struct Level {
-    const Stage& stage;
+    const PlaneStage& stage;
     int parity;
     Interpreter<Cell> interpreter;
   };
 
-  void add_level(const Stage& stage, int parity);
-  void lay_out(const Tiling& tiling, const Rect& loaded);
+  void add_level(const PlaneStage& stage, int parity);
+  // Gives the planes, which are the tile's alone, as a plan that waits for its next run should hold little memory.
+  Buffer lay_out(const Tiling& tiling, const Rect& loaded);
   // Moves the rows from `top` on to the start of the planes, which makes room below them.
   void slide(Index top, Index bottom);
   void aim();
   // Starts at the corner of `area`.
   View<Cell> view(int plane, const Rect& area) const;
-  void load(Index channel, const Rect& area);
+  void load(const Pass& pass, Index channel, const Rect& area);
   // Notes the rows that the next load and store will touch, for the stages in between to fetch ahead.
   void expect(const Pass& pass, Index channel, const Rect& loaded, const Rect& stored);
   void run_level(Level& level, Rect area, const Rect& domain);
   void fill_halos(const Level& level, const Rect& area, const Rect& domain);
-  void store(const Pass& pass, Index channel, const Rect& area);
+  bool store(const Pass& pass, Index channel, const Rect& area);
 
-  const Network& network_;
   const Scheme& scheme_;
   const Kernels<Cell>& kernels_;
   std::vector<Level> levels_;  // Those that repeat, and then the prologue if there is one.
@@ -64,7 +73,7 @@ class TileStepper {
   std::vector<View<Cell>> outputs_;
   std::vector<const Cell*> expected_rows_;
 
-  std::optional<Buffer> planes_;
+  std::vector<double> parameters_;
   View<Cell> first_plane_;
   Index plane_cells_ = 0;
   Rect held_;  // What the planes cover.

@@ -6,9 +6,17 @@
 
 #include "backends/cpu/geometry.h"
 #include "backends/cpu/host_array.h"
-#include "backends/ir/operations.h"
+#include "backends/ir/networks.h"
 
 namespace cnum::cpu {
+
+// As std::fill_n(), in groups that -O2 makes vector stores of.
+template <class Cell>
+void fill_cells(Cell* out, Index count, Cell value) {
+  constexpr Index kGroup = 8;
+  for (; count >= kGroup; count -= kGroup) out = std::fill_n(out, kGroup, value);
+  std::fill_n(out, count, value);
+}
 
 // Reads `area`, which may lie anywhere, from cells that are `row_step` and `col_step` apart.
 template <class Stored, class Cell>
@@ -26,11 +34,13 @@ void gather_cells(const Stored* cells, Index row_step, Index col_step, const Can
       Cell* out = to.row(row - area.top) + (col - area.left);
       const Index from_row = resolve(kind, row, canvas.height);
       if (from_row == kOutside || from_col == kOutside) {
-        std::fill_n(out, count, static_cast<Cell>(canvas.boundary.value));
+        fill_cells(out, count, static_cast<Cell>(canvas.boundary.value));
         continue;
       }
       const Stored* in = cells + from_row * row_step + from_col * col_step;
-      if (step == 1) {
+      if (step == 0) {
+        fill_cells(out, count, static_cast<Cell>(*in));
+      } else if (step == 1 && count > 1) {
         std::copy_n(in, count, out);
       } else {
         for (Index i = 0; i < count; ++i) out[i] = static_cast<Cell>(in[i * step]);
@@ -73,15 +83,16 @@ void fill_halo(View<Cell> cells, const Rect& known, const Rect& wanted, const Ca
   const auto fill_column = [&](Index col) {
     const Index from = resolve(canvas.boundary.kind, col, canvas.width);
     Cell* out = cells.origin + (col - known.left);
-    for (Index row = known.top; row < known.bottom; ++row, out += cells.pitch) {
-      *out = from == kOutside ? fixed : out[from - col];
-    }
+    const Cell* in = from == kOutside ? &fixed : out + (from - col);
+    const Index in_pitch = from == kOutside ? 0 : cells.pitch;
+#pragma GCC unroll 4
+    for (Index rows = known.height(); rows > 0; --rows, out += cells.pitch, in += in_pitch) *out = *in;
   };
   const auto fill_row = [&](Index row) {
     const Index from = resolve(canvas.boundary.kind, row, canvas.height);
     Cell* out = cells.row(row - known.top) + (wanted.left - known.left);
     if (from == kOutside) {
-      std::fill_n(out, wanted.width(), fixed);
+      fill_cells(out, wanted.width(), fixed);
     } else {
       std::copy_n(out + (from - row) * cells.pitch, wanted.width(), out);
     }

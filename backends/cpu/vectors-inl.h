@@ -75,6 +75,13 @@ HWY_INLINE Vector relaxed(Vector x, Vector goal, Vector decay) {
   return hn::MulAdd(decay, hn::Sub(x, goal), goal);
 }
 
+// |x'| = |goal - x|, or 0 where the cell is at rest and `holds`.
+template <class Vector>
+HWY_INLINE Vector speed_of(Vector x, Vector goal, bool holds) {
+  const Vector speed = hn::Abs(hn::Sub(goal, x));
+  return holds ? hn::IfThenZeroElse(hn::Eq(sat(goal), sat(x)), speed) : speed;
+}
+
 // The cells that a chain works on at one time, as a link sees them.
 template <class Cell>
 struct Group {

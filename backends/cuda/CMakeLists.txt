@@ -1,7 +1,7 @@
 add_library(cnum_cuda STATIC
-  context.cpp convolution.cpp convolution_tables.cpp cuda.cpp device.cpp dynamics.cpp gene.cpp hopfield.cpp memory.cpp
-  passes.cpp primitives.cpp selection.cpp sweep.cpp tensors.cpp tiling.cpp)
-target_link_libraries(cnum_cuda PUBLIC cnum_interface)
+  context.cpp convolution.cpp convolution_tables.cpp cuda.cpp device.cpp gene.cpp hopfield.cpp memory.cpp
+  passes.cpp primitives.cpp selection.cpp sweep.cpp sweep_run.cpp tensors.cpp tiling.cpp)
+target_link_libraries(cnum_cuda PUBLIC cnum_interface PRIVATE cnum_ref)
 cnum_warnings(cnum_cuda)
 
 if(CNUM_HAS_NVCC)

@@ -1,6 +1,6 @@
 #include "backends/cuda/context.h"
 
-#include <limits>
+#include <bit>
 #include <utility>
 
 #include "backends/base/error.h"
@@ -8,24 +8,24 @@
 namespace cnum::cuda {
 
 Context::Context(std::shared_ptr<Device> device) : memory_(std::make_shared<Memory>(std::move(device))) {
-  const StatusFlags lowered;
-  flags_ = memory_->upload(&lowered, sizeof lowered);
+  const std::array<StatusFlags, 2> clear{};
+  flags_ = memory_->upload(&clear, sizeof clear);
 }
 
-bool Context::read_status(const StatusRequest& status) const {
+void Context::clear_speed() const {
+  auto* flags = static_cast<StatusFlags*>(flags_.get());
+  device().copy({Transfer::Way::within_device, flags, flags + 1, sizeof *flags});
+}
+
+double Context::read_status(const StatusRequest& status) const {
   StatusFlags flags;
   device().copy({Transfer::Way::to_host, &flags, status.flags, sizeof flags});
   if (flags.diverged == status.epoch) throw Diverged();
-  return flags.moving != status.epoch;
+  return std::bit_cast<double>(-flags.speed);
 }
 
 Image image_of(const Shape& shape, const Boundary& boundary) {
   return {shape.height, shape.width, boundary.kind, boundary.value};
-}
-
-double tolerance_in(Precision precision, double tolerance) {
-  return precision == Precision::f32 ? std::max<double>(tolerance, std::numeric_limits<float>::denorm_min())
-                                     : tolerance;
 }
 
 }  // namespace cnum::cuda

@@ -1,9 +1,12 @@
-// What the parts of one back end share: the device, its memory, and the flags through which kernels answer.
+// What the parts of one back end share: the device, its memory, the flags through which kernels answer, and the code
+// that graphs have become.
 #pragma once
 
 #include <memory>
 
 #include "backends/cuda/memory.h"
+#include "backends/cuda/passes.h"
+#include "backends/interface/plan_cache.h"
 
 namespace cnum::cuda {
 
@@ -20,18 +23,23 @@ class Context {
 
   // One that asks nothing yet, with an epoch of its own.
   StatusRequest request_status() { return {.flags = static_cast<StatusFlags*>(flags_.get()), .epoch = ++epoch_}; }
-  // Waits for the launches that were given the request, and tells whether no cell moves. Throws Diverged.
-  bool read_status(const StatusRequest& status) const;
+  // Before launches that measure.
+  void clear_speed() const;
+  // Waits for the launches that were given the request, and gives the speed that they measured. Throws Diverged.
+  double read_status(const StatusRequest& status) const;
+
+  // Good until the next call.
+  const std::vector<Pass>& passes(const minivm::Graph& graph, Ending ending) {
+    return passes_.find({graph, ending}, is_worth_keeping(graph), [&] { return passes_of(graph, ending); });
+  }
 
  private:
   std::shared_ptr<Memory> memory_;
-  Buffer flags_;
+  Buffer flags_;  // Those in use, and then a copy that stays clear.
   std::uint64_t epoch_ = 0;
+  PlanCache<std::pair<minivm::Graph, Ending>, std::vector<Pass>> passes_;
 };
 
 Image image_of(const Shape& shape, const Boundary& boundary);
-
-// Raised if need be, so that a rate of 0 is still below it after rounding.
-double tolerance_in(Precision precision, double tolerance);
 
 }  // namespace cnum::cuda

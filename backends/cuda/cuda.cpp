@@ -3,23 +3,22 @@
 #include <utility>
 
 #include "backends/cuda/convolution.h"
-#include "backends/cuda/dynamics.h"
 #include "backends/cuda/gene.h"
 #include "backends/cuda/hopfield.h"
 #include "backends/cuda/primitives.h"
 #include "backends/cuda/selection.h"
 #include "backends/cuda/sweep.h"
+#include "backends/cuda/sweep_run.h"
 #include "backends/cuda/tensors.h"
-#include "backends/cuda/tiling.h"
-#include "backends/interface/gene_lowering.h"
-#include "backends/interface/hopfield_lowering.h"
+#include "backends/ir/passes/euler_cnn.h"
+#include "backends/ref/ref.h"
 
 namespace cnum::cuda {
 namespace {
 
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(std::shared_ptr<Device> device) : context_(std::move(device)) {}
+  explicit CudaBackend(std::shared_ptr<Device> device) : Backend(make_ref_backend()), context_(std::move(device)) {}
 
   std::string_view name() const override { return context_.device().description().backend; }
 
@@ -27,10 +26,12 @@ class CudaBackend final : public Backend {
     return context_.array(shape, precision);
   }
 
-  ArrayPtr map(const Map& operation) override { return sweep(operation, Ending::store).map(operation.inputs).front(); }
+  ArrayPtr map(const Map& operation) override {
+    return Sweep(context_, operation, Ending::store).map(operation.inputs).front();
+  }
 
   double reduce(const Map& cells, Reduction reduction) override {
-    return sweep(cells, Ending::fold).reduce(cells.inputs, reduction);
+    return Sweep(context_, cells, Ending::fold).reduce(cells.inputs, reduction);
   }
 
   ArrayPtr noise(const Noise& operation) override {
@@ -41,36 +42,33 @@ class CudaBackend final : public Backend {
     return result;
   }
 
-  std::unique_ptr<Run> start(const Gene& operation) override {
-    return has_gene_kernel(operation) ? start_gene(context_, operation) : start_as_dynamics(*this, operation);
+  Plan plan(StepPtr step) override {
+    return [this, step, cnn = ir::EulerCnn::of(*step), sweeps = plan_sweeps(*this, context_, step)](
+               Arrays fields, ir::Parameters parameters) {
+      if (cnn && cnn->is_standard(*step, parameters)) {
+        Gene gene = cnn->gene(*step, fields, parameters);
+        if (has_gene_kernel(gene)) return start_gene(context_, std::move(gene));
+      }
+      return sweeps(std::move(fields), std::move(parameters));
+    };
   }
-
-  std::unique_ptr<Run> start(const Dynamics& operation) override { return start_dynamics(context_, operation); }
 
   void synchronize() override { context_.device().synchronize(); }
+  std::size_t memory_bytes() const override { return context_.device().description().memory_bytes; }
 
-  ArrayPtr rearrange(const Rearrangement& operation) override { return cuda::rearrange(context_, operation); }
-  ArrayPtr reduce(const LineReduction& operation) override { return cuda::reduce(context_, operation); }
-  ArrayPtr resample(const Resampling& operation) override { return cuda::resample(context_, operation); }
-  ArrayPtr multiply(const Product& operation) override { return cuda::multiply(context_, operation); }
-  ArrayPtr pool(const Pooling& operation) override { return cuda::pool(context_, operation); }
+  ArrayPtr perform(const Operation& operation) override {
+    return std::visit(
+        [&](const auto& own) {
+          if constexpr (requires { cuda::perform(context_, own); }) return cuda::perform(context_, own);
+          return Backend::perform(operation);
+        },
+        operation);
+  }
 
   std::unique_ptr<Layer> prepare(const Convolution& operation) override { return cuda::prepare(context_, operation); }
-
-  ArrayPtr label(const Labelling& operation) override { return cuda::label(context_, operation); }
-  ArrayPtr vote(const Voting& operation) override { return cuda::vote(context_, operation); }
-  ArrayPtr scatter(const Scattering& operation) override { return cuda::scatter(context_, operation); }
-  ArrayPtr select(const Selection& operation) override { return cuda::select(context_, operation); }
-  ArrayPtr train(const HopfieldTraining& operation) override {
-    return train_by_products(*this, operation, context_.device().description().memory_bytes);
-  }
   Recollection recall(const HopfieldRecall& operation) override { return cuda::recall(*this, context_, operation); }
 
  private:
-  Sweep sweep(const Map& map, Ending ending) {
-    return {context_, {map.shape, map.precision, map.boundary}, map.program, ending};
-  }
-
   Context context_;
 };
 

@@ -4,7 +4,6 @@
 #include <optional>
 #include <utility>
 
-#include "backends/cuda/scheme.h"
 #include "backends/cuda/sweep.h"
 #include "backends/cuda/tiling.h"
 
@@ -21,7 +20,7 @@ Kernel kernel_for(const Gene& gene) {
   constexpr Index kLong = 1024;
   const auto [narrow, broad] = std::minmax(gene.stepping.shape.height, gene.stepping.shape.width);
   const bool thin = narrow < kThin && broad > kLong;
-  const bool tuned = gene.stepping.method == Method::euler && radius <= TileArguments::kMaxRadius && !thin;
+  const bool tuned = radius <= TileArguments::kMaxRadius && !thin;
   return tuned ? Kernel::steps : Kernel::stage;
 }
 
@@ -37,12 +36,13 @@ Launch stage_launch(const Gene& gene) {
   return {tiling.count, Stage::kThreads, window * cell_bytes(gene.stepping.precision)};
 }
 
-// A held cell's distance from its goal follows d' = -d, and one step leaves the first terms of exp(-h) of it.
-double log_decay(const Stepping& stepping) {
-  const double h = std::min(stepping.step, 1.0);  // No cell is held with a longer one.
-  if (stepping.method == Method::heun) return std::log1p(-h * (1 - h / 2));
-  if (stepping.method == Method::rk4) return std::log1p(-h * (1 - h / 2 * (1 - h / 3 * (1 - h / 4))));
-  return std::log1p(-h);
+// Of the share of its distance from its goal that a held cell keeps in a step. No cell is held with a step above 1.
+double log_decay(const Stepping& stepping) { return std::log1p(-std::min(stepping.step, 1.0)); }
+
+std::vector<Weight> weights_of(const Taps& taps) {
+  std::vector<Weight> weights;
+  for (const Tap& tap : taps) weights.push_back({tap.down, tap.right, tap.weight});
+  return weights;
 }
 
 Operand operand_of(const Field& field) {
@@ -61,19 +61,17 @@ class GeneRun final : public Run {
         kernel_(kernel_for(gene_)),
         feedback_(context.memory(), weights_of(gene_.feedback)) {}
 
-  // Once the VM has asked about settling it will ask again, so the last launch finds that out too.
+  // Once the VM has measured it will do so again, so the last launch does that too.
   void advance(std::int64_t steps) override {
     if (steps == 0 && checked_) return;
-    take(steps, {.state = steps > 0, .finite = true, .settled = steps > 0 && tolerance_});
+    checked_ = false;
+    take(steps, {.state = steps > 0, .finite = true, .speed = steps > 0 && measured_cells_});
     checked_ = true;
   }
 
-  bool settled(double tolerance) override {
-    if (tolerance != tolerance_) {
-      tolerance_ = tolerance;
-      take(0, {.settled = true});
-    }
-    return settled_;
+  double measure(int /*index*/, double /*enough*/, const Rect& cells) override {
+    if (std::exchange(measured_cells_, cells) != cells || !speed_) take(0, {.speed = true});
+    return *speed_;
   }
 
   Probe probe(Index row, Index col) override {
@@ -81,6 +79,23 @@ class GeneRun final : public Run {
     const double x = array != nullptr ? read_cells(**array, {.row = row, .col = col}).front()
                                       : round_to(stepping().precision, std::get<double>(state()));
     return {x, std::clamp(x, -1.0, 1.0)};
+  }
+
+  Result show(bool with_output) override {
+    const auto* array = std::get_if<ArrayPtr>(&state());
+    const bool is_whole = array != nullptr && (*array)->shape() == stepping().shape;
+    if (with_output || !is_whole) take(0, {.state = !is_whole, .output = with_output});
+    return {std::move(output_), {std::get<ArrayPtr>(state())}};
+  }
+
+  void set_state(Arrays layers) override {
+    state() = std::move(layers.front());
+    checked_ = false;
+    speed_.reset();
+  }
+
+  std::string_view path() const override {
+    return kernel_ == Kernel::uncoupled ? "uncoupled" : kernel_ == Kernel::steps ? "tiles" : "windows";
   }
 
   Result finish(std::int64_t steps, bool with_state) override {
@@ -96,7 +111,7 @@ class GeneRun final : public Run {
     bool state = false;
     bool output = false;
     bool finite = false;
-    bool settled = false;
+    bool speed = false;
   };
 
   const Stepping& stepping() const { return gene_.stepping; }
@@ -105,14 +120,16 @@ class GeneRun final : public Run {
 
   void take(std::int64_t steps, const Wanted& wanted) {
     status_ = context_.request_status();
-    if (kernel_ == Kernel::uncoupled || (steps == 0 && !wanted.settled)) {
+    if (steps > 0) speed_.reset();
+    if (wanted.speed) context_.clear_speed();
+    if (kernel_ == Kernel::uncoupled || (steps == 0 && !wanted.speed)) {
       take_alone(steps, wanted, kernel_ == Kernel::uncoupled && !wanted.output);
     } else {
       if (!has_whole_drive()) take_alone(0, {}, true);
       kernel_ == Kernel::steps ? take_in_tiles(steps, wanted) : take_in_stages(steps, wanted);
     }
-    const bool still = context_.read_status(status_);
-    if (wanted.settled) settled_ = still;
+    const double speed = context_.read_status(status_);
+    if (wanted.speed) speed_ = speed;
   }
 
   // Calls launch(arguments) with room for what is wanted, and goes on from the state that it gives.
@@ -122,8 +139,12 @@ class GeneRun final : public Run {
     if (wanted.output) output_ = fresh_array();
     StatusRequest status = status_;
     status.finite = wanted.finite;
-    status.settled = wanted.settled;
-    status.tolerance = tolerance_in(stepping().precision, tolerance_.value_or(0));
+    status.speed = wanted.speed;
+    if (wanted.speed) {
+      const auto [top, bottom, left, right] = *measured_cells_;
+      status.rows = {static_cast<int>(top), static_cast<int>(bottom)};
+      status.cols = {static_cast<int>(left), static_cast<int>(right)};
+    }
     launch(GeneArguments{.image = image_of(stepping().shape, stepping().boundary),
                          .state = operand_of(state()),
                          .drive = operand_of(gene_.bias),
@@ -148,7 +169,6 @@ class GeneRun final : public Run {
                    .z = gene_.z,
                    .whole_drive = cells_of(drive),
                    .feedback = gene_.feedback.empty() ? 0 : gene_.feedback.front().weight,
-                   .method = stepping().method,
                    .step = stepping().step,
                    .log_decay = log_decay(stepping()),
                    .steps = steps};
@@ -169,9 +189,10 @@ class GeneRun final : public Run {
 
   const Array& input_array() {
     if (const auto* number = std::get_if<double>(&gene_.input)) {
-      const minivm::Program fill{.nodes = {{.opcode = minivm::Opcode::constant, .value = *number}}, .results = {0}};
-      const Domain plane{{stepping().shape.height, stepping().shape.width}, stepping().precision};
-      gene_.input = Sweep(context_, plane, fill, Ending::store).map({}).front();
+      const Map fill{{stepping().shape.height, stepping().shape.width},
+                     stepping().precision,
+                     {{{minivm::Node{}}, {}, {0}}, {*number}}};
+      gene_.input = Sweep(context_, fill, Ending::store).map({}).front();
     }
     return *std::get<ArrayPtr>(gene_.input);
   }
@@ -196,32 +217,17 @@ class GeneRun final : public Run {
 
   void take_in_stages(std::int64_t steps, Wanted wanted) {
     const Launch launch = stage_launch(gene_);
-    Stage call{.tiling = stage_tiling(gene_), .feedback = feedback_.table(), .reach = reach_of(gene_.feedback)};
+    Stage call{.tiling = stage_tiling(gene_),
+               .feedback = feedback_.table(),
+               .reach = reach_of(gene_.feedback),
+               .step = stepping().step};
     const auto launch_stage = [&](const GeneArguments& arguments) {
       call.gene = arguments;
       context_.device().launch(launch, typed(stepping().precision, call));
     };
-    const bool tests = std::exchange(wanted.settled, false);
-    const std::vector<StageTimes> stages = stages_of(stepping());
-    for (; steps > 0; --steps) {
-      const Field base = state();
-      Field trial = base;
-      for (const StageTimes& times : stages) {
-        const bool last = &times == &stages.back();
-        const ArrayPtr next_trial = last ? nullptr : fresh_array();
-        call.base = operand_of(base);
-        call.lead = times.lead;
-        call.share = times.share;
-        call.trial = cells_of(next_trial);
-        // Between stages, the run's state is the total so far.
-        with_results(last && steps == 1 ? wanted : Wanted{.state = true}, [&](GeneArguments arguments) {
-          call.total = std::exchange(arguments.state, operand_of(trial));
-          launch_stage(arguments);
-        });
-        trial = next_trial;
-      }
-    }
-    if (tests) with_results({.settled = true}, launch_stage);
+    const bool measures = std::exchange(wanted.speed, false);
+    for (; steps > 0; --steps) with_results(steps == 1 ? wanted : Wanted{.state = true}, launch_stage);
+    if (measures) with_results({.speed = true}, launch_stage);
   }
 
   Context& context_;
@@ -231,8 +237,8 @@ class GeneRun final : public Run {
   StatusRequest status_;
   ArrayPtr output_;
   bool checked_ = false;
-  std::optional<double> tolerance_;
-  bool settled_ = false;  // The present state, at tolerance_.
+  std::optional<Rect> measured_cells_;
+  std::optional<double> speed_;  // Of the present state in those cells.
 };
 
 }  // namespace
@@ -240,10 +246,12 @@ class GeneRun final : public Run {
 bool has_gene_kernel(const Gene& gene) {
   // The tuned kernels weigh every neighbour, and 0 times infinity is not 0.
   const bool finite_outside = std::isfinite(round_to(gene.stepping.precision, gene.stepping.boundary.value));
-  if (gene.output || gene.bits || gene.mismatch || !finite_outside) return false;
+  if (!finite_outside) return false;
   return kernel_for(gene) != Kernel::stage || stage_launch(gene).shared_bytes <= kMaxSharedBytes;
 }
 
-std::unique_ptr<Run> start_gene(Context& context, const Gene& gene) { return std::make_unique<GeneRun>(context, gene); }
+std::unique_ptr<Run> start_gene(Context& context, Gene gene) {
+  return std::make_unique<GeneRun>(context, std::move(gene));
+}
 
 }  // namespace cnum::cuda

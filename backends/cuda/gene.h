@@ -7,9 +7,9 @@
 
 namespace cnum::cuda {
 
-// Whether start_gene() can run it. The others go through start_as_dynamics().
+// Whether start_gene() can run this gene of a standard ir::EulerCnn.
 bool has_gene_kernel(const Gene& gene);
 
-std::unique_ptr<Run> start_gene(Context& context, const Gene& gene);
+std::unique_ptr<Run> start_gene(Context& context, Gene gene);
 
 }  // namespace cnum::cuda

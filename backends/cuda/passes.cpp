@@ -16,7 +16,7 @@ using Kind = Instruction::Kind;
 
 constexpr int kNone = -1;
 
-bool is_free(Opcode opcode) { return opcode == Opcode::constant || opcode == Opcode::row || opcode == Opcode::col; }
+bool is_free(Opcode opcode) { return opcode == Opcode::parameter || opcode == Opcode::row || opcode == Opcode::col; }
 
 struct Facts {
   NodeId source = 0;         // The node itself, or what `bounded` stands around.
@@ -33,9 +33,9 @@ struct Facts {
 
 class PassWriter {
  public:
-  explicit PassWriter(const minivm::Program& program) : program_(program), facts_(program.nodes.size()) {
+  explicit PassWriter(const minivm::Graph& graph) : graph_(graph), facts_(graph.nodes.size()) {
     for (NodeId id = 0; id < count(); ++id) look_back(id);
-    for (const NodeId result : program.results) demand(result, count(), {}, false);
+    for (const NodeId result : graph.results) demand(result, count(), {}, false);
     for (NodeId id = count(); id-- > 0;) demand_operands(id);
   }
 
@@ -46,7 +46,7 @@ class PassWriter {
       write_pass(id, {&id, 1}, Ending::store);
       passes_.back().margin = facts_[id].margin;
     }
-    write_pass(count(), program_.results, ending);
+    write_pass(count(), graph_.results, ending);
     return std::move(passes_);
   }
 
@@ -58,10 +58,10 @@ class PassWriter {
   };
 
   // Also the root that names the last pass.
-  NodeId count() const { return static_cast<NodeId>(program_.nodes.size()); }
+  NodeId count() const { return static_cast<NodeId>(graph_.nodes.size()); }
 
   void look_back(NodeId id) {
-    const Node& node = program_.nodes[id];
+    const Node& node = graph_.nodes[id];
     facts_[id].source = node.opcode == Opcode::bounded ? facts_[node.operands[0]].source : id;
     if (!is_cell_function(node.opcode)) return;
     int held = 0;
@@ -79,9 +79,9 @@ class PassWriter {
 
   // A value that two passes need is kept too, so that no node is computed twice.
   void demand(NodeId id, NodeId root, const Margin& margin, bool by_neighbours) {
-    const bool bounded = program_.nodes[id].opcode == Opcode::bounded;
+    const bool bounded = graph_.nodes[id].opcode == Opcode::bounded;
     Facts& facts = facts_[facts_[id].source];
-    const Opcode opcode = program_.nodes[facts_[id].source].opcode;
+    const Opcode opcode = graph_.nodes[facts_[id].source].opcode;
     if (opcode == Opcode::input) return;
     const bool shared = facts.needed_in != kNone && facts.needed_in != root && !is_free(opcode);
     facts.kept = facts.kept || bounded || by_neighbours || shared;
@@ -90,22 +90,22 @@ class PassWriter {
   }
 
   void demand_operands(NodeId id) {
-    const Node& node = program_.nodes[id];
+    const Node& node = graph_.nodes[id];
     if (node.opcode == Opcode::bounded) return;
     const Facts& facts = facts_[id];
     const bool stencil = node.opcode == Opcode::stencil;
-    const Margin margin = stencil ? facts.margin + reach_of(program_.stencils[node.index]) : facts.margin;
+    const Margin margin = stencil ? facts.margin + reach_of(graph_.stencils[node.index]) : facts.margin;
     for (int i = 0; i < operand_count(node.opcode); ++i) {
       demand(node.operands[i], facts.kept ? id : facts.needed_in, margin, stencil);
     }
   }
 
   bool is_loaded(NodeId id) const {
-    const Opcode opcode = program_.nodes[id].opcode;
+    const Opcode opcode = graph_.nodes[id].opcode;
     return opcode == Opcode::input || opcode == Opcode::bounded || (facts_[id].kept && id != root_ && !is_free(opcode));
   }
 
-  bool reads_slots(NodeId id) const { return is_cell_function(program_.nodes[id].opcode) && !is_loaded(id); }
+  bool reads_slots(NodeId id) const { return is_cell_function(graph_.nodes[id].opcode) && !is_loaded(id); }
 
   // Depth first, without recursion, as a program may be a million nodes deep.
   std::vector<Action> schedule(std::span<const NodeId> results) {
@@ -124,7 +124,7 @@ class PassWriter {
           continue;
         }
         waiting.emplace_back(id, true);
-        const std::vector<NodeId> operands = hungriest_first(program_.nodes[id]);
+        const std::vector<NodeId> operands = hungriest_first(graph_.nodes[id]);
         for (auto operand = operands.rbegin(); operand != operands.rend(); ++operand) {
           waiting.emplace_back(*operand, false);
           ++facts_[*operand].readers;
@@ -154,29 +154,29 @@ class PassWriter {
   }
 
   Instruction instruction_for(NodeId id) {
-    const Node& node = program_.nodes[id];
+    const Node& node = graph_.nodes[id];
     // Of the two zeros, only this one leaves both unchanged when it is added.
-    if (is_loaded(id)) return gather(id, {Tap{}}, -0.0);
-    if (node.opcode == Opcode::stencil) return gather(node.operands[0], program_.stencils[node.index], 0);
-    if (node.opcode == Opcode::constant) return {.kind = Kind::constant, .value = node.value};
+    if (is_loaded(id)) return gather(id, {minivm::Weight{}}, -0.0);
+    if (node.opcode == Opcode::stencil) return gather(node.operands[0], graph_.stencils[node.index], 0);
+    if (node.opcode == Opcode::parameter) return {.kind = Kind::constant, .operands = {node.index}};
     if (is_free(node.opcode)) return {.kind = node.opcode == Opcode::row ? Kind::row : Kind::col};
     Instruction instruction{.kind = Kind::function, .opcode = node.opcode};
     for (int i = 0; i < operand_count(node.opcode); ++i) instruction.operands[i] = read_slot(node.operands[i]);
     return instruction;
   }
 
-  Instruction gather(NodeId id, const Taps& taps, double start) {
+  Instruction gather(NodeId id, const minivm::Stencil& taps, double start) {
     Pass& pass = passes_.back();
     const int plane = plane_for(access_to(id));
     pass.planes[plane].reach = enclosing(pass.planes[plane].reach, reach_of(taps));
     const auto first = static_cast<int>(pass.weights.size());
-    for (const Weight& weight : weights_of(taps)) pass.weights.push_back(weight);
+    pass.weights.insert(pass.weights.end(), taps.begin(), taps.end());
     return {.kind = Kind::gather, .operands = {plane, first, static_cast<int>(pass.weights.size())}, .value = start};
   }
 
   Access access_to(NodeId id) const {
     const NodeId source = facts_[id].source;
-    const Node& node = program_.nodes[source];
+    const Node& node = graph_.nodes[source];
     if (node.opcode == Opcode::input) return {Access::Kind::input, node.index, true};
     return {Access::Kind::pass, facts_[source].pass, source != id};
   }
@@ -201,7 +201,7 @@ class PassWriter {
     return slot;
   }
 
-  const minivm::Program& program_;
+  const minivm::Graph& graph_;
   std::vector<Facts> facts_;
   std::vector<Pass> passes_;
   NodeId root_ = 0;
@@ -211,15 +211,6 @@ class PassWriter {
 
 }  // namespace
 
-std::vector<Pass> passes_of(const minivm::Program& program, Ending ending) {
-  return PassWriter(program).passes(ending);
-}
-
-std::vector<Weight> weights_of(const Taps& taps) {
-  std::vector<Weight> weights;
-  weights.reserve(taps.size());
-  for (const Tap& tap : taps) weights.push_back({tap.down, tap.right, tap.weight});
-  return weights;
-}
+std::vector<Pass> passes_of(const minivm::Graph& graph, Ending ending) { return PassWriter(graph).passes(ending); }
 
 }  // namespace cnum::cuda

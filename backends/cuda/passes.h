@@ -1,4 +1,4 @@
-// Turns a MiniVM program into code for the interpreter kernel. A thread sees only its own cells of a computed value,
+// Turns a MiniVM graph into code for the interpreter kernel. A thread sees only its own cells of a computed value,
 // so a value whose neighbours are needed gets a pass of its own and waits in device memory. Most programs have none.
 #pragma once
 
@@ -19,9 +19,9 @@ struct Access {
 };
 
 struct Pass {
-  Margin margin;  // How far around the image it runs.
-  std::vector<Instruction> code;
-  std::vector<Weight> weights;
+  Margin margin;                  // How far around the image it runs.
+  std::vector<Instruction> code;  // In place of its value, a `constant` has its parameter as its first operand.
+  minivm::Stencil weights;
   std::vector<Access> planes;
   int slots = 0;
 };
@@ -29,8 +29,6 @@ struct Pass {
 enum class Ending : std::uint8_t { store, fold };
 
 // In order. The last one ends the program's results that way; each other stores one value.
-std::vector<Pass> passes_of(const minivm::Program& program, Ending ending);
-
-std::vector<Weight> weights_of(const Taps& taps);
+std::vector<Pass> passes_of(const minivm::Graph& graph, Ending ending);
 
 }  // namespace cnum::cuda

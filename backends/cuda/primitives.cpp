@@ -24,7 +24,7 @@ ArrayPtr filled_bins(Context& context, Bins call, const Shape& shape, Precision 
 
 }  // namespace
 
-ArrayPtr label(Context& context, const Labelling& operation) {
+ArrayPtr perform(Context& context, const Labelling& operation) {
   const Shape& shape = operation.input->shape();
   std::shared_ptr<DeviceArray> labels = context.array(shape, operation.input->precision());
   const Buffer parents = context.memory().allocate(shape.cells() * sizeof(Index));
@@ -51,7 +51,7 @@ ArrayPtr label(Context& context, const Labelling& operation) {
   return labels;
 }
 
-ArrayPtr vote(Context& context, const Voting& operation) {
+ArrayPtr perform(Context& context, const Voting& operation) {
   const Buffer normals = context.memory().upload(Voting::normals().data(), Voting::kAngles * sizeof(Voting::Normal));
   const Bins call{.phase = Bins::Phase::vote,
                   .values = tensor_of(*operation.input),
@@ -61,7 +61,7 @@ ArrayPtr vote(Context& context, const Voting& operation) {
   return filled_bins(context, call, operation.shape(), operation.input->precision());
 }
 
-ArrayPtr scatter(Context& context, const Scattering& operation) {
+ArrayPtr perform(Context& context, const Scattering& operation) {
   const Bins call{.phase = Bins::Phase::scatter,
                   .reduction = operation.reduction,
                   .averages = operation.averages,

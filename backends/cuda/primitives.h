@@ -1,12 +1,12 @@
 #pragma once
 
 #include "backends/cuda/context.h"
-#include "backends/ir/primitives.h"
+#include "backends/ir/operations.h"
 
 namespace cnum::cuda {
 
-ArrayPtr label(Context& context, const Labelling& operation);
-ArrayPtr vote(Context& context, const Voting& operation);
-ArrayPtr scatter(Context& context, const Scattering& operation);
+ArrayPtr perform(Context& context, const Labelling& operation);
+ArrayPtr perform(Context& context, const Voting& operation);
+ArrayPtr perform(Context& context, const Scattering& operation);
 
 }  // namespace cnum::cuda

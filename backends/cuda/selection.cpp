@@ -45,7 +45,7 @@ Buffer running_sums(Context& context, const Buffer& numbers, Index count) {
   return sum;
 }
 
-ArrayPtr select(Context& context, const Selection& operation) {
+ArrayPtr perform(Context& context, const Selection& operation) {
   const Shape& shape = operation.tags->shape();
   const Precision precision = operation.values->precision();
   const void* values = plane_of(*operation.values).origin;

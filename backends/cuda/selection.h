@@ -8,6 +8,6 @@ namespace cnum::cuda {
 // Replaces each number with the sum of those before it, and gives a buffer that holds the sum of all.
 Buffer running_sums(Context& context, const Buffer& numbers, Index count);
 
-ArrayPtr select(Context& context, const Selection& operation);
+ArrayPtr perform(Context& context, const Selection& operation);
 
 }  // namespace cnum::cuda

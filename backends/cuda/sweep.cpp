@@ -17,24 +17,34 @@ Shape with_margin(const Shape& shape, const Margin& margin) {
 
 }  // namespace
 
-Sweep::Sweep(Context& context, const Domain& domain, const minivm::Program& program, Ending ending)
-    : context_(context), domain_(domain), results_(program.results.size()) {
-  for (Pass& pass : passes_of(program, ending)) {
-    passes_.push_back(prepare(std::move(pass)));
+Sweep::Sweep(Context& context, const Map& map, Ending ending)
+    : context_(context),
+      shape_(map.shape),
+      precision_(map.precision),
+      boundary_(map.boundary),
+      results_(map.program.results.size()) {
+  for (const Pass& pass : context.passes(map.program, ending)) {
+    passes_.push_back(prepare(pass, map.program.parameters));
     for (const Access& access : passes_.back().planes) {
       if (access.kind == Access::Kind::pass) passes_[access.index].last_reader = passes_.size() - 1;
     }
   }
 }
 
-Sweep::ReadyPass Sweep::prepare(Pass pass) const {
+Sweep::ReadyPass Sweep::prepare(const Pass& pass, const minivm::Parameters& parameters) const {
+  std::vector<Instruction> code = pass.code;
+  for (Instruction& instruction : code) {
+    if (instruction.kind == Instruction::Kind::constant) instruction.value = parameters[instruction.operands[0]];
+  }
+  std::vector<Weight> weights;
+  for (const minivm::Weight& tap : pass.weights) weights.push_back({tap.down, tap.right, tap.in(parameters)});
   ReadyPass ready{pass.margin,
-                  std::move(pass.planes),
-                  {context_.memory(), pass.code},
-                  {context_.memory(), pass.weights},
+                  pass.planes,
+                  {context_.memory(), code},
+                  {context_.memory(), weights},
                   pass.slots,
-                  tiling_of(domain_.shape, pass.margin, Interpret::kThreads)};
-  const std::size_t slot_bytes = cell_bytes(domain_.precision) * Tiling::kCellsPerThread * Interpret::kThreads;
+                  tiling_of(shape_, pass.margin, Interpret::kThreads)};
+  const std::size_t slot_bytes = cell_bytes(precision_) * Tiling::kCellsPerThread * Interpret::kThreads;
   const std::size_t block_bytes = slot_bytes * pass.slots;
   ready.launch = {std::min(ready.tiling.count, kMostBlocks), Interpret::kThreads};
   if (block_bytes <= kMaxSharedBytes) {
@@ -49,7 +59,7 @@ Sweep::ReadyPass Sweep::prepare(Pass pass) const {
 
 std::vector<ArrayPtr> Sweep::map(const std::vector<ArrayPtr>& inputs, const StatusRequest& status) const {
   std::vector<ArrayPtr> results(results_);
-  for (ArrayPtr& result : results) result = context_.array(domain_.shape, domain_.precision);
+  for (ArrayPtr& result : results) result = context_.array(shape_, precision_);
   run(inputs, results, {.status = status});
   return results;
 }
@@ -89,7 +99,7 @@ void Sweep::run(const std::vector<ArrayPtr>& inputs, const std::vector<ArrayPtr>
   for (std::size_t number = 0; number < passes_.size(); ++number) {
     const ReadyPass& pass = passes_[number];
     const bool is_last = number + 1 == passes_.size();
-    if (!is_last) kept[number] = context_.array(with_margin(domain_.shape, pass.margin), domain_.precision);
+    if (!is_last) kept[number] = context_.array(with_margin(shape_, pass.margin), precision_);
     std::vector<Plane> planes;
     for (const Access& access : pass.planes) {
       Plane& plane = planes.emplace_back(plane_for(access));
@@ -100,14 +110,14 @@ void Sweep::run(const std::vector<ArrayPtr>& inputs, const std::vector<ArrayPtr>
     const Buffer scratch = pass.scratch_bytes > 0 ? context_.memory().allocate(pass.scratch_bytes) : Buffer();
 
     Interpret call = is_last ? last : Interpret{};
-    call.image = image_of(domain_.shape, domain_.boundary);
+    call.image = image_of(shape_, boundary_);
     call.tiling = pass.tiling;
     call.code = pass.code.table();
     call.weights = pass.weights.table();
     call.planes = plane_table.table();
     call.slots = pass.slots;
     call.scratch = scratch.get();
-    context_.device().launch(pass.launch, typed(domain_.precision, call));
+    context_.device().launch(pass.launch, typed(precision_, call));
 
     for (const Access& access : pass.planes) {
       if (access.kind == Access::Kind::pass && passes_[access.index].last_reader == number) kept[access.index].reset();

@@ -4,19 +4,13 @@
 #include <vector>
 
 #include "backends/cuda/context.h"
-#include "backends/cuda/passes.h"
 
 namespace cnum::cuda {
 
-struct Domain {
-  Shape shape;
-  Precision precision;
-  Boundary boundary;
-};
-
 class Sweep {
  public:
-  Sweep(Context& context, const Domain& domain, const minivm::Program& program, Ending ending);
+  // The map may have several results. Its inputs are not kept.
+  Sweep(Context& context, const Map& map, Ending ending);
 
   // For Ending::store: an array for each result. `status` may ask whether they are finite.
   std::vector<ArrayPtr> map(const std::vector<ArrayPtr>& inputs, const StatusRequest& status = {}) const;
@@ -36,12 +30,14 @@ class Sweep {
     std::size_t last_reader = 0;  // Of the value that it stores.
   };
 
-  ReadyPass prepare(Pass pass) const;
+  ReadyPass prepare(const Pass& pass, const minivm::Parameters& parameters) const;
   // `last` holds what only the last pass is given.
   void run(const std::vector<ArrayPtr>& inputs, const std::vector<ArrayPtr>& results, const Interpret& last) const;
 
   Context& context_;
-  Domain domain_;
+  Shape shape_;
+  Precision precision_;
+  Boundary boundary_;
   std::size_t results_;
   std::vector<ReadyPass> passes_;
 };

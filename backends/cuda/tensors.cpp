@@ -63,7 +63,7 @@ ArrayPtr fold_in_parts(const Context& context, LineReduction whole, Index parts,
   Lines& lines = whole.lines;
   lines = {context.array({parts, lines.inner, lines.outer}, Precision::f64), lines.outer, parts, lines.inner};
   launch(tensor_of(*lines.array), 1);
-  return reduce(context, whole);
+  return perform(context, whole);
 }
 
 Factor factor_of(const Product::Factor& factor) {
@@ -72,7 +72,7 @@ Factor factor_of(const Product::Factor& factor) {
 
 }  // namespace
 
-ArrayPtr rearrange(const Context& context, const Rearrangement& operation) {
+ArrayPtr perform(const Context& context, const Rearrangement& operation) {
   ArrayPtr result = context.array(operation.shape, operation.precision);
   if (operation.fill) {
     const Index cells = operation.shape.cells();
@@ -84,7 +84,7 @@ ArrayPtr rearrange(const Context& context, const Rearrangement& operation) {
   return result;
 }
 
-ArrayPtr reduce(const Context& context, const LineReduction& operation) {
+ArrayPtr perform(const Context& context, const LineReduction& operation) {
   const Lines& lines = operation.lines;
   FoldLines call{{}, groups_for(lines, lines.inner), tensor_of(*lines.array), operation.reduction};
   return fold_in_parts(context, operation, call.groups.parts, [&](const Tensor& result, double divisor) {
@@ -94,7 +94,7 @@ ArrayPtr reduce(const Context& context, const LineReduction& operation) {
   });
 }
 
-ArrayPtr resample(const Context& context, const Resampling& operation) {
+ArrayPtr perform(const Context& context, const Resampling& operation) {
   ArrayPtr result = context.array(operation.shape, operation.precision);
   const Uploaded<decltype(Resample::places)> places(context.memory(), operation.places);
   const Uploaded<decltype(Resample::weights)> weights(context.memory(), operation.weights);
@@ -111,7 +111,7 @@ ArrayPtr resample(const Context& context, const Resampling& operation) {
   return result;
 }
 
-ArrayPtr multiply(const Context& context, const Product& operation) {
+ArrayPtr perform(const Context& context, const Product& operation) {
   const Index rows = operation.rows;
   const Index cols = operation.cols;
   const Factors factors{factor_of(operation.left), factor_of(operation.right), rows, cols};
@@ -140,8 +140,8 @@ ArrayPtr multiply(const Context& context, const Product& operation) {
   });
 }
 
-ArrayPtr pool(const Context& context, const Pooling& operation) {
-  if (const auto reduction = as_line_reduction(operation)) return reduce(context, *reduction);
+ArrayPtr perform(const Context& context, const Pooling& operation) {
+  if (const auto reduction = as_line_reduction(operation)) return perform(context, *reduction);
   ArrayPtr result = context.array(operation.shape, operation.input->precision());
   const Pool call{.input = tensor_of(*operation.input),
                   .result = tensor_of(*result),

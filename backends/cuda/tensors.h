@@ -21,10 +21,10 @@ Launch launch_over(Index cells) {
   return {std::min(divide_up(cells, Kernel::kThreads), 16 * kFullGrid), Kernel::kThreads};
 }
 
-ArrayPtr rearrange(const Context& context, const Rearrangement& operation);
-ArrayPtr reduce(const Context& context, const LineReduction& operation);
-ArrayPtr resample(const Context& context, const Resampling& operation);
-ArrayPtr multiply(const Context& context, const Product& operation);
-ArrayPtr pool(const Context& context, const Pooling& operation);
+ArrayPtr perform(const Context& context, const Rearrangement& operation);
+ArrayPtr perform(const Context& context, const LineReduction& operation);
+ArrayPtr perform(const Context& context, const Resampling& operation);
+ArrayPtr perform(const Context& context, const Product& operation);
+ArrayPtr perform(const Context& context, const Pooling& operation);
 
 }  // namespace cnum::cuda

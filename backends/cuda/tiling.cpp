@@ -95,7 +95,7 @@ double StepTiling::cycles(bool wide, int steps_a_launch, std::int64_t steps, int
 void StepTiling::launch(Device& device, TileArguments arguments) const {
   const Shape& shape = stepping_.shape;
   const TileLayout layout = wide_ ? kWideTile : kSquareTile;
-  const int rates = arguments.steps + (arguments.gene.status.settled ? 1 : 0);
+  const int rates = arguments.steps + (arguments.gene.status.speed ? 1 : 0);
   arguments.rows = axis(shape.height, TileLayout::kHeight, 1, rates);
   arguments.cols = axis(shape.width, layout.width(), layout.cols, rates);
   const Launch launch{shape.channels * arguments.rows.tiles * arguments.cols.tiles,

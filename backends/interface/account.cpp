@@ -15,6 +15,7 @@ Account& Account::operator+=(const Account& more) {
   basis = std::max(basis, more.basis);
   if (!more.map.empty()) map = more.map;
   warnings.insert(more.warnings.begin(), more.warnings.end());
+  if (!more.done_by.empty()) done_by = more.done_by;
   gathered |= more.gathered;
   return *this;
 }

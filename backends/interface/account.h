@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "backends/base/shape.h"
 
@@ -34,7 +35,8 @@ struct Account {
   std::string map;  // The latest that was chosen, where there was a choice.
   std::set<std::string> warnings;
 
-  bool gathered = false;  // One rank of a cluster did some of the work alone.
+  std::string_view done_by;  // The host back end, if some of the work went there.
+  bool gathered = false;     // One rank of a cluster did some of the work alone.
 
   double array_seconds() const { return compute + communication + memory; }
   double seconds() const { return array_seconds() + host; }
@@ -47,39 +49,33 @@ struct SimulatedMachine {
   std::optional<double> cycle;  // In seconds, if it has a clock.
 };
 
+// Keeps the account of the statement under way. A simulator overrides it to add what the work would cost.
 class Accountant {
  public:
   virtual ~Accountant() = default;
 
-  // Of the statement that has just ended.
-  virtual Account take() = 0;
-
-  // The rest is for simulators.
+  // Ends the statement.
+  virtual Account take() { return std::exchange(account, {}); }
   virtual std::optional<SimulatedMachine> machine() const { return std::nullopt; }
   // Of the run so far.
   virtual double machine_seconds() const { return 0; }
-  // Holds until take().
-  virtual void lay_out(const Layout& /*layout*/) {}
   virtual void note_output(const Shape& /*shape*/) {}
 
-  // While this is positive, work only checks operands, and is no part of the algorithm.
-  int checks_under_way = 0;
+  Account account;
+  Layout layout;
+  int checks_under_way = 0;  // While this is positive, work only checks or shows values, and costs nothing.
 };
 
 // Work that is asked for while it lasts costs a simulated machine nothing.
 class Unaccounted {
  public:
-  explicit Unaccounted(Accountant* accountant) : accountant_(accountant) {
-    if (accountant_ != nullptr) ++accountant_->checks_under_way;
-  }
+  explicit Unaccounted(Accountant& accountant) : accountant_(accountant) { ++accountant_.checks_under_way; }
   Unaccounted(const Unaccounted&) = delete;
   Unaccounted& operator=(const Unaccounted&) = delete;
-  ~Unaccounted() {
-    if (accountant_ != nullptr) --accountant_->checks_under_way;
-  }
+  ~Unaccounted() { --accountant_.checks_under_way; }
 
  private:
-  Accountant* accountant_;
+  Accountant& accountant_;
 };
 
 }  // namespace cnum

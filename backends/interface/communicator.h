@@ -12,8 +12,6 @@
 
 namespace cnum {
 
-class Backend;
-
 // A file of which each rank reads or writes its own stretches. Its errors give the cause alone.
 class SharedFile {
  public:
@@ -27,45 +25,48 @@ class SharedFile {
 
 // A rank waits for others only in a barrier, or straight after one. A rank that fails enters the next barrier through
 // fail(), and the others throw FailedElsewhere there. So nothing hangs, and afterwards all are in step again.
+// This class itself is a single process, so callers need no case for that.
 class Communicator {
  public:
   struct Part {
     Region region;                 // Of each channel.
-    std::shared_ptr<Array> cells;  // An array of local(); null if this rank holds nothing.
+    std::shared_ptr<Array> cells;  // An array of Backend::local(); null if this rank holds nothing.
   };
 
   virtual ~Communicator() = default;
 
+  static Communicator& single() {
+    static Communicator process;
+    return process;
+  }
+
   // These concern this rank only.
-  virtual int rank() const = 0;
-  virtual int size() const = 0;
-  // The first rank prints, and writes the files.
+  virtual int rank() const { return 0; }
+  virtual int size() const { return 1; }
+  // The root prints, and writes the files.
   bool is_root() const { return rank() == 0; }
-  virtual Backend& local() = 0;
-  virtual Part part_of(const Array& array) const = 0;
-  // The file exists.
-  virtual std::unique_ptr<SharedFile> open(const std::string& file, bool to_write) = 0;
+  // Whether arrays are in parts. Only then are the next two of use. The file exists.
+  virtual bool splits_arrays() const { return false; }
+  virtual Part part_of(const Array& /*array*/) const { return {}; }
+  virtual std::unique_ptr<SharedFile> open(const std::string& /*file*/, bool /*to_write*/) { return nullptr; }
 
-  virtual void barrier() = 0;
-  virtual void fail(const std::string& message) = 0;
+  virtual void barrier() {}
+  virtual void fail(const std::string& /*message*/) {}
 
-  // Gives every rank the root's text.
-  virtual std::string broadcast(std::string text, int root) = 0;
+  // Gives every rank the text of rank `from`.
+  virtual std::string broadcast(std::string text, int /*from*/) { return text; }
   template <class Plain>
-  Plain broadcast_value(Plain value, int root = 0) {
-    std::memcpy(&value, broadcast({reinterpret_cast<const char*>(&value), sizeof value}, root).data(), sizeof value);
+  Plain broadcast_value(Plain value, int from = 0) {
+    std::memcpy(&value, broadcast({reinterpret_cast<const char*>(&value), sizeof value}, from).data(), sizeof value);
     return value;
   }
   // Each number becomes its sum over the ranks.
-  virtual void all_reduce(std::span<double> numbers) = 0;
+  virtual void all_reduce(std::span<double> /*numbers*/) {}
 
-  // From the holder's array of local(). Null gives null.
-  virtual ArrayPtr split(const ArrayPtr& whole, int holder) = 0;
-  // As an array of local(): on every rank, or else on the first, with null on the others.
-  virtual ArrayPtr gather(const Array& array, bool everywhere) = 0;
+  // From the holder's local array. Null gives null.
+  virtual ArrayPtr split(const ArrayPtr& whole, int /*holder*/) { return whole; }
+  // As a local array: on every rank, or else on the root, with null on the others. Null gives null.
+  virtual ArrayPtr gather(const ArrayPtr& array, bool /*everywhere*/) { return array; }
 };
-
-// Whether this is the rank that writes, or there is no cluster.
-inline bool is_root(const Communicator* communicator) { return communicator == nullptr || communicator->is_root(); }
 
 }  // namespace cnum

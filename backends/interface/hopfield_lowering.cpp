@@ -17,7 +17,7 @@ using minivm::Opcode;
 
 // The cells of `source` from `first` on, in another shape and precision.
 ArrayPtr cells_from(Backend& backend, const ArrayPtr& source, Index first, const Shape& shape, Precision precision) {
-  return backend.rearrange({shape, precision, {{source, {shape.cells()}, {first, {1}}, {0, {1}}}}});
+  return backend.perform(Rearrangement{shape, precision, {{source, {shape.cells()}, {first, {1}}, {0, {1}}}}});
 }
 
 // Gram and Schmidt on the patterns' inner products alone: a row for each vector of the basis, with the share of each
@@ -56,13 +56,13 @@ ArrayPtr projection_factors(Backend& backend, const ArrayPtr& patterns) {
   const std::shared_ptr<Array> recipes = backend.allocate({shape.channels, count}, Precision::f64);
   write_cells(*recipes, table);
   // In doubles, as the shares of similar patterns nearly cancel.
-  const ArrayPtr basis = backend.multiply({.shape = shape,
-                                           .precision = Precision::f64,
-                                           .rows = shape.channels,
-                                           .cols = cells,
-                                           .depth = count,
-                                           .left = {.array = recipes, .stride = count},
-                                           .right = {.array = patterns, .stride = 1, .depth_stride = cells}});
+  const ArrayPtr basis = backend.perform(Product{.shape = shape,
+                                                 .precision = Precision::f64,
+                                                 .rows = shape.channels,
+                                                 .cols = cells,
+                                                 .depth = count,
+                                                 .left = {.array = recipes, .stride = count},
+                                                 .right = {.array = patterns, .stride = 1, .depth_stride = cells}});
   return cells_from(backend, basis, 0, shape, patterns->precision());
 }
 
@@ -72,22 +72,23 @@ ArrayPtr symmetric_product(Backend& backend, const ArrayPtr& a, const ArrayPtr& 
   const auto pair = [&](const ArrayPtr& first, const ArrayPtr& second) -> Product::Factor {
     const Rearrangement rows{
         {2, cells}, Precision::f64, {{first, {cells}, {0, {1}}, {0, {1}}}, {second, {cells}, {0, {1}}, {cells, {1}}}}};
-    return {.array = backend.rearrange(rows), .stride = 1, .depth_stride = cells};
+    return {.array = backend.perform(rows), .stride = 1, .depth_stride = cells};
   };
-  return backend.multiply({.shape = {cells, cells},
-                           .precision = Precision::f64,
-                           .rows = cells,
-                           .cols = cells,
-                           .depth = 2,
-                           .left = pair(a, b),
-                           .right = pair(b, a)});
+  return backend.perform(Product{.shape = {cells, cells},
+                                 .precision = Precision::f64,
+                                 .rows = cells,
+                                 .cols = cells,
+                                 .depth = 2,
+                                 .left = pair(a, b),
+                                 .right = pair(b, a)});
 }
 
 // With h = W x, h_ij is h_i - W_ij x_j. So Storkey's step is W <- (1 + 2 / N) W + x g^T + g x^T off the diagonal,
 // where g = (x / 2 - h) / N.
-ArrayPtr storkey_matrix(Backend& backend, const ArrayPtr& patterns, std::size_t memory_bytes) {
+ArrayPtr storkey_matrix(Backend& backend, const ArrayPtr& patterns) {
   const Shape& shape = patterns->shape();
-  check_room_for_matrix(shape, 3 * sizeof(double), memory_bytes);  // The old matrix, its change and the new one.
+  check_room_for_matrix(shape, 3 * sizeof(double),
+                        backend.memory_bytes());  // The old matrix, its change and the new one.
   const Index cells = shape.plane_cells();
   const Shape column{cells, 1};
   const Shape square{cells, cells};
@@ -127,19 +128,19 @@ bool same_cells(Backend& backend, const ArrayPtr& a, const ArrayPtr& b) {
 
 ArrayPtr inner_products(Backend& backend, const ArrayPtr& left, const ArrayPtr& right, Index depth) {
   const Shape shape{left->shape().cells() / depth, right->shape().cells() / depth};
-  return backend.multiply({.shape = shape,
-                           .precision = Precision::f64,
-                           .rows = shape.height,
-                           .cols = shape.width,
-                           .depth = depth,
-                           .left = {.array = left, .stride = depth},
-                           .right = {.array = right, .stride = depth}});
+  return backend.perform(Product{.shape = shape,
+                                 .precision = Precision::f64,
+                                 .rows = shape.height,
+                                 .cols = shape.width,
+                                 .depth = depth,
+                                 .left = {.array = left, .stride = depth},
+                                 .right = {.array = right, .stride = depth}});
 }
 
-ArrayPtr train_by_products(Backend& backend, const HopfieldTraining& training, std::size_t memory_bytes) {
+ArrayPtr train_by_products(Backend& backend, const HopfieldTraining& training) {
   if (training.rule == HopfieldTraining::Rule::hebb) return training.patterns;
   if (training.rule == HopfieldTraining::Rule::projection) return projection_factors(backend, training.patterns);
-  return storkey_matrix(backend, training.patterns, memory_bytes);
+  return storkey_matrix(backend, training.patterns);
 }
 
 Recollection recall_by_passes(Backend& backend, const HopfieldRecall& recall, const RecallPass& pass) {

@@ -12,8 +12,7 @@ namespace cnum {
 // `depth` cells.
 ArrayPtr inner_products(Backend& backend, const ArrayPtr& left, const ArrayPtr& right, Index depth);
 
-// `memory_bytes` is how much the back end has for arrays.
-ArrayPtr train_by_products(Backend& backend, const HopfieldTraining& training, std::size_t memory_bytes);
+ArrayPtr train_by_products(Backend& backend, const HopfieldTraining& training);
 
 // The cells that a pass works on. In either form of net, sums[c] is channel c times the state: the overlap with a
 // factor, or the field of a cell. So when cell i moves by d, sums[c] moves by d times cell i of channel c.

@@ -29,6 +29,7 @@ struct HopfieldTraining {
   };
   Rule rule = Rule::hebb;
   ArrayPtr patterns;  // One a channel, of +1 and -1.
+  ArraySlots arrays() { return {&patterns}; }
 };
 
 // A pattern adds no factor to a projection if less than this share of its squared length lies outside the basis so far.

@@ -71,6 +71,7 @@ struct Pooling {
   Window rows;
   Window cols;
   Kind kind = Kind::max;
+  ArraySlots arrays() { return {&input}; }
 };
 
 }  // namespace cnum

@@ -1,21 +1,64 @@
 #include "backends/ir/minivm.h"
 
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <memory_resource>
 #include <string>
 
 #include "backends/base/error.h"
 
 namespace cnum::minivm {
 
-std::vector<Margin> margins_of(const Program& program) {
-  std::vector<Margin> margins(program.nodes.size());
-  for (std::size_t id = program.nodes.size(); id-- > 0;) {
-    const Node& node = program.nodes[id];
+Stencil stencil_of(const Taps& taps, Parameters& parameters) {
+  if (taps.size() == 1 && taps[0].weight == 1) return {{taps[0].down, taps[0].right}};
+  std::array<std::byte, 1024> room;  // Each call of a gene comes here, and a 3 x 3 template then needs no heap.
+  std::pmr::monotonic_buffer_resource memory(room.data(), room.size());
+  std::pmr::map<std::uint64_t, ParameterId> known(&memory);
+  Stencil stencil;
+  stencil.reserve(taps.size());
+  for (const auto& [down, right, weight] : taps) {
+    const auto [entry, is_new] = known.try_emplace(std::bit_cast<std::uint64_t>(weight), parameters.size());
+    if (is_new) parameters.push_back(weight);
+    stencil.push_back({down, right, entry->second});
+  }
+  return stencil;
+}
+
+Taps taps_of(const Stencil& stencil, std::span<const double> parameters) {
+  Taps taps;
+  taps.reserve(stencil.size());
+  for (const Weight& tap : stencil) taps.push_back({tap.down, tap.right, tap.in(parameters)});
+  return taps;
+}
+
+bool Graph::uses(Opcode opcode) const { return std::ranges::find(nodes, opcode, &Node::opcode) != nodes.end(); }
+
+Program unary(Opcode function) {
+  if (function == Opcode::input) return {{{{function}}, {}, {0}}};
+  return {{{{Opcode::input}, {function}}, {}, {1}}};
+}
+
+std::vector<int> renumber_inputs(Graph& graph, std::vector<int> leading) {
+  for (Node& node : graph.nodes) {
+    if (node.opcode != Opcode::input) continue;
+    const auto place = std::ranges::find(leading, node.index) - leading.begin();
+    if (place == std::ssize(leading)) leading.push_back(node.index);
+    node.index = static_cast<int>(place);
+  }
+  return leading;
+}
+
+std::vector<Margin> margins_of(const Graph& graph) {
+  std::vector<Margin> margins(graph.nodes.size());
+  for (std::size_t id = graph.nodes.size(); id-- > 0;) {
+    const Node& node = graph.nodes[id];
     Margin needed = margins[id];
     if (node.opcode != Opcode::input && needed.widest() > kMaxMargin) {
       throw Error("a computed value is needed " + std::to_string(needed.widest()) + " cells away, and the limit is " +
                   std::to_string(kMaxMargin) + "; store it in a register first");
     }
-    if (node.opcode == Opcode::stencil) needed = needed + cnum::reach_of(program.stencils[node.index]);
+    if (node.opcode == Opcode::stencil) needed = needed + reach_of(graph.stencils[node.index]);
     for (int i = 0; i < operand_count(node.opcode); ++i) {
       margins[node.operands[i]] = enclosing(margins[node.operands[i]], needed);
     }
@@ -23,9 +66,15 @@ std::vector<Margin> margins_of(const Program& program) {
   return margins;
 }
 
-Margin reach_of(const Program& program) {
+Margin reach_of(const Graph& graph) {
   Margin reach;
-  for (const Margin& margin : margins_of(program)) reach = enclosing(reach, margin);
+  for (const Margin& margin : margins_of(graph)) reach = enclosing(reach, margin);
+  return reach;
+}
+
+Margin reach_of(const Stencil& stencil) {
+  Margin reach;
+  for (const Weight& tap : stencil) reach = enclosing(reach, {-tap.down, tap.down, -tap.right, tap.right});
   return reach;
 }
 

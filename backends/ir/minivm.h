@@ -1,5 +1,6 @@
 // MiniVM, the one expression engine. Output functions, image expressions, the classic instructions and `dynamics` all
-// become a Program: a list of nodes, each a function of earlier ones.
+// become a Graph: a list of nodes, each a function of earlier ones. A graph holds no numbers but refers to parameters,
+// so what a back end has made of it serves again when only the numbers change.
 //
 // A node has a value at every cell of the endless plane. Only `input` and `bounded` know where the image ends: they
 // follow the operation's boundary outside it. Every node's value is rounded to the operation's precision. `+ - * /`,
@@ -10,6 +11,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -54,12 +56,12 @@ namespace cnum::minivm {
   X(select, "?", 3, false, (a > 0 ? b : c))
 
 enum class Opcode : std::uint8_t {
-  constant,  // Node::value.
-  input,     // The operation's input number Node::index.
-  row,       // The cell's row, counting on past the image's edge. Only in a Map.
-  col,       // Likewise its column.
-  stencil,   // The sum over Program::stencils[Node::index] of weight * (operand at that neighbour).
-  bounded,   // Its operand inside the image, and what the boundary makes of that outside.
+  parameter,  // The number that parameter Node::index has.
+  input,      // The operation's input number Node::index.
+  row,        // The cell's row, counting on past the image's edge.
+  col,        // Likewise its column.
+  stencil,    // The sum over Graph::stencils[Node::index] of weight * (operand at that neighbour).
+  bounded,    // Its operand inside the image, and what the boundary makes of that outside.
 #define CNUM_OPCODE(opcode, spelling, operands, truth, formula) opcode,
   CNUM_CELL_FUNCTIONS(CNUM_OPCODE)
 #undef CNUM_OPCODE
@@ -113,30 +115,67 @@ constexpr Real apply(Opcode opcode, Real a, Real b = 0, Real c = 0) {
 }
 
 using NodeId = std::int32_t;
+using ParameterId = std::int32_t;
+using Parameters = std::vector<double>;
 
 struct Node {
-  Opcode opcode = Opcode::constant;
+  Opcode opcode = Opcode::parameter;
   std::array<NodeId, 3> operands{};  // The first operand_count(opcode) count, and name earlier nodes.
   std::int32_t index = 0;
-  double value = 0;
+
+  auto operator<=>(const Node&) const = default;
 };
 
-// No program is longer, and no node but an `input` is needed further outside the image. In a network, inputs are not
+// The weight of a plain neighbour, such as a[0,1]: always 1.
+inline constexpr ParameterId kUnitWeight = -1;
+
+// A Tap whose weight is a parameter.
+struct Weight {
+  int down = 0;
+  int right = 0;
+  ParameterId parameter = kUnitWeight;
+
+  double in(std::span<const double> parameters) const { return parameter == kUnitWeight ? 1 : parameters[parameter]; }
+  auto operator<=>(const Weight&) const = default;
+};
+
+using Stencil = std::vector<Weight>;
+
+// Appends the weights to `parameters`. Equal ones share a parameter, so a back end can see a template's symmetry.
+Stencil stencil_of(const Taps& taps, Parameters& parameters);
+Taps taps_of(const Stencil& stencil, std::span<const double> parameters);
+
+// No expression is longer, and no node but an `input` is needed further outside the image. In a network, inputs are not
 // either. A Map may read an input at any distance up to kMaxSide.
 inline constexpr std::size_t kMaxNodes = 1'000'000;
 inline constexpr int kMaxMargin = 255;
 
-struct Program {
-  std::vector<Node> nodes;      // Each is needed by a result.
-  std::vector<Taps> stencils;   // None is empty. A neighbour, a[0,1], is one tap of weight 1.
-  std::vector<NodeId> results;  // One, or for `dynamics` one a layer.
+struct Graph {
+  std::vector<Node> nodes;        // Each is needed by a result.
+  std::vector<Stencil> stencils;  // None is empty.
+  std::vector<NodeId> results;
+
+  bool uses(Opcode opcode) const;
+  bool knows_place() const { return uses(Opcode::row) || uses(Opcode::col); }
+  bool operator==(const Graph&) const = default;
 };
+
+struct Program : Graph {
+  Parameters parameters;
+};
+
+// The program whose result is `function` of its one input; or with Opcode::input, that input itself.
+Program unary(Opcode function);
+
+// Numbers the graph's inputs from 0, and gives their old numbers: first `leading`, then the others that it reads.
+std::vector<int> renumber_inputs(Graph& graph, std::vector<int> leading = {});
 
 // For each node, how far around a block of cells it is needed for the results on that block. Throws Error past
 // kMaxMargin.
-std::vector<Margin> margins_of(const Program& program);
+std::vector<Margin> margins_of(const Graph& graph);
 
 // How far from a cell the results there look: the margin that encloses all others.
-Margin reach_of(const Program& program);
+Margin reach_of(const Graph& graph);
+Margin reach_of(const Stencil& stencil);
 
 }  // namespace cnum::minivm

@@ -8,50 +8,53 @@
 #include "backends/base/error.h"
 
 namespace cnum::minivm {
-NodeId Builder::add(const Node& node) {
-  if (nodes_.size() >= kMaxNodes) {
+namespace {
+
+// Replaces each parameter's id with change(id).
+template <class Change>
+void renumber_parameters(Graph& graph, Change change) {
+  for (Node& node : graph.nodes) {
+    if (node.opcode == Opcode::parameter) node.index = change(node.index);
+  }
+  for (Stencil& stencil : graph.stencils) {
+    for (Weight& weight : stencil) {
+      if (weight.parameter != kUnitWeight) weight.parameter = change(weight.parameter);
+    }
+  }
+}
+
+}  // namespace
+
+NodeId GraphBuilder::add(const Node& node) {
+  if (nodes_.size() >= most_nodes_) {
     throw Error("the expression is too long: the limit is " + std::to_string(kMaxNodes) + " operations a cell");
   }
-  const Key key{node.opcode, node.operands, node.index, std::bit_cast<std::uint64_t>(node.value)};
-  const auto [known, is_new] = known_nodes_.try_emplace(key, static_cast<NodeId>(nodes_.size()));
+  const auto [known, is_new] = known_nodes_.try_emplace(node, static_cast<NodeId>(nodes_.size()));
   if (is_new) nodes_.push_back(node);
   return known->second;
 }
 
-NodeId Builder::constant(double value) { return add({.opcode = Opcode::constant, .value = value}); }
-
-NodeId Builder::input(int index) { return add({.opcode = Opcode::input, .index = index}); }
-
-NodeId Builder::apply(Opcode opcode, NodeId a, NodeId b, NodeId c) {
-  const bool squares = opcode == Opcode::power && nodes_[b].opcode == Opcode::constant && nodes_[b].value == 2;
-  if (squares) return add({.opcode = Opcode::multiply, .operands = {a, a, 0}});
-  return add({.opcode = opcode, .operands = {a, b, c}});
-}
-
-NodeId Builder::stencil(NodeId operand, const Taps& taps) {
-  if (taps.empty()) return constant(0);
-  if (taps == Taps{Tap{}}) return operand;
-  const auto [known, is_new] = known_stencils_.try_emplace(taps, static_cast<std::int32_t>(stencils_.size()));
-  if (is_new) stencils_.push_back(taps);
+NodeId GraphBuilder::weigh(NodeId operand, const Stencil& weights) {
+  if (weights.size() == 1 && weights[0] == Weight{}) return operand;
+  const auto [known, is_new] = known_stencils_.try_emplace(weights, static_cast<std::int32_t>(stencils_.size()));
+  if (is_new) stencils_.push_back(weights);
   return add({.opcode = Opcode::stencil, .operands = {operand, 0, 0}, .index = known->second});
 }
 
-NodeId Builder::splice(const Program& program, std::span<const NodeId> inputs) {
+std::vector<NodeId> GraphBuilder::splice(const Graph& graph, std::span<const NodeId> inputs) {
   std::vector<NodeId> copies;
-  for (Node node : program.nodes) {
+  for (Node node : graph.nodes) {
     for (int i = 0; i < operand_count(node.opcode); ++i) node.operands[i] = copies[node.operands[i]];
-    if (node.opcode == Opcode::input) {
-      copies.push_back(inputs[node.index]);
-    } else if (node.opcode == Opcode::stencil) {
-      copies.push_back(stencil(node.operands[0], program.stencils[node.index]));
-    } else {
-      copies.push_back(add(node));
-    }
+    copies.push_back(node.opcode == Opcode::input     ? inputs[node.index]
+                     : node.opcode == Opcode::stencil ? weigh(node.operands[0], graph.stencils[node.index])
+                                                      : add(node));
   }
-  return copies[program.results.front()];
+  std::vector<NodeId> results = graph.results;
+  for (NodeId& result : results) result = copies[result];
+  return results;
 }
 
-std::vector<NodeId> Builder::needed_by(std::span<const NodeId> roots) const {
+std::vector<NodeId> GraphBuilder::needed_by(std::span<const NodeId> roots) const {
   std::priority_queue<NodeId> waiting(roots.begin(), roots.end());
   std::vector<NodeId> needed;
   while (!waiting.empty()) {
@@ -65,7 +68,7 @@ std::vector<NodeId> Builder::needed_by(std::span<const NodeId> roots) const {
   return needed;
 }
 
-NodeId Builder::substitute(NodeId root, const std::function<std::optional<NodeId>(NodeId)>& replacement) {
+NodeId GraphBuilder::substitute(NodeId root, const std::function<std::optional<NodeId>(NodeId)>& replacement) {
   std::map<NodeId, NodeId> copies;
   for (const NodeId id : needed_by({&root, 1})) {
     if (const std::optional<NodeId> other = replacement(id)) {
@@ -79,32 +82,72 @@ NodeId Builder::substitute(NodeId root, const std::function<std::optional<NodeId
   return copies.at(root);
 }
 
-Program Builder::extract(std::span<const NodeId> results) const {
+Graph GraphBuilder::graph(std::span<const NodeId> results) const {
   const std::vector<NodeId> needed = needed_by(results);
   const auto renumbered = [&](NodeId id) {
     return static_cast<NodeId>(std::lower_bound(needed.begin(), needed.end(), id) - needed.begin());
   };
-  Program program;
-  program.nodes.reserve(needed.size());
+  Graph graph;
+  graph.nodes.reserve(needed.size());
   for (const NodeId id : needed) {
     Node node = nodes_[id];
     for (int i = 0; i < operand_count(node.opcode); ++i) node.operands[i] = renumbered(node.operands[i]);
     if (node.opcode == Opcode::stencil) {
-      program.stencils.push_back(stencils_[node.index]);
-      node.index = static_cast<std::int32_t>(program.stencils.size()) - 1;
+      graph.stencils.push_back(stencils_[node.index]);
+      node.index = static_cast<std::int32_t>(graph.stencils.size()) - 1;
     }
-    program.nodes.push_back(node);
+    graph.nodes.push_back(node);
   }
-  for (const NodeId result : results) program.results.push_back(renumbered(result));
-  if (!program.stencils.empty()) margins_of(program);  // For its check of the limit.
+  for (const NodeId result : results) graph.results.push_back(renumbered(result));
+  if (!graph.stencils.empty()) margins_of(graph);  // For its check of the limit.
+  return graph;
+}
+
+ParameterId Builder::parameter_for(double value) {
+  const auto [known, is_new] = known_numbers_.try_emplace(std::bit_cast<std::uint64_t>(value), parameters_.size());
+  if (is_new) parameters_.push_back(value);
+  return known->second;
+}
+
+NodeId Builder::apply(Opcode opcode, NodeId a, NodeId b, NodeId c) {
+  const bool squares =
+      opcode == Opcode::power && node(b).opcode == Opcode::parameter && parameters_[node(b).index] == 2;
+  return squares ? GraphBuilder::apply(Opcode::multiply, a, a) : GraphBuilder::apply(opcode, a, b, c);
+}
+
+NodeId Builder::stencil(NodeId operand, const Taps& taps) {
+  if (taps.empty()) return constant(0);
+  if (taps.size() == 1 && taps[0].weight == 1) return neighbour(operand, taps[0].down, taps[0].right);
+  Stencil weights;
+  for (const auto& [down, right, weight] : taps) weights.push_back({down, right, parameter_for(weight)});
+  return weigh(operand, weights);
+}
+
+NodeId Builder::splice(Program program, std::span<const NodeId> inputs) {
+  renumber_parameters(program, [&](ParameterId id) { return parameter_for(program.parameters[id]); });
+  return GraphBuilder::splice(program, inputs).front();
+}
+
+Program Builder::extract(std::span<const NodeId> results) const {
+  Program program{graph(results)};
+  std::map<ParameterId, ParameterId> used;
+  renumber_parameters(program, [&](ParameterId id) {
+    const auto [known, is_new] = used.try_emplace(id, program.parameters.size());
+    if (is_new) program.parameters.push_back(parameters_[id]);
+    return known->second;
+  });
   return program;
 }
 
-void Builder::clear() {
-  nodes_.clear();
-  stencils_.clear();
-  known_nodes_.clear();
-  known_stencils_.clear();
+Graph part_of(Graph graph, NodeId result) {
+  GraphBuilder builder;
+  std::vector<NodeId> inputs;
+  for (const Node& node : graph.nodes) {
+    while (node.opcode == Opcode::input && std::ssize(inputs) <= node.index)
+      inputs.push_back(builder.input(static_cast<int>(inputs.size())));
+  }
+  graph.results = {result};
+  return builder.graph(builder.splice(graph, inputs));
 }
 
 }  // namespace cnum::minivm

@@ -4,24 +4,24 @@
 #include <map>
 #include <optional>
 #include <span>
-#include <tuple>
 #include <vector>
 
 #include "backends/ir/minivm.h"
 
 namespace cnum::minivm {
 
-// Collects nodes, sharing those that are equal. Throws Error past kMaxNodes.
-class Builder {
+// Collects nodes, sharing those that are equal.
+class GraphBuilder {
  public:
-  NodeId constant(double value);
-  NodeId input(int index);
-  NodeId apply(Opcode opcode, NodeId a = 0, NodeId b = 0, NodeId c = 0);
-  NodeId stencil(NodeId operand, const Taps& taps);
-  NodeId neighbour(NodeId operand, int down, int right) { return stencil(operand, {{down, right, 1}}); }
+  NodeId parameter(ParameterId id) { return add({.opcode = Opcode::parameter, .index = id}); }
+  NodeId input(int index) { return add({.opcode = Opcode::input, .index = index}); }
+  NodeId apply(Opcode opcode, NodeId a = 0, NodeId b = 0, NodeId c = 0) { return add({opcode, {a, b, c}}); }
+  // `weights` is not empty.
+  NodeId weigh(NodeId operand, const Stencil& weights);
+  NodeId neighbour(NodeId operand, int down, int right) { return weigh(operand, {{down, right}}); }
 
-  // Copies in a program of one result, with `inputs` in place of its inputs.
-  NodeId splice(const Program& program, std::span<const NodeId> inputs);
+  // Copies in a graph, with `inputs` in place of its inputs, and gives its results.
+  std::vector<NodeId> splice(const Graph& graph, std::span<const NodeId> inputs);
 
   // `root` as it would be with another node in place of each for which `replacement` gives one.
   NodeId substitute(NodeId root, const std::function<std::optional<NodeId>(NodeId)>& replacement);
@@ -29,22 +29,45 @@ class Builder {
   const Node& node(NodeId id) const { return nodes_[id]; }
 
   // What `results` need, and nothing else. Throws Error past kMaxMargin.
-  Program extract(std::span<const NodeId> results) const;
-  Program extract(NodeId result) const { return extract({&result, 1}); }
+  Graph graph(std::span<const NodeId> results) const;
 
-  void clear();
+ protected:
+  std::size_t most_nodes_ = SIZE_MAX;
 
  private:
-  using Key = std::tuple<Opcode, std::array<NodeId, 3>, std::int32_t, std::uint64_t>;
-
   NodeId add(const Node& node);
   // In ascending order.
   std::vector<NodeId> needed_by(std::span<const NodeId> roots) const;
 
   std::vector<Node> nodes_;
-  std::vector<Taps> stencils_;
-  std::map<Key, NodeId> known_nodes_;
-  std::map<Taps, std::int32_t> known_stencils_;
+  std::vector<Stencil> stencils_;
+  std::map<Node, NodeId> known_nodes_;
+  std::map<Stencil, std::int32_t> known_stencils_;
 };
+
+// Also takes numbers, and makes a parameter of each distinct one. Throws Error past kMaxNodes.
+class Builder : public GraphBuilder {
+ public:
+  Builder() { most_nodes_ = kMaxNodes; }
+
+  NodeId constant(double value) { return parameter(parameter_for(value)); }
+  NodeId apply(Opcode opcode, NodeId a = 0, NodeId b = 0, NodeId c = 0);
+  NodeId stencil(NodeId operand, const Taps& taps);
+  // Of a program with one result.
+  NodeId splice(Program program, std::span<const NodeId> inputs);
+
+  // The graph, with the parameters that it uses.
+  Program extract(std::span<const NodeId> results) const;
+  Program extract(NodeId result) const { return extract({&result, 1}); }
+
+ private:
+  ParameterId parameter_for(double value);
+
+  Parameters parameters_;
+  std::map<std::uint64_t, ParameterId> known_numbers_;
+};
+
+// The graph with one node as its result, and only what that needs.
+Graph part_of(Graph graph, NodeId result);
 
 }  // namespace cnum::minivm

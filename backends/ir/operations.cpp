@@ -1,13 +1,32 @@
 #include "backends/ir/operations.h"
 
-#include "backends/base/random.h"
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "backends/base/error.h"
 
 namespace cnum {
 
-std::uint64_t Mismatch::key(Part part, const Tap& tap) const {
-  constexpr int kPlaces = 2 * minivm::kMaxMargin + 1;
-  const int place = (tap.down + minivm::kMaxMargin) * kPlaces + tap.right + minivm::kMaxMargin;
-  return random_key(seed, 1 + 3 * place + static_cast<int>(part));  // Stream 0 is RANDOM's.
+void Labelling::check_count(Index regions) const {
+  if (input->precision() == Precision::f64 || regions <= Index{1} << std::numeric_limits<float>::digits) return;
+  throw Error("there are " + std::to_string(regions) + " regions, more than f32 can number; use --precision f64");
+}
+
+const std::vector<Voting::Normal>& Voting::normals() {
+  static const std::vector<Normal> all = [] {
+    std::vector<Normal> list;
+    for (Index degrees = 0; degrees < kAngles; ++degrees) {
+      const double angle = static_cast<double>(degrees) * (std::numbers::pi / 180);
+      list.push_back({std::cos(angle), std::sin(angle)});
+    }
+    return list;
+  }();
+  return all;
+}
+
+Index Voting::middle() const {
+  return static_cast<Index>(std::ceil(std::hypot(input->shape().height, input->shape().width)));
 }
 
 }  // namespace cnum

@@ -1,118 +1,122 @@
-// What a back end is asked to do. An operation says what is meant, never how. The VM has checked it: each array has
-// the operation's height and width, and either its channels or one, which then stands for each.
+// The operations that make one array from others. The caller has checked every side and place. Those declared here are
+// what array machines have instructions for, and their result has their input's precision.
 #pragma once
 
 #include <cstdint>
-#include <limits>
-#include <optional>
 #include <variant>
 #include <vector>
 
-#include "backends/base/array.h"
-#include "backends/base/boundary.h"
-#include "backends/base/random.h"
-#include "backends/ir/minivm.h"
-#include "backends/ir/taps.h"
+#include "backends/ir/hopfield.h"
+#include "backends/ir/layers.h"
+#include "backends/ir/selection.h"
+#include "backends/ir/tensor_operations.h"
 
 namespace cnum {
 
-// An image computed cell by cell. Inputs may have either precision, and are converted as they are read.
-struct Map {
-  Shape shape;
-  Precision precision = Precision::f32;
-  minivm::Program program;
-  std::vector<ArrayPtr> inputs;
-  Boundary boundary;
+enum class Line : std::uint8_t { row, col };
+
+// These treat each channel alike.
+
+struct Transposition {
+  ArrayPtr input;
+  ArraySlots arrays() { return {&input}; }
 };
 
-// One number from all cells of a Map. Sums are kept in doubles, in an order that no thread count changes. Any NaN
-// among the cells gives NaN.
-enum class Reduction : std::uint8_t { sum, min, max };
+// Every such line becomes a copy of line `index`.
+struct Spreading {
+  ArrayPtr input;
+  Line line = Line::row;
+  Index index = 0;
+  ArraySlots arrays() { return {&input}; }
+};
 
-constexpr double neutral_of(Reduction reduction) {
-  constexpr double kInfinite = std::numeric_limits<double>::infinity();
-  if (reduction == Reduction::sum) return 0;
-  return reduction == Reduction::min ? kInfinite : -kInfinite;
-}
+// Every cell gets the sum of its line.
+struct Accumulation {
+  ArrayPtr input;
+  Line line = Line::row;
+  ArraySlots arrays() { return {&input}; }
+};
 
-// Joins two partial results; NaN if either is.
-constexpr double folded(Reduction reduction, double a, double b) {
-  if (reduction == Reduction::sum) return a + b;
-  const bool beats = reduction == Reduction::min ? b < a : b > a;
-  return beats || b != b ? b : a;
-}
-
-// Cell i, in the order of cell_index(), is at(i) rounded.
-struct Noise {
-  enum class Distribution : std::uint8_t { uniform, normal };
+// The cells of `patch` that fall within `shape` when its corner is put at (top, left). The others are those of
+// `canvas`, which is absent if there are none. Either may have one channel for all.
+struct Overlay {
   Shape shape;
-  Precision precision = Precision::f32;
-  Distribution distribution = Distribution::uniform;
-  std::uint64_t key = 0;
-  double offset = 0;
-  double scale = 1;
+  ArrayPtr patch;
+  ArrayPtr canvas;
+  Index top = 0;
+  Index left = 0;
+  ArraySlots arrays() { return {&patch, &canvas}; }
+};
 
-  double at(Index cell) const {
-    return offset + scale * (distribution == Distribution::uniform ? uniform_at(key, cell) : normal_at(key, cell));
+// 1 where the bits `cares` of a whole number, in two's complement, are those of `ones`; else 0.
+struct Matching {
+  ArrayPtr input;
+  std::uint64_t ones = 0;
+  std::uint64_t cares = 0;
+  ArraySlots arrays() { return {&input}; }
+};
+
+// These take one channel, and read its cells by truth.
+
+// 1 at the first true cell in reading order, and 0 elsewhere.
+struct FirstTrue {
+  ArrayPtr input;
+  ArraySlots arrays() { return {&input}; }
+};
+
+// Regions of true cells get 1, 2, ... in the reading order of their first cells; other cells get 0.
+struct Labelling {
+  ArrayPtr input;
+  bool diagonal = true;  // Whether cells that meet at a corner are joined.
+
+  // Throws Error if the result's precision cannot tell so many apart.
+  void check_count(Index regions) const;
+  ArraySlots arrays() { return {&input}; }
+};
+
+// Hough's transform: for each whole degree, how many true cells lie on each line with that normal.
+struct Voting {
+  static constexpr Index kAngles = 180;
+
+  struct Normal {
+    double cos = 1;
+    double sin = 0;
+
+    // col cos + row sin, with halves away from 0.
+    constexpr Index distance(double row, double col) const {
+      const double exact = col * cos + row * sin;
+      constexpr double kBelowHalf = 0.5 - 0x1p-54;  // With 0.5, the sum could round up to the next whole number.
+      return static_cast<Index>(exact + (exact < 0 ? -kBelowHalf : kBelowHalf));
+    }
+  };
+
+  ArrayPtr input;
+
+  static const std::vector<Normal>& normals();
+  // The result's column for a distance of 0: the image's diagonal, rounded up.
+  Index middle() const;
+  Shape shape() const { return {kAngles, 2 * middle() + 1}; }
+  ArraySlots arrays() { return {&input}; }
+};
+
+// A column whose row k folds the values that have index k, in doubles. A row that gets none is 0, and a NaN wins.
+struct Scattering {
+  ArrayPtr values;
+  ArrayPtr indices;  // Of the same shape and precision: whole numbers below `rows`.
+  Index rows = 1;
+  Reduction reduction = Reduction::sum;
+  bool averages = false;  // Divides each sum by its count.
+
+  // A row of the result, from the fold of its `count` values.
+  constexpr double result(double total, double count) const {
+    if (count == 0) return 0;
+    return averages ? total / count : total;
   }
+  ArraySlots arrays() { return {&values, &indices}; }
 };
 
-enum class Method : std::uint8_t {
-  euler,
-  heun,
-  rk4,
-  discrete,  // For Dynamics: the program gives the next state itself, and x' is (next - x) / step.
-};
-
-// What genes and dynamics share. Their arrays all have this precision.
-struct Stepping {
-  Shape shape;
-  Precision precision = Precision::f32;
-  Boundary boundary;
-  Method method = Method::euler;
-  double step = 0.1;  // h, in time units; positive.
-  ArrayPtr mask;      // If there is one, x' is 0 wherever it is not positive.
-};
-
-// An array, or a number that stands for a constant one (and so has the boundary outside it too).
-using Field = std::variant<double, ArrayPtr>;
-
-// Each cell's own copy of each weight is weight * (1 + sigma * normal_at(key, cell_index(...))).
-struct Mismatch {
-  enum class Part : std::uint8_t { z, feedback, control };
-  double sigma = 0;
-  std::uint64_t seed = 1;
-
-  // By the weight's place, so that a cell keeps its errors when another weight becomes zero. z is at (0, 0).
-  std::uint64_t key(Part part, const Tap& tap) const;
-};
-
-// Products of two fixed-point numbers have twice the fraction bits, and a double must hold their sums exactly.
-inline constexpr int kMaxFractionBits = 20;
-
-// x' = -x + sum(A * y) + sum(B * u) + z + bias. At a fixed boundary u, x and y all have its value outside; at the
-// others, y outside is the y of the cell that stands for that place.
-struct Gene {
-  Stepping stepping;
-  double z = 0;
-  Taps feedback;                          // A
-  Taps control;                           // B
-  std::optional<minivm::Program> output;  // y from its one input x; none means clamp(x, -1, 1).
-  Field input;                            // U
-  Field start;                            // X0
-  Field bias;
-  std::optional<Mismatch> mismatch;
-  // Fixed-point Euler, computed in doubles at either precision. With q(v) = floor(v * 2^bits + 1/2) / 2^bits:
-  //   x = q(X0),   y = q(output(x)),   x <- q(q(1 - h) x + sum(q(hA) * y) + sum(q(hB) * q(u)) + q(h (z + bias))),
-  // and a fixed boundary's value is rounded too.
-  std::optional<int> bits;
-};
-
-// Layers that evolve together: result i of the program is the rate of input i. Inputs after the layers are constant.
-struct Dynamics {
-  Stepping stepping;
-  minivm::Program rates;
-  std::vector<ArrayPtr> inputs;
-};
+using Operation =
+    std::variant<Rearrangement, LineReduction, Resampling, Product, Pooling, Selection, HopfieldTraining, Transposition,
+                 Spreading, Accumulation, Overlay, Matching, FirstTrue, Labelling, Voting, Scattering>;
 
 }  // namespace cnum

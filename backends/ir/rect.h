@@ -13,6 +13,8 @@ struct Rect {
   Index left = 0;
   Index right = 0;
 
+  static Rect of(const Shape& shape) { return {0, shape.height, 0, shape.width}; }
+
   Index height() const { return bottom - top; }
   Index width() const { return right - left; }
   bool empty() const { return bottom <= top || right <= left; }

@@ -8,7 +8,8 @@
 namespace cnum {
 
 // A table with a row (row, col, value) for each cell whose tag is positive, in reading order. Both arrays have one
-// channel, the same size and the table's precision, which holds every row and column number exactly.
+// channel, the same size and the table's precision, which holds every row and column number exactly. The
+// result is null if no cell is tagged, as an array cannot be empty.
 struct Selection {
   static constexpr Index kColumns = 3;
 
@@ -23,6 +24,7 @@ struct Selection {
     check_limits(shape);
     return shape;
   }
+  ArraySlots arrays() { return {&values, &tags}; }
 };
 
 // Whether `a` comes before `b` under `top`.

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "backends/ir/operations.h"
+#include "backends/ir/map.h"
 
 namespace cnum {
 
@@ -29,6 +29,11 @@ struct Rearrangement {
   Precision precision = Precision::f32;
   std::vector<Piece> pieces;   // A later one overwrites an earlier one.
   std::optional<double> fill;  // Of the cells that no piece writes; absent if there are none.
+  ArraySlots arrays() {
+    ArraySlots all;
+    for (Piece& piece : pieces) all.push_back(&piece.source);
+    return all;
+  }
 };
 
 // An array as outer * inner lines. Cell `at` of line (o, i) is cell (o * length + at) * inner + i.
@@ -46,6 +51,7 @@ struct LineReduction {
   Lines lines;
   Reduction reduction = Reduction::sum;
   double divisor = 1;  // Applied in doubles.
+  ArraySlots arrays() { return {&lines.array}; }
 };
 
 // New lines from old. Cell j of each is the sum, over t from j * taps to below (j + 1) * taps, of weights[t] times
@@ -59,6 +65,7 @@ struct Resampling {
   std::vector<double> weights;
 
   Index new_length() const { return std::ssize(places) / taps; }
+  ArraySlots arrays() { return {&lines.array}; }
 };
 
 // Matrix products. Cell (b * rows + i) * cols + j is the sum over k of left(b, i, k) * right(b, j, k), kept in at
@@ -80,6 +87,7 @@ struct Product {
   Index depth = 1;
   Factor left;
   Factor right;
+  ArraySlots arrays() { return {&left.array, &right.array}; }
 };
 
 }  // namespace cnum

@@ -1,5 +1,5 @@
 add_library(cnum_mpi STATIC cluster.cpp ranks.cpp fetch.cpp maps.cpp partition.cpp products.cpp split_array.cpp stepping.cpp)
-target_link_libraries(cnum_mpi PUBLIC cnum_interface PRIVATE cnum_cpu)
+target_link_libraries(cnum_mpi PUBLIC cnum_interface)
 cnum_warnings(cnum_mpi)
 cnum_seldom_run(cnum_mpi)
 

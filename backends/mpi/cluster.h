@@ -6,7 +6,7 @@
 
 namespace cnum {
 
-// Every rank of the job makes one. `threads` are those of a rank. Throws Error if MPI is not installed.
-std::unique_ptr<Backend> make_mpi_backend(int threads);
+// Every rank of the job makes one. `local` computes the rank's part. Throws Error if MPI is not installed.
+std::unique_ptr<Backend> make_mpi_backend(std::shared_ptr<Backend> local);
 
 }  // namespace cnum

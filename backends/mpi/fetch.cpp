@@ -81,27 +81,17 @@ Fetch::Fetch(Ranks& ranks, const Exchange& exchange, const Array* held, const Sh
   delivery_ = ranks.after_barrier().exchange(out, in);
 }
 
-void Fetch::wait() {
-  delivery_.reset();
-  sent_.clear();
-}
-
-void Fetch::fill(const Windows& windows) {
-  wait();
-  for (const auto& [peer, moves] : exchange_.in) {
-    const Parcel parcel = std::move(received_.at(peer));
-    walk(moves, [&](std::size_t window, const Region& region, std::size_t at) {
-      windows[window]->write(region, &parcel[at]);
-    });
-  }
-}
-
 Windows Fetch::windows() {
-  wait();  // First, as that frees memory.
+  delivery_.reset();  // This waits. It comes first, as memory is then freed.
+  sent_.clear();
   Windows all;
   for (const Rect& window : exchange_.windows)
     all.push_back(window.empty() ? nullptr : ranks_.local().allocate(shape_in(window, shape_), precision_));
-  fill(all);
+  for (const auto& [peer, moves] : exchange_.in) {
+    const Parcel parcel = std::move(received_.at(peer));
+    walk(moves,
+         [&](std::size_t window, const Region& region, std::size_t at) { all[window]->write(region, &parcel[at]); });
+  }
   return all;
 }
 

@@ -38,14 +38,12 @@ class Fetch {
   Fetch(Ranks& ranks, const Exchange& exchange, const Array* held, const Shape& shape, Precision precision,
         Index first_channel = 0);
 
-  // Either waits for the cells. An empty window is null.
-  void fill(const Windows& windows);
+  // Waits for the cells. An empty window is null.
   Windows windows();
 
  private:
   using Parcel = std::vector<std::byte>;
 
-  void wait();
   // Calls visit(window, region, bytes) in the order of a parcel, and gives its size.
   template <class Visit>
   std::size_t walk(const std::vector<Exchange::Move>& moves, Visit visit) const;

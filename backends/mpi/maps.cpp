@@ -3,8 +3,6 @@
 #include <list>
 
 #include "backends/base/interrupts.h"
-#include "backends/base/random.h"
-#include "backends/cpu/transfer.h"
 #include "backends/ir/minivm_builder.h"
 #include "backends/mpi/split_array.h"
 
@@ -14,32 +12,23 @@ namespace {
 using minivm::NodeId;
 using minivm::Opcode;
 
-bool knows_place(const minivm::Program& program) {
-  return std::ranges::any_of(
-      program.nodes, [](const minivm::Node& node) { return node.opcode == Opcode::row || node.opcode == Opcode::col; });
-}
-
 // input[tap.down, tap.right], for which a rank fetches no more than the size of its part.
-ArrayPtr shifted(Ranks& ranks, const ArrayPtr& input, const Tap& tap, const Map& map) {
+ArrayPtr shifted(Ranks& ranks, const ArrayPtr& input, const minivm::Weight& tap, const Map& map) {
   const Partition cut = ranks.partition(map.shape);
+  // A window that would leave the image stops at its edge, and the rest of the shift is made within the window.
   const auto source_of = [&](int rank) {
     const Rect area = cut.part(rank).moved(tap.down, tap.right);
-    if (area.empty() || map.boundary.kind == Boundary::Kind::periodic) return area;
-    return Rect{std::clamp<Index>(area.top, 0, cut.height - 1), std::clamp<Index>(area.bottom, 1, cut.height),
-                std::clamp<Index>(area.left, 0, cut.width - 1), std::clamp<Index>(area.right, 1, cut.width)};
+    if (map.boundary.kind == Boundary::Kind::periodic) return area;
+    return area.moved(std::clamp<Index>(area.top, 0, cut.height - area.height()) - area.top,
+                      std::clamp<Index>(area.left, 0, cut.width - area.width()) - area.left);
   };
   const ArrayPtr source = SplitArray::of(*input).window(source_of);
   return SplitArray::made(ranks, input->shape(), map.precision, [&](const Rect& part, const Shape& shape) {
     const Rect window = source_of(ranks.rank());
-    auto result = std::make_shared<cpu::HostArray>(shape, map.precision);
-    for (Index channel = 0; channel < shape.channels; ++channel) {
-      with_cell_type(map.precision, [&]<class Cell>(Cell) {
-        cpu::gather(source, channel, {window.height(), window.width(), shape.channels, map.boundary},
-                    part.moved(tap.down - window.top, tap.right - window.left),
-                    cpu::View<Cell>{result->channel<Cell>(channel), shape.width});
-      });
-    }
-    return result;
+    const Rect rest = part.moved(tap.down - window.top, tap.right - window.left);
+    minivm::Builder builder;
+    const NodeId cells = builder.neighbour(builder.input(0), static_cast<int>(rest.top), static_cast<int>(rest.left));
+    return ranks.local().map({shape, map.precision, builder.extract(cells), {source}, map.boundary});
   });
 }
 
@@ -49,18 +38,17 @@ void store_far_values(Ranks& ranks, Map& map) {
   constexpr int kFar = 32;
   minivm::Program& program = map.program;
   const std::vector<Margin> margins = margins_of(program);
-  const bool must_wrap = map.boundary.kind == Boundary::Kind::periodic && knows_place(program);
+  const bool must_wrap = map.boundary.kind == Boundary::Kind::periodic && program.knows_place();
   for (std::size_t id = 0; id < program.nodes.size(); ++id) {
     minivm::Node& node = program.nodes[id];
     const minivm::Node& operand = program.nodes[node.operands[0]];
     if (node.opcode == Opcode::bounded && must_wrap) {
       Map before = map;
-      before.program.nodes.resize(id);
-      before.program.results = {node.operands[0]};
+      before.program = {minivm::part_of(program, node.operands[0]), program.parameters};
       map.inputs.push_back(mpi::map(ranks, std::move(before)));
     } else if (node.opcode == Opcode::stencil && operand.opcode == Opcode::input && margins[id] == Margin()) {
-      const Taps& taps = program.stencils[node.index];
-      if (taps.size() > 1 || taps[0].weight != 1 || reach_of(taps).widest() < kFar) continue;
+      const minivm::Stencil& taps = program.stencils[node.index];
+      if (taps.size() > 1 || taps[0].parameter != minivm::kUnitWeight || reach_of(taps).widest() < kFar) continue;
       map.inputs.push_back(shifted(ranks, map.inputs[operand.index], taps[0], map));
     } else {
       continue;
@@ -72,7 +60,7 @@ void store_far_values(Ranks& ranks, Map& map) {
 // The Map on a window, with no inputs yet.
 Map on_window(const Map& map, const Rect& window) {
   Map local{shape_in(window, map.shape), map.precision, map.program, {}, map.boundary};
-  if (!knows_place(map.program)) return local;
+  if (!map.program.knows_place()) return local;
   minivm::Builder builder;
   std::vector<NodeId> inputs(map.inputs.size());
   for (int input = 0; input < std::ssize(inputs); ++input) inputs[input] = builder.input(input);
@@ -121,30 +109,24 @@ ArrayPtr map(Ranks& ranks, Map operation) {
 
 double reduce(Ranks& ranks, const Map& cells, Reduction reduction) {
   if (reach_of(cells.program) != Margin()) {
-    minivm::Builder builder;
-    return reduce(ranks, {cells.shape, cells.precision, builder.extract(builder.input(0)), {map(ranks, cells)}},
-                  reduction);
+    return reduce(ranks, {cells.shape, cells.precision, minivm::unary(Opcode::input), {map(ranks, cells)}}, reduction);
   }
   const Rect part = ranks.own_part(cells.shape);
-  std::vector<double> shares(ranks.size());
-  shares[ranks.rank()] = part.empty() ? neutral_of(reduction) : ranks.local().reduce(on_part(cells, part), reduction);
-  ranks.all_reduce(shares);
-  double total = neutral_of(reduction);
-  for (const double share : shares) total = folded(reduction, total, share);
-  return total;
+  return ranks.fold(reduction,
+                    part.empty() ? neutral_of(reduction) : ranks.local().reduce(on_part(cells, part), reduction));
 }
 
 ArrayPtr noise(Ranks& ranks, const Noise& operation) {
   return SplitArray::made(ranks, operation.shape, operation.precision, [&](const Rect& part, const Shape& shape) {
-    auto result = std::make_shared<cpu::HostArray>(shape, operation.precision);
-    with_cell_type(operation.precision, [&]<class Cell>(Cell) {
-      Cell* out = result->channel<Cell>(0);
-      for (Index line = 0; line < shape.channels * shape.height; ++line) {
-        check_interrupt();
-        const Index first = cell_index(operation.shape, line / shape.height, part.top + line % shape.height, part.left);
-        for (Index col = 0; col < shape.width; ++col) *out++ = static_cast<Cell>(operation.at(first + col));
-      }
-    });
+    const std::shared_ptr<Array> result = ranks.local().allocate(shape, operation.precision);
+    std::vector<double> cells(shape.width);
+    for (Index line = 0; line < shape.channels * shape.height; ++line) {
+      check_interrupt();
+      const Region row{line / shape.height, line % shape.height, 0, 1, shape.width};
+      Index cell = cell_index(operation.shape, row.channel, part.top + row.row, part.left);
+      for (double& value : cells) value = operation.at(cell++);
+      write_cells(*result, row, cells);
+    }
     return result;
   });
 }
@@ -167,7 +149,7 @@ ArrayPtr rearrange_channels(Ranks& ranks, const Rearrangement& operation) {
       source = part_of(source);
       for (Index* cells : {sides.data(), &from.offset, &to.offset}) *cells = *cells / plane * shape.plane_cells();
     }
-    return ranks.local().rearrange(local);
+    return ranks.local().perform(local);
   });
 }
 

@@ -1,6 +1,5 @@
 #include "backends/mpi/products.h"
 
-#include "backends/cpu/host_array.h"
 #include "backends/interface/hopfield_lowering.h"
 #include "backends/mpi/split_array.h"
 
@@ -41,8 +40,8 @@ ArrayPtr entries_for(Ranks& ranks, const Partition& blocks, const SplitArray& ve
   });
   if (is_column || !entries) return entries;
   const Rect block = blocks.part(ranks.rank());
-  return ranks.local().rearrange(
-      {{block.width(), 1}, vector.precision(), {{entries, {block.width()}, {block.left, {1}}, {0, {1}}}}});
+  return ranks.local().perform(
+      Rearrangement{{block.width(), 1}, vector.precision(), {{entries, {block.width()}, {block.left, {1}}, {0, {1}}}}});
 }
 
 ArrayPtr matrix_times_vector(Ranks& ranks, const Product& operation, Layout::Map map) {
@@ -92,20 +91,20 @@ Recollection recall(Backend& backend, Ranks& ranks, const HopfieldRecall& operat
   return recall_by_passes(backend, operation, [&](const ArrayPtr& state, const ArrayPtr& split_sums) {
     std::vector<double> sums = read_cells(*split_sums);
     return SplitArray::made(ranks, state->shape(), state->precision(), [&](const Rect& part, const Shape& shape) {
-      auto next = std::make_shared<cpu::HostArray>(shape, state->precision());
-      with_cell_type(state->precision(), [&]<class Cell>(Cell) {
-        const RecallCells<Cell> pass{.net = cpu::HostArray::of(part_of(operation.net)).channel<Cell>(0),
-                                     .cells = shape.plane_cells(),
-                                     .channels = net.channels,
-                                     .factored = is_factored(net),
-                                     .sums = sums.data(),
-                                     .state = cpu::HostArray::of(part_of(state)).channel<Cell>(0)};
-        for (Index cell = 0; cell < pass.cells; ++cell) {
-          // A matrix has a sum for each cell of the whole image.
-          const Index in_image = (part.top + cell / shape.width) * net.width + part.left + cell % shape.width;
-          next->channel<Cell>(0)[cell] = static_cast<Cell>(pass.spin(pass.factored ? cell : in_image));
+      const std::shared_ptr<Array> next = ranks.local().allocate(shape, state->precision());
+      for (Region row{.width = shape.width}; row.row < shape.height; ++row.row) {
+        std::vector<double> factors;
+        for (Region line = row; is_factored(net) && line.channel < net.channels; ++line.channel) {
+          std::ranges::copy(read_cells(*part_of(operation.net), line), std::back_inserter(factors));
         }
-      });
+        std::vector<double> spins = read_cells(*part_of(state), row);
+        // A matrix has a sum for each cell of the whole image.
+        const Index first_sum = is_factored(net) ? 0 : (part.top + row.row) * net.width + part.left;
+        const RecallCells<double> pass{factors.data(),   shape.width,      net.channels,
+                                       is_factored(net), &sums[first_sum], spins.data()};
+        for (Index col = 0; col < shape.width; ++col) spins[col] = pass.spin(col);
+        write_cells(*next, row, spins);
+      }
       return next;
     });
   });

@@ -40,6 +40,15 @@ std::string Ranks::broadcast(std::string text, int root) {
 
 void Ranks::all_reduce(std::span<double> numbers) { after_barrier().all_reduce(numbers); }
 
+double Ranks::fold(Reduction reduction, double mine) {
+  std::vector<double> shares(size());
+  shares[rank()] = mine;
+  all_reduce(shares);
+  double total = neutral_of(reduction);
+  for (const double share : shares) total = folded(reduction, total, share);
+  return total;
+}
+
 Communicator::Part Ranks::part_of(const Array& array) const {
   return {region_of(own_part(array.shape()), 0), SplitArray::of(array).part()};
 }
@@ -60,10 +69,11 @@ ArrayPtr Ranks::split(const ArrayPtr& whole, int holder) {
   return std::make_shared<SplitArray>(*this, form.shape, form.precision, part);
 }
 
-ArrayPtr Ranks::gather(const Array& array, bool everywhere) {
-  note_gathered();
-  const Rect whole = partition(array.shape()).whole();
-  return SplitArray::of(array).window([&](int rank) { return everywhere || rank == 0 ? whole : Rect(); });
+ArrayPtr Ranks::gather(const ArrayPtr& array, bool everywhere) {
+  if (!array) return nullptr;
+  note_gathering();
+  const Rect whole = Rect::of(array->shape());
+  return SplitArray::of(*array).window([&](int rank) { return everywhere || rank == 0 ? whole : Rect(); });
 }
 
 }  // namespace cnum::mpi

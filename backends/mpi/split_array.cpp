@@ -10,7 +10,7 @@ Exchange SplitArray::exchange_for(const RectOfRank& wanted) const {
 
 void SplitArray::read(const Region& region, void* cells) const {
   constexpr Index kCellsOfATemplate = 1024;
-  if (region.cells() > kCellsOfATemplate) ranks_->note_gathered();
+  if (region.cells() > kCellsOfATemplate) ranks_->note_gathering();
   const Exchange exchange = exchange_for([&](int) { return rect_of(region); });
   const ArrayPtr copy = Fetch(*ranks_, exchange, part_.get(), Shape(), precision(), region.channel).windows().front();
   copy->read(whole_channel(copy->shape(), 0), cells);

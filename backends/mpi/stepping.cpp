@@ -4,30 +4,18 @@
 #include <list>
 
 #include "backends/base/error.h"
-#include "backends/cpu/evolve.h"
-#include "backends/cpu/shortcuts/uncoupled.h"
-#include "backends/ir/minivm_builder.h"
+#include "backends/interface/map_run.h"
 #include "backends/mpi/split_array.h"
 
 namespace cnum::mpi {
 namespace {
 
-// Genes and dynamics, as far as their splitting goes.
-struct Network {
-  Stepping stepping;
-  Margin reach;        // Of one evaluation of the rates.
-  Margin drive_reach;  // Of what is computed once.
-  std::size_t layers = 1;
-  bool has_output = false;
-  std::vector<Field> fields;
-  // From one piece's windows of the fields.
-  std::function<std::unique_ptr<cpu::PartRun>(const Stepping&, const std::vector<Field>&)> start;
-
-  Depth depth_of_a_step() const {
-    const Index stages = stepping.method == Method::rk4 ? 4 : stepping.method == Method::heun ? 2 : 1;
-    return {stages * Depth::of(reach).rows, stages * Depth::of(reach).cols};
-  }
-};
+// How far the last of these expressions can see, if each reads the one before.
+Margin reach_in_turn(const auto& expressions) {
+  Margin reach;
+  for (const ir::Expression& expression : expressions) reach = reach + reach_of(expression.graph);
+  return reach;
+}
 
 // A round costs about three steps more than its own, and k steps need two strips of 3 k cells along each cut axis: the
 // sum is least at this k. The CPU takes no more than 32 steps in a pass anyway.
@@ -39,49 +27,90 @@ std::int64_t steps_a_round(const Partition& cut, Depth step) {
   return std::min(along(cut.height, cut.rows, step.rows), along(cut.width, cut.cols, step.cols));
 }
 
+// Of the halo that keeps a piece right through its setup and then a round, a measure or the output.
+Depth depth_of(const ir::Step& step, std::int64_t round) {
+  Margin look = step.output ? reach_of(step.output->graph) : Margin();
+  for (const ir::Measure& measure : step.measures) look = enclosing(look, reach_of(measure.graph));
+  const Depth setup = Depth::of(reach_in_turn(step.setup));
+  const Depth one = Depth::of(reach_in_turn(step.stages));
+  return {setup.rows + std::max(round * one.rows, Depth::of(look).rows),
+          setup.cols + std::max(round * one.cols, Depth::of(look).cols)};
+}
+
+// A Step cut into this rank's pieces.
+struct Rounds {
+  Rounds(Ranks& all, ir::Step whole)
+      : ranks(all),
+        step(std::move(whole)),
+        is_coupled(reach_in_turn(step.stages) != Margin()),
+        steps(steps_a_round(ranks.partition(step.shape), Depth::of(reach_in_turn(step.stages)))),
+        depth(depth_of(step, steps)),
+        pieces(pieces_of(ranks.partition(step.shape), ranks.rank(), step.boundary.kind, depth)),
+        exchange(Exchange::for_halos(ranks, step.shape, step.boundary.kind, depth)) {
+    for (const Piece& piece : pieces) {
+      auto own = std::make_shared<ir::Step>(step);
+      own->shape = shape_in(piece.window, step.shape);
+      plans.push_back(ranks.local().plan(std::move(own)));
+    }
+  }
+
+  // For each piece, its window of each array, or null where that is.
+  std::vector<Arrays> windows_of(const Arrays& arrays) const {
+    std::vector<Arrays> all(pieces.size());
+    for (const ArrayPtr& array : arrays) {
+      Windows windows =
+          array && !depth.is_none() ? SplitArray::of(*array).fetch(exchange).windows() : Windows(pieces.size());
+      if (array && !windows.empty()) windows.front() = SplitArray::of(*array).part();
+      for (std::size_t i = 0; i < pieces.size(); ++i) all[i].push_back(windows[i]);
+    }
+    return all;
+  }
+
+  Ranks& ranks;
+  ir::Step step;
+  bool is_coupled;     // If not, the pieces never need each other.
+  std::int64_t steps;  // In a round.
+  Depth depth;
+  std::vector<Piece> pieces;
+  Exchange exchange;
+  std::vector<Plan> plans;  // One a piece.
+};
+
+bool diverges(const std::function<void()>& work) {
+  try {
+    work();
+    return false;
+  } catch (const Diverged&) {
+    return true;
+  }
+}
+
 class SplitRun final : public Run {
  public:
-  SplitRun(Ranks& ranks, const Network& network)
-      : ranks_(ranks),
-        shape_(network.stepping.shape),
-        precision_(network.stepping.precision),
-        layers_(network.layers),
-        has_output_(network.has_output),
-        is_coupled_(network.reach != Margin()),
-        round_(steps_a_round(ranks.partition(shape_), network.depth_of_a_step())),
-        depth_{Depth::of(network.drive_reach).rows + round_ * network.depth_of_a_step().rows,
-               Depth::of(network.drive_reach).cols + round_ * network.depth_of_a_step().cols},
-        pieces_(pieces_of(ranks.partition(shape_), ranks.rank(), network.stepping.boundary.kind, depth_)),
-        exchange_(Exchange::for_halos(ranks, shape_, network.stepping.boundary.kind, depth_)) {
-    std::vector<std::vector<Field>> fields(pieces_.size());
-    for (const Field& field : network.fields) {
-      const auto* array = std::get_if<ArrayPtr>(&field);
-      const Windows windows = array != nullptr ? windows_of(*array) : Windows();
-      for (std::size_t i = 0; i < pieces_.size(); ++i)
-        fields[i].push_back(array != nullptr ? Field(ArrayPtr(windows[i])) : field);
-    }
-    const Windows masks = windows_of(network.stepping.mask);
-    for (std::size_t i = 0; i < pieces_.size(); ++i) {
-      Stepping stepping = network.stepping;
-      stepping.shape = shape_in(pieces_[i].window, shape_);
-      stepping.mask = masks[i];
-      runs_.push_back(network.start(stepping, fields[i]));
-      if (pieces_[i].owned != pieces_[i].window) runs_.back()->settle_within(pieces_[i].inside(pieces_[i].owned));
-    }
+  SplitRun(std::shared_ptr<const Rounds> rounds, const Arrays& fields, const ir::Parameters& parameters)
+      : rounds_(std::move(rounds)), ranks_(rounds_->ranks), step_(rounds_->step), pieces_(rounds_->pieces) {
+    for (Arrays& windows : rounds_->windows_of(fields))
+      runs_.push_back(rounds_->plans[runs_.size()](std::move(windows), parameters));
   }
 
   void advance(std::int64_t steps) override {
-    if (!is_coupled_) return on_each_run([&](cpu::PartRun& run) { run.advance(steps); });
+    bool is_suspect = false;
     do {
-      take_round(std::min(steps, round_));
-      steps -= round_;
+      is_suspect = take_round(std::min(steps, rounds_->steps));
+      steps -= rounds_->steps;
     } while (steps > 0);
-    if (ranks_.any(!part_is_finite())) throw Diverged();
+    if (ranks_.any(is_suspect && diverges([&] { runs_.front()->advance(0); }))) throw Diverged();
   }
 
-  bool settled(double tolerance) override {
+  double measure(int index, double enough, const Rect& cells) override {
     finish_refreshing(start_refreshing());
-    return !ranks_.any(!std::ranges::all_of(runs_, [&](const auto& run) { return run->settled(tolerance); }));
+    double largest = 0;
+    for (std::size_t i = 0; i < pieces_.size() && largest < enough; ++i) {
+      const Rect area = pieces_[i].owned.within(cells);
+      if (!area.empty())
+        largest = folded(Reduction::max, largest, runs_[i]->measure(index, enough, pieces_[i].inside(area)));
+    }
+    return ranks_.fold(Reduction::max, largest);
   }
 
   Probe probe(Index row, Index col) override {
@@ -97,128 +126,108 @@ class SplitRun final : public Run {
     return {seen[0], seen[1]};
   }
 
+  Result show(bool with_output) override {
+    finish_refreshing(start_refreshing());
+    return joined(shown(with_output), with_output, true);
+  }
+
+  void set_state(Arrays layers) override {
+    for (std::size_t i = 0; Arrays & windows : rounds_->windows_of(layers)) runs_[i++]->set_state(std::move(windows));
+    fresh_layers_.clear();
+  }
+
   Result finish(std::int64_t steps, bool with_state) override {
-    if (is_coupled_) {
-      advance(std::exchange(steps, 0));
-      finish_refreshing(start_refreshing());  // An output function may read neighbours.
-    }
+    if (rounds_->is_coupled) advance(std::exchange(steps, 0));
+    finish_refreshing(start_refreshing());
     std::vector<Result> results;
-    on_each_run([&](cpu::PartRun& run) { results.push_back(run.finish(steps, with_state)); });
-    const auto joined = [&](const auto& array_in) -> ArrayPtr {
+    const bool diverged = diverges([&] {
+      for (const auto& run : runs_) results.push_back(run->finish(steps, with_state));
+    });
+    if (ranks_.any(diverged)) throw Diverged();
+    return joined(results, true, with_state || !step_.output);
+  }
+
+  std::string_view path() const override { return runs_.empty() ? "idle" : runs_.front()->path(); }
+
+ private:
+  std::vector<Result> shown(bool with_output) const {
+    std::vector<Result> results;
+    for (const auto& run : runs_) results.push_back(run->show(with_output));
+    return results;
+  }
+
+  // Mends the part's arrays from those of the strips.
+  Result joined(const std::vector<Result>& results, bool with_output, bool with_state) const {
+    const auto join = [&](const auto& array_in) -> ArrayPtr {
       Windows arrays;
       for (const Result& result : results) arrays.push_back(std::const_pointer_cast<Array>(array_in(result)));
       update_halos(pieces_, arrays);
-      return std::make_shared<SplitArray>(ranks_, shape_, precision_, arrays.empty() ? nullptr : arrays.front());
+      return std::make_shared<SplitArray>(ranks_, step_.shape, step_.precision,
+                                          arrays.empty() ? nullptr : arrays.front());
     };
     Result whole;
-    if (has_output_) whole.output = joined([](const Result& result) { return result.output; });
-    for (std::size_t layer = 0; layer < layers_ && (with_state || !has_output_); ++layer) {
-      whole.layers.push_back(joined([&](const Result& result) { return result.layers[layer]; }));
+    if (with_output && step_.output) whole.output = join([](const Result& result) { return result.output; });
+    for (int layer = 0; layer < step_.layers && with_state; ++layer) {
+      whole.layers.push_back(join([&](const Result& result) { return result.layers[layer]; }));
     }
     return whole;
   }
 
- private:
-  // One for each piece; null if the array is.
-  Windows windows_of(const ArrayPtr& array) const {
-    Windows windows =
-        array && !depth_.is_none() ? SplitArray::of(*array).fetch(exchange_).windows() : Windows(pieces_.size());
-    if (array && !windows.empty()) windows.front() = SplitArray::of(*array).part();
-    return windows;
-  }
-
-  Windows states_of(std::size_t layer) const {
-    Windows states;
-    for (const auto& run : runs_) states.push_back(run->layers()[layer]);
-    return states;
-  }
-
-  // Throws Diverged on every rank, if `work` does on any.
-  template <class Work>
-  void on_each_run(const Work& work) {
-    bool diverged = false;
-    try {
-      for (const auto& run : runs_) work(*run);
-    } catch (const Diverged&) {
-      diverged = true;
-    }
-    if (ranks_.any(diverged)) throw Diverged();
-  }
-
   std::list<Fetch> start_refreshing() {
     std::list<Fetch> fetches;
-    for (std::size_t layer = 0; layer < layers_ && strips_are_stale_; ++layer) {
-      fetches.emplace_back(ranks_, exchange_, runs_.empty() ? nullptr : runs_.front()->layers()[layer].get(), shape_,
-                           precision_);
-    }
-    strips_are_stale_ = false;
+    for (const ArrayPtr& layer : std::exchange(fresh_layers_, {}))
+      fetches.push_back(SplitArray::of(*layer).fetch(rounds_->exchange));
     return fetches;
   }
 
   void finish_refreshing(std::list<Fetch> fetches) {
-    for (std::size_t layer = 0; Fetch & fetch : fetches) fetch.fill(states_of(layer++));
+    std::vector<Windows> layers;
+    for (Fetch& fetch : fetches) layers.push_back(fetch.windows());
+    for (std::size_t strip = 1; strip < runs_.size() && !layers.empty(); ++strip) {
+      Arrays state;
+      for (const Windows& layer : layers) state.push_back(layer[strip]);
+      runs_[strip]->set_state(std::move(state));
+    }
   }
 
-  void take_round(std::int64_t steps) {
+  // Tells whether a piece found a cell that is not finite, which may be one that it does not own.
+  bool take_round(std::int64_t steps) {
     std::list<Fetch> fetches = start_refreshing();
-    if (!runs_.empty()) runs_.front()->step(steps);
+    bool is_suspect = !runs_.empty() && diverges([&] { runs_.front()->advance(steps); });
     finish_refreshing(std::move(fetches));
-    for (std::size_t strip = 1; strip < runs_.size(); ++strip) runs_[strip]->step(steps);
-    for (std::size_t layer = 0; layer < layers_; ++layer) update_halos(pieces_, states_of(layer));
-    strips_are_stale_ = steps > 0;
+    for (std::size_t strip = 1; strip < runs_.size(); ++strip)
+      is_suspect |= diverges([&] { runs_[strip]->advance(steps); });
+    if (!is_suspect && !rounds_->is_coupled) return false;
+
+    const std::vector<Result> results = shown(false);
+    Arrays layers = joined(results, false, true).layers;
+    if (runs_.size() > 1) runs_.front()->set_state(results.front().layers);
+    if (rounds_->is_coupled) fresh_layers_ = std::move(layers);
+    return is_suspect;
   }
 
-  bool part_is_finite() const {
-    if (runs_.empty()) return true;
-    minivm::Builder builder;
-    const minivm::Program size = builder.extract(builder.apply(minivm::Opcode::abs, builder.input(0)));
-    return std::ranges::all_of(runs_.front()->layers(), [&](const ArrayPtr& layer) {
-      return std::isfinite(ranks_.local().reduce({layer->shape(), precision_, size, {layer}}, Reduction::max));
-    });
-  }
-
+  std::shared_ptr<const Rounds> rounds_;
   Ranks& ranks_;
-  Shape shape_;
-  Precision precision_;
-  std::size_t layers_;
-  bool has_output_;
-  bool is_coupled_;  // If not, the pieces never need each other.
-  std::int64_t round_;
-  Depth depth_;
-  std::vector<Piece> pieces_;
-  Exchange exchange_;
-  std::vector<std::unique_ptr<cpu::PartRun>> runs_;  // One a piece.
-  bool strips_are_stale_ = false;
+  const ir::Step& step_;
+  const std::vector<Piece>& pieces_;
+  std::vector<std::unique_ptr<Run>> runs_;  // One a piece.
+  Arrays fresh_layers_;                     // The state after a round, until the strips have been refreshed from it.
 };
 
 }  // namespace
 
-std::unique_ptr<Run> evolve(Ranks& ranks, cpu::Context& machine, const Gene& gene) {
-  const auto start = [&](const Stepping& stepping, const std::vector<Field>& fields) -> std::unique_ptr<cpu::PartRun> {
-    const Gene piece{stepping, gene.z, gene.feedback, gene.control, gene.output, fields[0], fields[1], fields[2]};
-    if (cpu::is_uncoupled(piece))
-      return cpu::evolve_uncoupled(machine.workers(), cpu::choose_uncoupled_kernels(), piece);
-    return cpu::evolve(machine, cpu::Network(machine, piece));
+Plan plan_rounds(Backend& cluster, Ranks& ranks, StepPtr step) {
+  // Pieces do their own setup if they can, as a back end may fuse it with the steps.
+  const bool is_local = std::ranges::none_of(step->setup, [&](const ir::Setup& setup) {
+    return setup.graph.knows_place() || (setup.field < step->layers && !setup.graph.stencils.empty());
+  });
+  ir::Step split = *step;
+  if (!is_local) split.setup.clear();
+  return [&cluster, step = std::move(step), is_local, rounds = std::make_shared<const Rounds>(ranks, std::move(split))](
+             Arrays fields, const ir::Parameters& parameters) {
+    if (!is_local) fields = set_up(cluster, *step, std::move(fields), parameters);
+    return std::make_unique<SplitRun>(rounds, fields, parameters);
   };
-  const Margin reach = reach_of(gene.feedback) + (gene.output ? reach_of(*gene.output) : Margin());
-  return std::make_unique<SplitRun>(
-      ranks,
-      Network{gene.stepping, reach, reach_of(gene.control), 1, true, {gene.input, gene.start, gene.bias}, start});
-}
-
-std::unique_ptr<Run> evolve(Ranks& ranks, cpu::Context& machine, const Dynamics& dynamics) {
-  const auto start = [&](const Stepping& stepping, const std::vector<Field>& fields) {
-    Dynamics piece{stepping, dynamics.rates};
-    for (const Field& field : fields) piece.inputs.push_back(std::get<ArrayPtr>(field));
-    return cpu::evolve(machine, cpu::Network(piece));
-  };
-  return std::make_unique<SplitRun>(ranks, Network{dynamics.stepping,
-                                                   reach_of(dynamics.rates),
-                                                   {},
-                                                   dynamics.rates.results.size(),
-                                                   false,
-                                                   {dynamics.inputs.begin(), dynamics.inputs.end()},
-                                                   start});
 }
 
 }  // namespace cnum::mpi

@@ -26,7 +26,7 @@ class Evaluation {
 
     for (NodeId id = 0; id < count; ++id) {
       const Node& node = program_.nodes[id];
-      if (node.opcode == Opcode::constant || node.opcode == Opcode::input) continue;
+      if (node.opcode == Opcode::parameter || node.opcode == Opcode::input) continue;
       const Margin& margin = margins_[id];
       grids_[id] = Grid::of(domain_.height + margin.up + margin.down, domain_.width + margin.left + margin.right,
                             [&](Index row, Index col) { return compute(node, row - margin.up, col - margin.left); });
@@ -48,7 +48,7 @@ class Evaluation {
 
   double value(NodeId id, Index row, Index col) const {
     const Node& node = program_.nodes[id];
-    if (node.opcode == Opcode::constant) return rounded(node.value);
+    if (node.opcode == Opcode::parameter) return rounded(program_.parameters[node.index]);
     if (node.opcode == Opcode::input) return rounded(inputs_[node.index]->sample(row, col, domain_.boundary));
     return rounded(grids_[id]->at(row + margins_[id].up, col + margins_[id].left));
   }
@@ -61,8 +61,8 @@ class Evaluation {
         return static_cast<double>(col);
       case Opcode::stencil: {
         double sum = 0;
-        for (const Tap& tap : program_.stencils[node.index]) {
-          sum += tap.weight * value(node.operands[0], row + tap.down, col + tap.right);
+        for (const minivm::Weight& tap : program_.stencils[node.index]) {
+          sum += tap.in(program_.parameters) * value(node.operands[0], row + tap.down, col + tap.right);
         }
         return sum;
       }

@@ -48,19 +48,21 @@ class Channel {
     }
   }
 
-  bool settled(double tolerance) const {
+  // The largest |x'| of those cells that evolve and are not held.
+  double speed(const Rect& cells) const {
     const Layers rates = equation_->rates(state_);
+    double largest = 0;
     for (std::size_t layer = 0; layer < state_.size(); ++layer) {
-      for (Index row = 0; row < stepping_.shape.height; ++row) {
-        for (Index col = 0; col < stepping_.shape.width; ++col) {
+      for (Index row = cells.top; row < cells.bottom; ++row) {
+        for (Index col = cells.left; col < cells.right; ++col) {
           const double x = state_[layer].at(row, col);
           double rate = rates[layer].at(row, col);
           if (stepping_.method == Method::discrete) rate = (rate - x) / stepping_.step;
-          if (evolves(row, col) && !(std::abs(rate) < tolerance) && !equation_->held(x, rate)) return false;
+          if (evolves(row, col) && !equation_->held(x, rate)) largest = folded(Reduction::max, largest, std::abs(rate));
         }
       }
     }
-    return true;
+    return largest;
   }
 
  private:
@@ -105,13 +107,14 @@ class PlainRun final : public Run {
   void advance(std::int64_t steps) override {
     for (Channel& channel : channels_) {
       for (std::int64_t step = 0; step < steps; ++step) channel.step();
-      channel.check_finite();
     }
+    for (const Channel& channel : channels_) channel.check_finite();
   }
 
-  bool settled(double tolerance) override {
-    return std::all_of(channels_.begin(), channels_.end(),
-                       [&](const Channel& channel) { return channel.settled(tolerance); });
+  double measure(int /*index*/, double /*enough*/, const Rect& cells) override {
+    double largest = 0;
+    for (const Channel& channel : channels_) largest = folded(Reduction::max, largest, channel.speed(cells));
+    return largest;
   }
 
   Probe probe(Index row, Index col) override {
@@ -120,16 +123,22 @@ class PlainRun final : public Run {
     return {x, y ? y->at(row, col) : x};
   }
 
-  Result finish(std::int64_t steps, bool /*with_state*/) override {
-    advance(steps);
+  void set_state(Arrays layers) override {
+    for (Index channel = 0; channel < std::ssize(channels_); ++channel)
+      channels_[channel].state() = copies_of(layers, channel);
+  }
+
+  std::string_view path() const override { return "equations"; }
+
+  Result show(bool with_output) override {
     Result result;
-    if (channels_[0].output()) {
+    if (with_output && channels_[0].output()) {
       result.output =
           array_of(stepping_.shape, stepping_.precision, [&](Index channel) { return *channels_[channel].output(); });
     }
     for (std::size_t layer = 0; layer < channels_[0].state().size(); ++layer) {
       result.layers.push_back(array_of(stepping_.shape, stepping_.precision,
-                                       [&](Index channel) { return std::move(channels_[channel].state()[layer]); }));
+                                       [&](Index channel) { return channels_[channel].state()[layer].copy(); }));
     }
     return result;
   }
@@ -140,6 +149,12 @@ class PlainRun final : public Run {
 };
 
 }  // namespace
+
+Layers copies_of(std::span<const ArrayPtr> arrays, Index channel) {
+  Layers layers;
+  for (const ArrayPtr& array : arrays) layers.push_back(channel_of(array, channel).copy());
+  return layers;
+}
 
 std::unique_ptr<Run> evolve(const Stepping& stepping,
                             const std::function<std::unique_ptr<Equation>(Index)>& equation_of) {

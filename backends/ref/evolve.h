@@ -12,6 +12,8 @@ namespace cnum::ref {
 
 using Layers = std::vector<Grid>;
 
+Layers copies_of(std::span<const ArrayPtr> arrays, Index channel);
+
 // The network of one channel.
 class Equation {
  public:

@@ -30,6 +30,10 @@ class Grid {
     return grid;
   }
 
+  Grid copy() const {
+    return of(height_, width_, [&](Index row, Index col) { return at(row, col); });
+  }
+
   Index height() const { return height_; }
   Index width() const { return width_; }
   const std::vector<double>& cells() const { return cells_; }

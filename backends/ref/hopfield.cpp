@@ -83,7 +83,7 @@ Vector pass_with_factors(const ArrayPtr& factors, const Vector& x, bool asynchro
 
 }  // namespace
 
-ArrayPtr train(const HopfieldTraining& operation) {
+ArrayPtr perform(const HopfieldTraining& operation) {
   if (operation.rule == HopfieldTraining::Rule::hebb) return operation.patterns;
   return (operation.rule == HopfieldTraining::Rule::storkey ? storkey_net : projection_net)(operation.patterns);
 }

@@ -4,7 +4,7 @@
 
 namespace cnum::ref {
 
-ArrayPtr train(const HopfieldTraining& operation);
+ArrayPtr perform(const HopfieldTraining& operation);
 Recollection recall(const HopfieldRecall& operation);
 
 }  // namespace cnum::ref

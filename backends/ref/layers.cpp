@@ -76,7 +76,7 @@ double pooled(const Pooling& pooling, const Grid& input, Index row, Index col) {
 
 std::unique_ptr<Layer> prepare(const Convolution& operation) { return std::make_unique<PlainLayer>(operation); }
 
-ArrayPtr pool(const Pooling& operation) {
+ArrayPtr perform(const Pooling& operation) {
   const Shape& shape = operation.shape;
   return array_of(shape, operation.input->precision(), [&](Index channel) {
     const Grid& input = channel_of(operation.input, channel);

@@ -7,6 +7,6 @@
 namespace cnum::ref {
 
 std::unique_ptr<Layer> prepare(const Convolution& operation);
-ArrayPtr pool(const Pooling& operation);
+ArrayPtr perform(const Pooling& operation);
 
 }  // namespace cnum::ref

@@ -3,6 +3,9 @@
 #include <cmath>
 
 #include "backends/ref/grid.h"
+#include "backends/ref/hopfield.h"
+#include "backends/ref/layers.h"
+#include "backends/ref/selection.h"
 #include "backends/ref/tensors.h"
 
 namespace cnum::ref {
@@ -27,7 +30,7 @@ void flood(const Labelling& operation, Index row, Index col, Index number, Grid&
 
 }  // namespace
 
-ArrayPtr label(const Labelling& operation) {
+ArrayPtr perform(const Labelling& operation) {
   const Grid& tags = channel_of(operation.input, 0);
   return array_of(operation.input->shape(), operation.input->precision(), [&](Index) {
     Grid labels(tags.height(), tags.width());
@@ -42,7 +45,7 @@ ArrayPtr label(const Labelling& operation) {
   });
 }
 
-ArrayPtr vote(const Voting& operation) {
+ArrayPtr perform(const Voting& operation) {
   const Grid& tags = channel_of(operation.input, 0);
   const Index middle = operation.middle();
   return array_of(operation.shape(), operation.input->precision(), [&](Index) {
@@ -60,7 +63,7 @@ ArrayPtr vote(const Voting& operation) {
   });
 }
 
-ArrayPtr scatter(const Scattering& operation) {
+ArrayPtr perform(const Scattering& operation) {
   Grid totals(operation.rows, 1);
   Grid counts(operation.rows, 1);
   for (Index cell = 0; cell < operation.values->shape().cells(); ++cell) {
@@ -70,6 +73,15 @@ ArrayPtr scatter(const Scattering& operation) {
   }
   return array_of_cells({operation.rows, 1}, operation.values->precision(),
                         [&](Index row) { return operation.result(totals.at(row, 0), counts.at(row, 0)); });
+}
+
+ArrayPtr perform_on(Backend& ref, const Operation& operation) {
+  return std::visit(
+      [&](const auto& own) {
+        if constexpr (requires { ref::perform(own); }) return ref::perform(own);
+        return ref.Backend::perform(operation);
+      },
+      operation);
 }
 
 }  // namespace cnum::ref

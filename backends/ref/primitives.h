@@ -1,11 +1,10 @@
 #pragma once
 
-#include "backends/ir/primitives.h"
+#include "backends/interface/backend.h"
 
 namespace cnum::ref {
 
-ArrayPtr label(const Labelling& operation);
-ArrayPtr vote(const Voting& operation);
-ArrayPtr scatter(const Scattering& operation);
+// By the operation's own loop here, or else by its lowering on `ref`.
+ArrayPtr perform_on(Backend& ref, const Operation& operation);
 
 }  // namespace cnum::ref

@@ -10,8 +10,6 @@
 #include "backends/ref/hopfield.h"
 #include "backends/ref/layers.h"
 #include "backends/ref/primitives.h"
-#include "backends/ref/selection.h"
-#include "backends/ref/tensors.h"
 
 namespace cnum::ref {
 namespace {
@@ -30,15 +28,19 @@ Grid evaluate_channel(const Map& map, Index channel) {
 
 class DynamicsEquation final : public Equation {
  public:
-  DynamicsEquation(Dynamics dynamics, Index channel) : dynamics_(std::move(dynamics)), channel_(channel) {}
+  DynamicsEquation(Dynamics dynamics, Index channel) : dynamics_(std::move(dynamics)), channel_(channel) {
+    const Shape plane{dynamics_.stepping.shape.height, dynamics_.stepping.shape.width};
+    for (minivm::Node& node : dynamics_.rates.nodes) {
+      if (node.opcode != minivm::Opcode::row && node.opcode != minivm::Opcode::col) continue;
+      dynamics_.inputs.push_back(array_of_cells(plane, Precision::f64, [&](Index cell) {
+        return node.opcode == minivm::Opcode::row ? cell / plane.width : cell % plane.width;
+      }));
+      node = {.opcode = minivm::Opcode::input, .index = static_cast<int>(dynamics_.inputs.size()) - 1};
+    }
+  }
 
   Layers start() const override {
-    Layers layers;
-    for (std::size_t layer = 0; layer < dynamics_.rates.results.size(); ++layer) {
-      const Grid& grid = channel_of(dynamics_.inputs[layer], channel_);
-      layers.push_back(Grid::of(grid.height(), grid.width(), [&](Index row, Index col) { return grid.at(row, col); }));
-    }
-    return layers;
+    return copies_of(std::span(dynamics_.inputs).first(dynamics_.rates.results.size()), channel_);
   }
 
   Layers rates(const Layers& state) const override {
@@ -56,6 +58,8 @@ class DynamicsEquation final : public Equation {
 
 class RefBackend final : public Backend {
  public:
+  RefBackend() : Backend(nullptr) {}
+
   std::string_view name() const override { return "ref"; }
 
   std::shared_ptr<Array> allocate(const Shape& shape, Precision precision) override {
@@ -96,7 +100,7 @@ class RefBackend final : public Backend {
 
   std::unique_ptr<Run> start(const Gene& operation) override {
     Stepping stepping = operation.stepping;
-    if (operation.bits) stepping.method = Method::discrete;
+    if (operation.bits) std::tie(stepping.method, stepping.precision) = std::pair(Method::discrete, Precision::f64);
     return evolve(stepping, [&](Index channel) { return gene_equation(operation, channel); });
   }
 
@@ -105,18 +109,8 @@ class RefBackend final : public Backend {
                   [&](Index channel) { return std::make_unique<DynamicsEquation>(operation, channel); });
   }
 
-  ArrayPtr rearrange(const Rearrangement& operation) override { return ref::rearrange(operation); }
-  ArrayPtr reduce(const LineReduction& operation) override { return ref::reduce(operation); }
-  ArrayPtr resample(const Resampling& operation) override { return ref::resample(operation); }
-  ArrayPtr multiply(const Product& operation) override { return ref::multiply(operation); }
-  ArrayPtr pool(const Pooling& operation) override { return ref::pool(operation); }
+  ArrayPtr perform(const Operation& operation) override { return perform_on(*this, operation); }
   std::unique_ptr<Layer> prepare(const Convolution& operation) override { return ref::prepare(operation); }
-
-  ArrayPtr label(const Labelling& operation) override { return ref::label(operation); }
-  ArrayPtr vote(const Voting& operation) override { return ref::vote(operation); }
-  ArrayPtr scatter(const Scattering& operation) override { return ref::scatter(operation); }
-  ArrayPtr select(const Selection& operation) override { return ref::select(operation); }
-  ArrayPtr train(const HopfieldTraining& operation) override { return ref::train(operation); }
   Recollection recall(const HopfieldRecall& operation) override { return ref::recall(operation); }
 };
 

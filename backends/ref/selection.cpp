@@ -7,7 +7,7 @@
 
 namespace cnum::ref {
 
-ArrayPtr select(const Selection& operation) {
+ArrayPtr perform(const Selection& operation) {
   using Row = std::array<double, Selection::kColumns>;
   const Grid& values = channel_of(operation.values, 0);
   const Grid& tags = channel_of(operation.tags, 0);

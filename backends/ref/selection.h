@@ -4,6 +4,6 @@
 
 namespace cnum::ref {
 
-ArrayPtr select(const Selection& operation);
+ArrayPtr perform(const Selection& operation);
 
 }  // namespace cnum::ref

@@ -34,7 +34,7 @@ double reduced(Reduction reduction, double so_far, double cell) {
   return reduction == Reduction::min ? std::min(so_far, cell) : std::max(so_far, cell);
 }
 
-ArrayPtr rearrange(const Rearrangement& operation) {
+ArrayPtr perform(const Rearrangement& operation) {
   Grid cells(1, operation.shape.cells(), operation.fill.value_or(NAN));
   for (const auto& [source, sides, from, to] : operation.pieces) {
     Index count = 1;
@@ -46,7 +46,7 @@ ArrayPtr rearrange(const Rearrangement& operation) {
   return array_of_cells(operation.shape, operation.precision, [&](Index cell) { return cells.at(0, cell); });
 }
 
-ArrayPtr reduce(const LineReduction& operation) {
+ArrayPtr perform(const LineReduction& operation) {
   return array_of_cells(operation.shape, operation.precision, [&](Index cell) {
     double result = line_cell(operation.lines, cell, 1, 0);
     for (Index at = 1; at < operation.lines.length; ++at) {
@@ -56,7 +56,7 @@ ArrayPtr reduce(const LineReduction& operation) {
   });
 }
 
-ArrayPtr resample(const Resampling& operation) {
+ArrayPtr perform(const Resampling& operation) {
   return array_of_cells(operation.shape, operation.precision, [&](Index cell) {
     const Index first = cell / operation.lines.inner % operation.new_length() * operation.taps;
     double sum = 0;
@@ -68,7 +68,7 @@ ArrayPtr resample(const Resampling& operation) {
   });
 }
 
-ArrayPtr multiply(const Product& operation) {
+ArrayPtr perform(const Product& operation) {
   return array_of_cells(operation.shape, operation.precision, [&](Index cell) {
     const Index batch = cell / operation.cols / operation.rows;
     const Index row = cell / operation.cols % operation.rows;

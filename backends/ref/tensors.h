@@ -4,10 +4,10 @@
 
 namespace cnum::ref {
 
-ArrayPtr rearrange(const Rearrangement& operation);
-ArrayPtr reduce(const LineReduction& operation);
-ArrayPtr resample(const Resampling& operation);
-ArrayPtr multiply(const Product& operation);
+ArrayPtr perform(const Rearrangement& operation);
+ArrayPtr perform(const LineReduction& operation);
+ArrayPtr perform(const Resampling& operation);
+ArrayPtr perform(const Product& operation);
 
 // Joins a cell to a partial result. A NaN wins.
 double reduced(Reduction reduction, double so_far, double cell);

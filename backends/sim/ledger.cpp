@@ -7,12 +7,12 @@
 namespace cnum::sim {
 
 Account Ledger::take() {
-  if (account_.seconds() == 0) leave_to_host(1, 0);
+  if (account.seconds() == 0) leave_to_host(1, 0);
   const std::optional<Index> room = machine_->specification().local_bits;
-  if (room && account_.bits_per_pe > *room) warn(fmt::format("a PE needs more than its {} bits of memory", *room));
-  earlier_seconds_ += account_.seconds();
-  layout_ = {};
-  return std::exchange(account_, {});
+  if (room && account.bits_per_pe > *room) warn(fmt::format("a PE needs more than its {} bits of memory", *room));
+  earlier_seconds_ += account.seconds();
+  layout = {};
+  return std::exchange(account, {});
 }
 
 std::optional<SimulatedMachine> Ledger::machine() const {
@@ -22,24 +22,24 @@ std::optional<SimulatedMachine> Ledger::machine() const {
 
 Ledger::Outcome Ledger::run(const std::function<Cells(Processor&)>& program) {
   if (checks_under_way > 0) return {};
-  Processor alone(*sequential_, layout_, false);
+  Processor alone(*sequential_, layout, false);
   program(alone);
-  Processor pe(*machine_, layout_, executes_);
+  Processor pe(*machine_, layout, executes_);
   Cells cells = program(pe);
   pe.account.sequential = alone.account.array_seconds();
-  account_ += pe.account;
+  account += pe.account;
   return {executes_ ? std::move(cells) : Cells(), machine_->specification().floating_point ? 0 : pe.result_bits};
 }
 
 void Ledger::leave_to_host(Index operations, Index cells_moved) {
-  account_.host += seconds_of(static_cast<double>(operations) * machine_->specification().host_price);
-  account_.basis = Basis::extrapolated;
+  account.host += seconds_of(static_cast<double>(operations) * machine_->specification().host_price);
+  account.basis = Basis::extrapolated;
   note_load(cells_moved);
 }
 
 void Ledger::note_load(Index cells) {
   if (checks_under_way == 0)
-    account_.load += seconds_of(static_cast<double>(cells) * machine_->specification().load_price);
+    account.load += seconds_of(static_cast<double>(cells) * machine_->specification().load_price);
 }
 
 }  // namespace cnum::sim

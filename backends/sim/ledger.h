@@ -15,12 +15,10 @@ class Ledger final : public Accountant {
 
   Account take() override;
   std::optional<SimulatedMachine> machine() const override;
-  double machine_seconds() const override { return earlier_seconds_ + account_.seconds(); }
-  void lay_out(const Layout& layout) override { layout_ = layout; }
+  double machine_seconds() const override { return earlier_seconds_ + account.seconds(); }
   void note_output(const Shape& shape) override { note_load(shape.cells()); }
 
   bool executes() const { return executes_; }
-  const Layout& layout() const { return layout_; }
 
   struct Outcome {
     Cells cells;          // If the program was executed.
@@ -31,7 +29,7 @@ class Ledger final : public Accountant {
   // Work that the array cannot do. So many cells leave it or enter it for that.
   void leave_to_host(Index operations, Index cells_moved);
   void note_load(Index cells);
-  void warn(const std::string& text) { account_.warnings.insert(text); }
+  void warn(const std::string& text) { account.warnings.insert(text); }
 
  private:
   double seconds_of(double price) const { return price * machine_->specification().cycle.value_or(1); }
@@ -39,8 +37,6 @@ class Ledger final : public Accountant {
   std::unique_ptr<Machine> machine_;
   std::unique_ptr<Machine> sequential_;
   bool executes_;
-  Layout layout_;
-  Account account_;
   double earlier_seconds_ = 0;
 };
 

@@ -9,7 +9,7 @@
 
 #include "backends/interface/account.h"
 #include "backends/ir/minivm.h"
-#include "backends/ir/operations.h"
+#include "backends/ir/networks.h"
 #include "backends/sim/machine.h"
 
 namespace cnum::sim {

@@ -6,17 +6,13 @@
 #include <cmath>
 #include <cstring>
 
-#include "backends/base/error.h"
-#include "backends/base/host_memory.h"
-#include "backends/interface/gene_lowering.h"
-#include "backends/interface/hopfield_lowering.h"
 #include "backends/ir/minivm_builder.h"
-#include "backends/sim/ledger.h"
 #include "backends/sim/programs/associative.h"
 #include "backends/sim/programs/expressions.h"
 #include "backends/sim/programs/layers.h"
 #include "backends/sim/programs/moves.h"
 #include "backends/sim/programs/products.h"
+#include "backends/sim/runs.h"
 
 namespace cnum::sim {
 namespace {
@@ -31,103 +27,15 @@ class HollowArray final : public Array {
   void write(const Region& /*region*/, const void* /*cells*/) override {}
 };
 
-ArrayPtr array_of(Backend& host, const Shape& shape, Precision precision, const Cells& cells) {
-  const std::shared_ptr<Array> array = host.allocate(shape, precision);
-  write_cells(*array, cells);
-  return array;
-}
-
-// Dynamics on the array.
-class ArrayRun final : public Run {
- public:
-  ArrayRun(Ledger& ledger, Backend& host, Dynamics network)
-      : ledger_(ledger), host_(host), network_(std::move(network)) {
-    for (const ArrayPtr& input : network_.inputs) cells_.push_back(ledger.executes() ? read_cells(*input) : Cells());
-  }
-
-  void advance(std::int64_t steps) override {
-    ledger_.run([&](Processor& pe) {
-      sim::advance(pe, network_, cells_, steps);
-      return Cells();
-    });
-    for (std::size_t layer = 0; layer < network_.rates.results.size(); ++layer) {
-      const Precision precision = network_.stepping.precision;
-      if (!std::ranges::all_of(cells_[layer], [&](double cell) { return std::isfinite(round_to(precision, cell)); }))
-        throw Diverged();
-    }
-  }
-
-  bool settled(double tolerance) override {
-    bool result = false;
-    ledger_.run([&](Processor& pe) {
-      result = sim::settled(pe, network_, cells_, tolerance);
-      return Cells();
-    });
-    return result;
-  }
-
-  Probe probe(Index row, Index col) override {
-    const Stepping& stepping = network_.stepping;
-    const double state =
-        ledger_.executes() ? round_to(stepping.precision, cells_[0][row * stepping.shape.width + col]) : 0;
-    return {state, state};
-  }
-
-  Result finish(std::int64_t steps, bool /*with_state*/) override {
-    advance(steps);
-    const Stepping& stepping = network_.stepping;
-    Result result;
-    for (std::size_t layer = 0; layer < network_.rates.results.size(); ++layer) {
-      result.layers.push_back(ledger_.executes() ? array_of(host_, stepping.shape, stepping.precision, cells_[layer])
-                                                 : hollow_array(stepping.shape, stepping.precision));
-    }
-    return result;
-  }
-
- private:
-  Ledger& ledger_;
-  Backend& host_;
-  Dynamics network_;
-  std::vector<Cells> cells_;
-};
-
-// The host computes, by its own shortcuts, and a run that only counts follows every call.
-class ShadowedRun final : public Run {
- public:
-  ShadowedRun(std::unique_ptr<Run> real, std::unique_ptr<Run> shadow)
-      : real_(std::move(real)), shadow_(std::move(shadow)) {}
-
-  void advance(std::int64_t steps) override {
-    shadow_->advance(steps);
-    real_->advance(steps);
-  }
-  bool settled(double tolerance) override {
-    shadow_->settled(tolerance);
-    return real_->settled(tolerance);
-  }
-  Probe probe(Index row, Index col) override {
-    shadow_->probe(row, col);
-    return real_->probe(row, col);
-  }
-  Result finish(std::int64_t steps, bool with_state) override {
-    shadow_->finish(steps, with_state);
-    return real_->finish(steps, with_state);
-  }
-
- private:
-  std::unique_ptr<Run> real_;
-  std::unique_ptr<Run> shadow_;
-};
-
 class SimBackend final : public Backend {
  public:
   SimBackend(std::unique_ptr<Backend> host, std::unique_ptr<Machine> machine, bool executes)
-      : host_(std::move(host)),
+      : Backend(std::move(host)),
         ledger_(std::make_shared<Ledger>(std::move(machine), executes)),
         shadow_(new SimBackend(host_, ledger_)) {}
 
   std::string_view name() const override { return "sim"; }
-  Accountant* accountant() override { return ledger_.get(); }
+  Accountant& accountant() override { return *ledger_; }
 
   std::shared_ptr<Array> allocate(const Shape& shape, Precision precision) override {
     ledger_->note_load(shape.cells());
@@ -147,68 +55,28 @@ class SimBackend final : public Backend {
   ArrayPtr noise(const Noise& operation) override {
     constexpr Index kOperationsPerDraw = 10;
     ledger_->leave_to_host(kOperationsPerDraw * operation.shape.cells(), operation.shape.cells());
-    return is_shadow() ? hollow_array(operation.shape, operation.precision) : host_->noise(operation);
+    return host_->noise(operation);
   }
 
-  std::unique_ptr<Run> start(const Gene& operation) override {
-    constexpr int kWholeBits = 4;  // With the sign.
-    if (operation.bits && ledger_->layout().word_bits == 0)
-      ledger_->lay_out({.word_bits = *operation.bits + kWholeBits});
-    if (ledger_->executes()) return start_as_dynamics(*this, operation);
-    return std::make_unique<ShadowedRun>(host_->start(operation), start_as_dynamics(*shadow_, operation));
+  Plan plan(StepPtr step) override {
+    return plan_on_array(*ledger_, ledger_->executes() ? *this : *shadow_, *host_, step);
   }
 
-  std::unique_ptr<Run> start(const Dynamics& operation) override {
-    auto run = std::make_unique<ArrayRun>(*ledger_, *host_, operation);
-    if (ledger_->executes() || is_shadow()) return run;
-    return std::make_unique<ShadowedRun>(host_->start(operation), std::move(run));
+  ArrayPtr perform(const Operation& operation) override {
+    return std::visit([&](const auto& own) { return simulate(own); }, operation);
   }
-
-  ArrayPtr rearrange(const Rearrangement& operation) override {
-    if (keeps_runs(operation)) return costed(operation, host_->rearrange(operation));
-    ledger_->leave_to_host(operation.shape.cells(), 2 * operation.shape.cells());
-    return host_->rearrange(operation);
-  }
-
-  ArrayPtr resample(const Resampling& operation) override {
-    const Index cells = operation.shape.cells();
-    ledger_->leave_to_host(2 * operation.taps * cells, operation.lines.array->shape().cells() + cells);
-    return host_->resample(operation);
-  }
-
-  ArrayPtr reduce(const LineReduction& operation) override { return costed(operation, host_->reduce(operation)); }
-  ArrayPtr multiply(const Product& operation) override { return costed(operation, host_->multiply(operation)); }
-  ArrayPtr pool(const Pooling& operation) override { return costed(operation, host_->pool(operation)); }
-  ArrayPtr scatter(const Scattering& operation) override { return costed(operation, host_->scatter(operation)); }
 
   std::unique_ptr<Layer> prepare(const Convolution& operation) override {
     return std::make_unique<CostedLayer>(*this, operation);
   }
 
-  ArrayPtr perform(const Primitive& operation) override {
-    return std::visit([&](const auto& primitive) { return costed(primitive, host_->perform(operation)); }, operation);
-  }
-
-  ArrayPtr label(const Labelling& operation) override {
-    const ArrayPtr labels = host_->label(operation);
-    return costed(operation, labels, count_regions(operation, *labels));
-  }
-
-  ArrayPtr vote(const Voting& operation) override {
-    return costed(operation, host_->vote(operation), count_true(operation.input));
-  }
-  ArrayPtr select(const Selection& operation) override {
-    return costed(operation, host_->select(operation), count_true(operation.tags));
-  }
-
-  // The register gets the factors, as on other back ends, and the machine is charged for the matrix.
-  ArrayPtr train(const HopfieldTraining& operation) override {
-    ArrayPtr net = train_by_products(*this, operation, physical_memory_bytes());
-    const bool has_signs = operation.rule == HopfieldTraining::Rule::hebb;
-    if (is_factored(net->shape())) {
-      ledger_->run([&](Processor& pe) { return pe.machine().form_weights(pe, net, has_signs); });
-    }
-    return net;
+  // Its arrays are the host's already.
+  ArrayPtr on_host(const ArraySlots& arrays, const std::function<ArrayPtr(Backend&)>& work) override {
+    ArrayPtr result = work(*host_);
+    Index moved = result->shape().cells();
+    for (const ArrayPtr* array : arrays) moved += *array ? (*array)->shape().cells() : 0;
+    ledger_->leave_to_host(moved, moved);
+    return result;
   }
 
   Recollection recall(const HopfieldRecall& operation) override {
@@ -235,9 +103,50 @@ class SimBackend final : public Backend {
     std::unique_ptr<Layer> real_;
   };
 
-  // A shadow gives hollow arrays. It has only what start_as_dynamics() needs.
+  // By its program in programs/, if it has one.
+  template <class Own>
+  ArrayPtr simulate(const Own& operation) {
+    if constexpr (requires(Processor & pe) { run(pe, operation); }) return costed(operation, host_->perform(operation));
+    return Backend::perform(operation);
+  }
+
+  ArrayPtr simulate(const Rearrangement& operation) {
+    if (keeps_runs(operation)) return costed(operation, host_->perform(operation));
+    ledger_->leave_to_host(operation.shape.cells(), 2 * operation.shape.cells());
+    return host_->perform(operation);
+  }
+
+  ArrayPtr simulate(const Resampling& operation) {
+    const Index cells = operation.shape.cells();
+    ledger_->leave_to_host(2 * operation.taps * cells, operation.lines.array->shape().cells() + cells);
+    return host_->perform(operation);
+  }
+
+  ArrayPtr simulate(const Labelling& operation) {
+    const ArrayPtr labels = host_->perform(operation);
+    return costed(operation, labels, count_regions(operation, *labels));
+  }
+
+  ArrayPtr simulate(const Voting& operation) {
+    return costed(operation, host_->perform(operation), count_true(operation.input));
+  }
+  ArrayPtr simulate(const Selection& operation) {
+    return costed(operation, host_->perform(operation), count_true(operation.tags));
+  }
+
+  // The register gets the factors, as on other back ends, and the machine is charged for the matrix.
+  ArrayPtr simulate(const HopfieldTraining& operation) {
+    ArrayPtr net = Backend::perform(operation);
+    const bool has_signs = operation.rule == HopfieldTraining::Rule::hebb;
+    if (is_factored(net->shape())) {
+      ledger_->run([&](Processor& pe) { return pe.machine().form_weights(pe, net, has_signs); });
+    }
+    return net;
+  }
+
+  // A shadow gives hollow arrays. It has only the maps that a run needs.
   SimBackend(std::shared_ptr<Backend> host, std::shared_ptr<Ledger> ledger)
-      : host_(std::move(host)), ledger_(std::move(ledger)) {}
+      : Backend(std::move(host)), ledger_(std::move(ledger)) {}
   bool is_shadow() const { return shadow_ == nullptr; }
 
   double fold_of(const ArrayPtr& array, Reduction reduction, minivm::Opcode opcode) const {
@@ -263,12 +172,11 @@ class SimBackend final : public Backend {
     return cells.empty() ? result : array_of(*host_, result->shape(), result->precision(), cells);
   }
 
-  template <class Operation, class... Counts>
-  ArrayPtr costed(const Operation& operation, const ArrayPtr& result, const Counts&... counts) {
+  template <class Own, class... Counts>
+  ArrayPtr costed(const Own& operation, const ArrayPtr& result, const Counts&... counts) {
     return charged(result, [&](Processor& pe) { return run(pe, operation, counts...); });
   }
 
-  std::shared_ptr<Backend> host_;
   std::shared_ptr<Ledger> ledger_;
   std::unique_ptr<SimBackend> shadow_;
 };

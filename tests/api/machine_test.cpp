@@ -89,6 +89,23 @@ TEST_CASE("a callback sees every step of a gene, and changes no result") {
   CHECK(machine.registers().empty());
 }
 
+TEST_CASE("run_gene compiles a call once, and again after a new definition") {
+  const cnum::test::ScratchFolder folder;
+  cnum::Options options;
+  options.include_folders = {folder.path().string()};
+  Machine machine(options);
+  const auto output_of = [&](double input) {
+    return machine.run_gene({.name = "own", .time = 1, .dt = 1, .options = "bias=[0]"}, input, 0.0).output.at(0, 0);
+  };
+  folder.write("ip.cdo", "def own B=[0.5]\n");
+  CHECK(output_of(1) == 0.5);
+  folder.write("ip.cdo", "no script at all (");
+  CHECK(output_of(-0.5) == -0.25);
+  folder.write("ip.cdo", "");
+  machine.run("def own B=[0.25]");
+  CHECK(output_of(1) == 0.25);
+}
+
 TEST_CASE("a watched wave settles on the same step, and each step is seen once") {
   const std::string script =
       "include ip.cdo\nRANDOM a 30 40\nholeFiller (a > 0.2) 1 out state=x trace=t\nn = height(t)";

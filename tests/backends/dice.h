@@ -23,6 +23,11 @@ ArrayPtr array_from(Backend& backend, const Shape& shape, Precision precision, D
   return array;
 }
 
+// As the VM judges it.
+inline bool is_settled(Run& run, const Shape& shape, double tolerance) {
+  return run.measure(ir::kSpeed, tolerance, Rect::of(shape)) < tolerance;
+}
+
 class Dice {
  public:
   explicit Dice(std::uint64_t seed) : key_(random_key(seed, 0)) {}

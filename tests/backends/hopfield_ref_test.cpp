@@ -43,7 +43,8 @@ bool nearly_equal(const Numbers& a, const Numbers& b) {
 TEST_CASE("Storkey's rule on three cells") {
   // After (1, 1, 1) each weight is 1/3. For (1, 1, -1), h_01 = h_10 = -1/3 and the other h are 1/3, so W_01 gains
   // (1 + 2/3) / 3, and W_02 and W_12 gain (-1 - 1/3 + 1/3) / 3.
-  const ArrayPtr net = make_ref_backend()->train({Rule::storkey, ref_array({1, 3, 2}, {1, 1, 1, 1, 1, -1})});
+  const ArrayPtr net =
+      make_ref_backend()->perform(HopfieldTraining{Rule::storkey, ref_array({1, 3, 2}, {1, 1, 1, 1, 1, -1})});
   CHECK(to_string(net->shape()) == "(1, 3, 1, 3)");
   CHECK(nearly_equal(read_cells(*net), {0, 8.0 / 9, 0, 8.0 / 9, 0, 0, 0, 0, 0}));
 }
@@ -65,13 +66,14 @@ TEST_CASE("Storkey's rule as it is written, with a sum for each weight") {
       }
     }
   }
-  CHECK(nearly_equal(read_cells(*make_ref_backend()->train({Rule::storkey, ref_array({3, 4, 7}, patterns)})), w));
+  CHECK(nearly_equal(
+      read_cells(*make_ref_backend()->perform(HopfieldTraining{Rule::storkey, ref_array({3, 4, 7}, patterns)})), w));
 }
 
 TEST_CASE("the projection rule projects on the span of the patterns") {
   // (1, 1, 1) and (1, 1, -1) span the vectors whose first two cells are equal.
   const ArrayPtr patterns = ref_array({3, 1, 3}, {1, 1, 1, -1, -1, -1, 1, 1, -1});
-  const ArrayPtr net = make_ref_backend()->train({Rule::projection, patterns});
+  const ArrayPtr net = make_ref_backend()->perform(HopfieldTraining{Rule::projection, patterns});
   CHECK(net->shape() == Shape{3, 1, 2});
   CHECK(nearly_equal(outer_products(*net), {0.5, 0.5, 0, 0.5, 0.5, 0, 0, 0, 1}));
 }
@@ -86,7 +88,8 @@ TEST_CASE("a field of 0 gives +1, though the weights were rounded") {
     Numbers both = pattern;
     pattern.back() = 1;
     both.insert(both.end(), pattern.begin(), pattern.end());
-    const ArrayPtr net = backend->train({Rule::projection, ref_array({1, cells, 2}, both, Precision::f32)});
+    const ArrayPtr net =
+        backend->perform(HopfieldTraining{Rule::projection, ref_array({1, cells, 2}, both, Precision::f32)});
     const ArrayPtr probe = ref_array({1, cells}, pattern, Precision::f32);
     CHECK(backend->recall({.net = net, .probe = probe}).ending == Recollection::Ending::fixed_point);
   }
@@ -97,7 +100,8 @@ TEST_CASE("factors recall as their matrix does") {
   Dice dice(3);
   const Shape image{4, 5};
   for (Index count = 1; count < 12; ++count) {
-    const ArrayPtr factors = backend->train({Rule::hebb, ref_array({4, 5, count}, random_spins(dice, 20 * count))});
+    const ArrayPtr factors =
+        backend->perform(HopfieldTraining{Rule::hebb, ref_array({4, 5, count}, random_spins(dice, 20 * count))});
     Numbers matrix = outer_products(*factors);
     for (Index i = 0; i < 20; ++i) matrix[i * 21] = 0;
     const ArrayPtr probe = ref_array(image, random_spins(dice, 20));

@@ -39,8 +39,8 @@ void train_and_recall(Backend& backend, Dice& dice, Observations& seen, Hopfield
   const Precision precision = dice.precision();
   seen.describe(fmt::format("rule {} on {}", static_cast<int>(rule), to_string(shape)));
   const std::vector<double> patterns = related_patterns(dice, shape);
-  const ArrayPtr net = backend.train(
-      {rule, array_from(backend, shape, precision, [next = patterns.begin()]() mutable { return *next++; })});
+  const ArrayPtr net = backend.perform(HopfieldTraining{
+      rule, array_from(backend, shape, precision, [next = patterns.begin()]() mutable { return *next++; })});
   seen.see("net", net,
            rule == HopfieldRule::hebb ? kExact : rounding(precision, precision == Precision::f32 ? 2 : 4096));
 

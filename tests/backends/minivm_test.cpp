@@ -46,8 +46,18 @@ TEST_CASE("a program holds only what its result needs") {
   CHECK(opcodes_of(program) == std::vector{Opcode::input, Opcode::stencil});
   CHECK(program.nodes[0].index == 1);
   CHECK(program.nodes[1].operands[0] == 0);
-  CHECK(program.stencils == std::vector<Taps>{{{0, 1, 1}}});
+  CHECK(program.stencils == std::vector<Stencil>{{{0, 1, kUnitWeight}}});
   CHECK(program.results == std::vector<NodeId>{1});
+}
+
+TEST_CASE("programs that differ only in their numbers have one graph") {
+  const auto program = [](double gain, double weight) {
+    Builder builder;
+    const NodeId blurred = builder.stencil(builder.input(0), {{0, -1, weight}, {0, 1, weight}});
+    return builder.extract(builder.apply(Opcode::multiply, blurred, builder.constant(gain)));
+  };
+  CHECK(static_cast<const Graph&>(program(3, 0.5)) == program(-7, 0.25));
+  CHECK(program(3, 0.5).parameters == Parameters{3, 0.5});
 }
 
 TEST_CASE("splicing and substituting replace inputs") {

@@ -108,9 +108,10 @@ void see_run(Backend& backend, const Operation& operation, Dice& dice, int most_
 }
 
 // In f64, where a rate is all but never within rounding of the tolerance.
-void see_settling(Run& run, Dice& dice, Observations& seen) {
+void see_settling(Run& run, const Shape& shape, Dice& dice, Observations& seen) {
   for (int look = 0; look < 12; ++look) {
-    seen.see(fmt::format("settled at look {}", look), run.settled(dice.pick({0.3, 0.03, 0.003})) ? 1 : 0, kExact);
+    seen.see(fmt::format("settled at look {}", look), is_settled(run, shape, dice.pick({0.3, 0.03, 0.003})) ? 1 : 0,
+             kExact);
     run.advance(dice.whole(1, 4));
   }
 }
@@ -225,13 +226,58 @@ TEST_CASE("networks settle at the same step") {
   compare_with_ref(100, [](Backend& backend, Dice& dice, Observations& seen) {
     const Shape shape = dice.ragged_shape();
     if (dice.one_in(3)) {
-      see_settling(*backend.start(in_doubles([&] { return random_dynamics(backend, dice, shape, seen); })), dice, seen);
+      see_settling(*backend.start(in_doubles([&] { return random_dynamics(backend, dice, shape, seen); })), shape, dice,
+                   seen);
     } else {
       Gene gene = in_doubles([&] { return random_gene(backend, dice, shape, 1, seen); });
       gene.z *= dice.pick({1, 10});  // A strong drive holds cells that still move.
       if (dice.one_in(5)) gene.mismatch = {0.05, 1};
-      see_settling(*backend.start(gene), dice, seen);
+      see_settling(*backend.start(gene), shape, dice, seen);
     }
+  });
+}
+
+TEST_CASE("a run shows its state, measures a part, and goes on from a state that it is given") {
+  compare_with_ref(120, [](Backend& backend, Dice& dice, Observations& seen) {
+    const Shape shape = dice.one_in(12) ? dice.long_shape() : dice.ragged_shape();
+    const std::unique_ptr<Run> run =
+        dice.one_in(3) ? backend.start(in_doubles([&] { return random_dynamics(backend, dice, shape, seen); }))
+                       : backend.start(in_doubles([&] { return random_gene(backend, dice, shape, 2, seen); }));
+    const auto tolerance = rounding(Precision::f64, 10 * kRoundingUnits);
+    for (int round = 0; round < 2; ++round) {
+      run->advance(dice.whole(0, 3));
+      Run::Result shown = run->show(dice.one_in(2));
+      see_result(shown, true, tolerance, seen);
+      const Index top = dice.whole(0, static_cast<int>(shape.height) - 1);
+      const Index left = dice.whole(0, static_cast<int>(shape.width) - 1);
+      const Rect part{.top = top, .bottom = std::min(shape.height, top + 5), .left = left, .right = shape.width};
+      seen.see("the speed of a part", run->measure(ir::kSpeed, HUGE_VAL, part), tolerance);
+      if (dice.one_in(3)) continue;
+      for (ArrayPtr& layer : shown.layers)
+        layer = array_from(backend, shape, Precision::f64, [&] { return dice.real(-2, 2); });
+      run->set_state(shown.layers);
+    }
+    see_result(run->finish(dice.whole(0, 3), true), true, tolerance, seen);
+  });
+}
+
+TEST_CASE("a plan serves again with other numbers, even while an earlier run of it goes on") {
+  compare_with_ref(60, [](Backend& backend, Dice& dice, Observations& seen) {
+    const Shape shape = dice.ragged_shape();
+    Gene gene = random_gene(backend, dice, shape, 2, seen);
+    Dynamics dynamics = random_dynamics(backend, dice, shape, seen);
+    const std::unique_ptr<Run> earlier = backend.start(gene);
+    earlier->advance(1);
+    for (int round = 0; round < 2; ++round) {
+      gene.z = dice.real(-0.5, 0.5);
+      gene.stepping.step = dynamics.stepping.step = dice.real(0.1, 1);
+      for (Tap& tap : gene.feedback) tap.weight *= -0.9;
+      for (Tap& tap : gene.control) tap.weight *= 0.7;
+      for (double& number : dynamics.rates.parameters) number *= -0.8;
+      see_run(backend, gene, dice, 3, seen);
+      see_run(backend, dynamics, dice, 3, seen);
+    }
+    see_result(earlier->finish(2, true), true, rounding(gene.stepping.precision, kRoundingUnits), seen);
   });
 }
 
@@ -243,7 +289,8 @@ TEST_CASE("one moving cell keeps a large network from being settled") {
     int countdown = dice.whole(0, static_cast<int>(shape.cells()) - 1);
     gene.start = array_from(backend, shape, Precision::f32, [&] { return countdown-- == 0 ? 0.5 : 0; });
     const std::unique_ptr<Run> run = backend.start(gene);
-    for (int step = 0; step < 5; ++step, run->advance(1)) seen.see("settled", run->settled(1e-4) ? 1 : 0, kExact);
+    for (int step = 0; step < 5; ++step, run->advance(1))
+      seen.see("settled", is_settled(*run, shape, 1e-4) ? 1 : 0, kExact);
   });
 }
 

@@ -18,14 +18,14 @@ TEST_CASE("regions are numbered in reading order, at any density") {
   compare_with_ref(80, [](Backend& backend, Dice& dice, Observations& seen) {
     const Shape shape = dice.one_in(20) ? Shape{150, 131} : dice.one_in(8) ? dice.long_shape() : dice.ragged_shape();
     const ArrayPtr tags = random_tags(backend, dice, shape, dice.pick({0.0, 0.2, 0.4, 0.6, 1.0}));
-    seen.see("labels", backend.label({tags, dice.one_in(2)}), kExact);
+    seen.see("labels", backend.perform(Labelling{tags, dice.one_in(2)}), kExact);
   });
 }
 
 TEST_CASE("every true cell votes once for each angle") {
   compare_with_ref(16, [](Backend& backend, Dice& dice, Observations& seen) {
     const Shape shape = dice.one_in(8) ? Shape{3, 600} : dice.ragged_shape();
-    seen.see("votes", backend.vote({random_tags(backend, dice, shape, dice.pick({0.0, 0.1, 1.0}))}), kExact);
+    seen.see("votes", backend.perform(Voting{random_tags(backend, dice, shape, dice.pick({0.0, 0.1, 1.0}))}), kExact);
   });
 }
 
@@ -41,7 +41,7 @@ TEST_CASE("scattering folds the cells of each index, in runs or not") {
                                 array_from(backend, shape, precision,
                                            [&] { return dice.one_in(run) ? index = dice.whole(0, rows - 1) : index; }),
                                 rows, reduction, reduction == Reduction::sum && dice.one_in(2)};
-    seen.see("the column", backend.scatter(scattering), rounding(precision, 200));
+    seen.see("the column", backend.perform(scattering), rounding(precision, 200));
   });
 }
 

@@ -114,7 +114,7 @@ TEST_CASE("a cell settles when it is slow, or saturated and held there") {
     Gene gene = gene_on({}, 0.1);
     gene.start = x;
     gene.z = z;
-    return ref().start(gene)->settled(0.01);
+    return ref().start(gene)->measure(ir::kSpeed, HUGE_VAL, Rect::of({})) < 0.01;
   };
   CHECK(settled(0.5, 0.505));
   CHECK_FALSE(settled(0.5, 0.52));

@@ -23,7 +23,7 @@ void see_selection(Backend& backend, Dice& dice, Observations& seen, const Shape
   seen.describe(fmt::format("{}, one in {} tagged", to_string(shape), rarity));
   for (const std::string name : {"table", "top"}) {
     if (name == "top") selection.top = dice.pick<Index>({1, 2, 10, 300, shape.cells(), Index{1} << 53});
-    if (const ArrayPtr table = backend.select(selection)) seen.see(name, table, kExact);
+    if (const ArrayPtr table = backend.perform(selection)) seen.see(name, table, kExact);
   }
 }
 

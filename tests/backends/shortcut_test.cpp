@@ -66,7 +66,7 @@ void see_settling(Backend& backend, const Gene& gene, int most_steps, Tolerance 
   const std::unique_ptr<Run> run = backend.start(gene);
   run->advance(0);
   int taken = 0;
-  while (taken < most_steps && !run->settled(1e-3)) {
+  while (taken < most_steps && !is_settled(*run, gene.stepping.shape, 1e-3)) {
     const int stretch = std::clamp(taken / 4, 1, 5);
     run->advance(stretch);
     taken += stretch;

@@ -25,13 +25,32 @@
 namespace cnum::test {
 namespace {
 
+#ifndef CNUM_GPU_ONLY
+// Has only what a back end must, so all else goes by the defaults.
+class BareBackend final : public Backend {
+ public:
+  BareBackend() : Backend(make_ref_backend()) {}
+
+  std::string_view name() const override { return "bare"; }
+  std::shared_ptr<Array> allocate(const Shape& shape, Precision precision) override {
+    return own_->allocate(shape, precision);
+  }
+  ArrayPtr map(const Map& operation) override { return own_->map(operation); }
+  double reduce(const Map& cells, Reduction reduction) override { return own_->reduce(cells, reduction); }
+
+ private:
+  std::unique_ptr<Backend> own_ = make_cpu_backend();
+};
+#endif
+
 bool is_under_mpirun() { return std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr; }
 
 std::vector<Subject> make_subjects() {
   std::vector<Subject> all;
 #ifndef CNUM_GPU_ONLY
   if (is_under_mpirun()) {
-    all.push_back({"mpi", make_mpi_backend(1)});
+    all.push_back({"mpi", make_mpi_backend(make_cpu_backend())});
+    all.push_back({"mpi over cuda-emu", make_mpi_backend(make_cuda_backend(cuda::make_emulator())), "", 7});
     return all;
   }
   // A CPU back end keeps the kernels that were chosen when it was made.
@@ -42,6 +61,7 @@ std::vector<Subject> make_subjects() {
   hwy::SetSupportedTargetsForTest(0);
   const std::string best_cpu = all.front().name;
   for (const int threads : {2, 7}) all.push_back({fmt::format("mc x {}", threads), make_mc_backend(threads), best_cpu});
+  all.push_back({"the defaults", std::make_unique<BareBackend>(), "", 3});
   // The number of processors decides the tiles.
   for (const bool backward : {false, true}) {
     const auto emulator = cuda::make_emulator({.backward = backward, .processors = backward ? 8 : 1});

@@ -45,7 +45,7 @@ void see_rearranged(Backend& backend, Dice& dice, Observations& seen, const std:
     piece.source = run_of(backend, dice, lay_out(dice, sides, true, piece.from));
     operation.shape.width = std::max(operation.shape.width, lay_out(dice, sides, false, piece.to));
   }
-  seen.see("the rearrangement", backend.rearrange(operation), kExact);
+  seen.see("the rearrangement", backend.perform(operation), kExact);
 }
 
 TEST_CASE("boxes are copied in any order of their axes, and a later one overwrites an earlier") {
@@ -65,10 +65,10 @@ TEST_CASE("a box may be large, and boxes may be thousands") {
   compare_with_ref(1, [](Backend& backend, Dice& dice, Observations& seen) {
     const ArrayPtr source = run_of(backend, dice, Index{3} * 290 * 301);
     const Rearrangement::Piece turned{source, {3, 301, 290}, {0, {87'290, 1, 301}}, {0, {87'290, 290, 1}}};
-    seen.see("the transposes", backend.rearrange({source->shape(), Precision::f32, {turned}}), kExact);
+    seen.see("the transposes", backend.perform(Rearrangement{source->shape(), Precision::f32, {turned}}), kExact);
     Rearrangement reversal{{1, 2000}, Precision::f64};
     for (Index cell = 0; cell < 2000; ++cell) reversal.pieces.push_back({source, {}, {cell}, {1999 - cell}});
-    seen.see("the reversal", backend.rearrange(reversal), kExact);
+    seen.see("the reversal", backend.perform(reversal), kExact);
   });
 }
 
@@ -88,7 +88,7 @@ void see_reduced_lines(Backend& backend, Dice& dice, Observations& seen, const S
         {lines.outer, lines.inner}, dice.precision(), lines, reduction, dice.pick({1.0, 7.0})};
     // Rounding to f32 hides what a sum in doubles loses.
     const double floor = operation.precision == Precision::f32 ? 1 : static_cast<double>(lines.length);
-    seen.see("the reduction", backend.reduce(operation),
+    seen.see("the reduction", backend.perform(operation),
              reduction == Reduction::sum ? rounding(operation.precision, 4, floor) : kExact);
   }
 }
@@ -111,7 +111,7 @@ void see_resampled(Backend& backend, Dice& dice, Observations& seen, const Sides
     operation.places.push_back(dice.whole(0, static_cast<int>(lines.length) - 1));
     operation.weights.push_back(dice.one_in(3) ? 0 : dice.real(-1, 1));
   }
-  seen.see("the new lines", backend.resample(operation), rounding(operation.precision, 4, static_cast<double>(taps)));
+  seen.see("the new lines", backend.perform(operation), rounding(operation.precision, 4, static_cast<double>(taps)));
 }
 
 TEST_CASE("lines are resampled, and a tap of weight 0 passes no NaN on") {
@@ -149,8 +149,7 @@ void see_product(Backend& backend, Dice& dice, Observations& seen, const Sides& 
   Product product{{sides[1], sides[2], sides[0]}, dice.precision(), sides[0], sides[1], sides[2], sides[3]};
   product.left = factor_for(backend, dice, product, product.rows);
   product.right = factor_for(backend, dice, product, product.cols);
-  seen.see("the product", backend.multiply(product),
-           rounding(product.precision, 4, static_cast<double>(product.depth)));
+  seen.see("the product", backend.perform(product), rounding(product.precision, 4, static_cast<double>(product.depth)));
 }
 
 TEST_CASE("matrices are multiplied in either orientation and any mix of precisions") {
@@ -172,7 +171,7 @@ TEST_CASE("a product may be longer than a block in each direction") {
 void see_pooled(Backend& backend, Observations& seen, Pooling operation) {
   for (const auto kind : {Pooling::Kind::max, Pooling::Kind::mean, Pooling::Kind::padded_mean}) {
     operation.kind = kind;
-    seen.see("the pool", backend.pool(operation),
+    seen.see("the pool", backend.perform(operation),
              kind == Pooling::Kind::max ? kExact : rounding(operation.input->precision(), 4));
   }
 }

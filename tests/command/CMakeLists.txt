@@ -1,8 +1,10 @@
+find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 cnum_test(command_test
-  SOURCES command_test.cpp error_test.cpp limits_test.cpp manual_test.cpp mutation_test.cpp select_test.cpp
-  LIBRARIES cnum_command nlohmann_json::nlohmann_json)
+  SOURCES command_test.cpp error_test.cpp limits_test.cpp manual_test.cpp mutation_test.cpp path_test.cpp
+    select_test.cpp
+  LIBRARIES cnum_command hwy::hwy nlohmann_json::nlohmann_json)
 
 # The sanitizers' own memory would swamp what it measures.
 if(NOT CNUM_SANITIZE)

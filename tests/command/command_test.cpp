@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include <nlohmann/json.hpp>
+#include <regex>
 
 #include "tests/support/command_run.h"
 
@@ -64,20 +65,23 @@ TEST_CASE("--check runs nothing, and needs no arguments") {
 TEST_CASE("--disasm") {
   const Workplace workplace;
   workplace.write("s.cdo", "def g { $0| } A=[2]\nagain:\ng [1] 0 a 5\njump again 3\n");
-  CHECK(cnum({"--disasm", "s.cdo"}).out == R"(script():
+  // Files are counted through the whole process.
+  const std::string listing = std::regex_replace(cnum({"--disasm", "s.cdo"}).out, std::regex("file [0-9]+"), "file N");
+  CHECK(listing == R"(script():
     0  statement      s.cdo:3 a
     1  constant       [1]
     2  constant       0
     3  constant       5
-    4  constant       {g}
-    5  constant       [2]
-    6  execute        gene U X0 time output A -> out
-    7  store          a
-    8  statement      s.cdo:4
-    9  constant       3
-   10  count_jump     @12 .jumps1
-   11  jump           @0
-   12  leave
+    4  constant       "g of file N, line 1"
+    5  constant       {g}
+    6  constant       [2]
+    7  execute        gene U X0 time identity output A -> out
+    8  store          a
+    9  statement      s.cdo:4
+   10  constant       3
+   11  count_jump     @13 .jumps1
+   12  jump           @0
+   13  leave
 
 g(x):
     0  load           x

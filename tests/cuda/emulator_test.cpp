@@ -39,9 +39,9 @@ std::vector<ArrayPtr> tensor_results(Backend& backend) {
   const ArrayPtr cells = array_from(backend, {4, 20, 9}, kWide, [&] { return dice.real(-1, 1); });
   const Product::Factor factor{cells, 0, 36, 1};
   const Convolution layer{.precision = kWide, .cols = {2}, .inputs = 9, .weights = std::vector(18, 1.0), .bias = {0}};
-  return {backend.rearrange({{36, 20}, kWide, {{cells, {36, 20}, {0, {1, 36}}, {0, {20, 1}}}}}),
-          backend.reduce({{20, 1}, kWide, {cells, 20, 36}}),
-          backend.multiply({{20, 20}, kWide, 1, 20, 20, 36, factor, factor}), backend.prepare(layer)->run(cells)};
+  return {backend.perform(Rearrangement{{36, 20}, kWide, {{cells, {36, 20}, {0, {1, 36}}, {0, {20, 1}}}}}),
+          backend.perform(LineReduction{{20, 1}, kWide, {cells, 20, 36}}),
+          backend.perform(Product{{20, 20}, kWide, 1, 20, 20, 36, factor, factor}), backend.prepare(layer)->run(cells)};
 }
 
 // Passes every barrier in the kernels.
@@ -50,7 +50,7 @@ std::vector<double> exercise(Backend& backend) {
   const auto run = [&](const Gene& gene) {
     const ArrayPtr x = backend.start(gene)->finish(4, true).layers.front();
     for (const double cell : read_cells(*x)) seen.push_back(cell);
-    const minivm::Program copy{.nodes = {{.opcode = minivm::Opcode::input}}, .results = {0}};
+    const minivm::Program copy = minivm::unary(minivm::Opcode::input);
     seen.push_back(backend.reduce({x->shape(), x->precision(), copy, {x}}, Reduction::sum));
   };
   const Shape shape{12, 12};

@@ -62,7 +62,7 @@ TEST_CASE("tiles sleep, and wake when a wave reaches them") {
     const std::unique_ptr<Run> run = backend.start(gene);
     for (int look = 0; look < 2; ++look) {
       run->advance(dice.whole(3, 12));
-      seen.see("settled", run->settled(1e-3) ? 1 : 0, kExact);
+      seen.see("settled", is_settled(*run, shape, 1e-3) ? 1 : 0, kExact);
     }
     see_end(*run, dice.whole(3, 12), rounding(precision, 200), seen);
   });
@@ -80,7 +80,7 @@ TEST_CASE("the test for settling sees one moving cell, on any side of a seam") {
     gene.start = array_from(backend, shape, gene.stepping.precision, [&] { return countdown-- == 0 ? 0.5 : 0; });
     const std::unique_ptr<Run> run = backend.start(gene);
     for (int look = 0; look < 40; ++look, run->advance(dice.whole(1, 3))) {
-      seen.see("settled", run->settled(1e-4) ? 1 : 0, kExact);
+      seen.see("settled", is_settled(*run, shape, 1e-4) ? 1 : 0, kExact);
     }
   });
 }

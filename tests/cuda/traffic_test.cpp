@@ -6,6 +6,7 @@
 #include "backends/base/error.h"
 #include "backends/cuda/cuda.h"
 #include "backends/cuda/emulator/emulator.h"
+#include "tests/backends/dice.h"
 #include "tests/support/command_run.h"
 #include "vm/compiler/compiler.h"
 #include "vm/runtime/run.h"
@@ -82,10 +83,10 @@ TEST_CASE("a stretch of steps and the test for settling after it share a launch 
   const auto emulator = cuda::make_emulator();
   const auto backend = make_cuda_backend(emulator);
   const auto run = backend->start(Gene{.stepping = {{20, 20}}, .feedback = {{0, 1, 0.5}}, .start = 1.0});
-  CHECK(!run->settled(0.01));
+  CHECK(!is_settled(*run, {20, 20}, 0.01));
   const Record before = emulator->record();
   run->advance(200);
-  CHECK(run->settled(0.01));
+  CHECK(is_settled(*run, {20, 20}, 0.01));
   CHECK(launches(emulator->record()) == launches(before) + 1);
   CHECK(emulator->record().downloads == before.downloads + 1);
 }

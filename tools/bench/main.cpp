@@ -59,7 +59,7 @@ Workload dense_gene(int side) {
 }
 
 void heading(std::string_view title, std::initializer_list<std::string_view> columns) {
-  fmt::print("\n{}\n\n| {} |\n|{}\n", title, fmt::join(columns, " | "),
+  fmt::print("\n{}\n\n| {} |\n|{}\n", title, fmt::join(std::span(columns), " | "),
              fmt::join(std::vector<std::string_view>(columns.size(), "---|"), ""));
 }
 

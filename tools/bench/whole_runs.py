@@ -1,7 +1,6 @@
 """Prints the tables that need whole processes: those of docs/cluster.md and docs/learning.md."""
 
 import json
-import math
 import statistics
 import subprocess
 import sys
@@ -57,15 +56,6 @@ def cluster() -> None:
         an_operation = one / (OPERATIONS_A_CELL * side * side * steps)
         model = steps * torus_step_seconds(side / 2, side, an_operation)
         row(f"{side}²", f"{one * 1e3:.0f}", f"{two * 1e3:.0f}", f"{one / two:.2f}", f"{model * 1e3:.0f}")
-
-    side = 65536
-    heading("Ranks", "The torus model, ms a step", "Its speed-up", "With the strips' extra work")
-    alone = OPERATIONS_A_CELL * side * side * an_operation
-    for ranks in (4, 16, 64, 256, 1024):
-        part = side / math.sqrt(ranks)
-        step = torus_step_seconds(part, part, an_operation)
-        strips = 4 * 3 * min(32, math.sqrt(part / 2)) / part
-        row(ranks, f"{step * 1e3:.1f}", f"{alone / step:.0f}", f"{alone / step / (1 + strips):.0f}")
 
     one, four = peak_mebibytes(1, 16384), peak_mebibytes(4, 16384)
     heading("Peak at 16384², 1 rank", "The highest of 4 ranks", "Share")

@@ -84,20 +84,20 @@ struct Machine::State {
     return *made;
   }
 
-  Communicator* communicator() { return options.backend == "mpi" ? backend().communicator() : nullptr; }
+  Communicator& communicator() { return options.backend == "mpi" ? backend().communicator() : Communicator::single(); }
 
   // If `work` fails on any rank, this throws on all.
   void together(const std::function<void()>& work) {
-    Communicator* const ranks = communicator();
+    Communicator& ranks = communicator();
     try {
       work();
     } catch (const FailedElsewhere&) {
       throw;
     } catch (const std::exception& error) {
-      if (ranks != nullptr) ranks->fail(message_of(error));
+      ranks.fail(message_of(error));
       throw;
     }
-    if (ranks != nullptr) ranks->barrier();
+    ranks.barrier();
   }
 
   Program compile(Script script, const Source& source, const PersistentState& given, bool remembers) {
@@ -106,9 +106,20 @@ struct Machine::State {
                           {source.inputs.begin(), source.inputs.end()},
                           known};
     for (const auto& [name, value] : given.registers) chosen.registers.insert(name);
+    if (remembers) gene_programs.clear();
     Program program;
     together([&] { program = cnum::compile(std::move(script), chosen, remembers ? &known : nullptr); });
     return program;
+  }
+
+  // A call of run_gene() is compiled once, until a script brings new definitions or the set of registers changes.
+  std::shared_ptr<const Program> gene_program(const std::string& text, const PersistentState& given) {
+    constexpr std::size_t kMostPrograms = 256;
+    std::string key = text;
+    for (const auto& [name, value] : given.registers) key += '\0' + name;
+    if (const auto found = gene_programs.find(key); found != gene_programs.end()) return found->second;
+    if (gene_programs.size() == kMostPrograms) gene_programs.clear();
+    return gene_programs[key] = std::make_shared<const Program>(compile({"<gene>", text}, {}, given, false));
   }
 
   void run(const Program& program, const std::vector<std::string>& arguments, PersistentState& with) {
@@ -119,12 +130,11 @@ struct Machine::State {
       if (is_interrupted) throw Interrupted();
       watchers.on_pulse();
     });
-    const Accountant* accountant = backend().accountant();
-    const std::optional<SimulatedMachine> simulated = accountant != nullptr ? accountant->machine() : std::nullopt;
+    const std::optional<SimulatedMachine> simulated = backend().accountant().machine();
     Report timing(program, backend());
     Unheard unheard;
     const auto stream = [&](std::ostream* chosen, std::ostream& usual) -> std::ostream& {
-      if (!is_root(communicator())) return unheard;
+      if (!communicator().is_root()) return unheard;
       return chosen != nullptr ? *chosen : usual;
     };
     std::ostream& out = stream(options.out, std::cout);
@@ -170,6 +180,7 @@ struct Machine::State {
   std::unique_ptr<Backend> made;
   PersistentState persistent;
   KnownDefinitions known;
+  std::map<std::string, std::shared_ptr<const Program>> gene_programs;
   Watchers watchers;
   std::atomic<bool> is_interrupted = false;
   bool is_running = false;
@@ -220,20 +231,20 @@ GeneResult Machine::run_gene(const GeneCall& gene, const std::variant<double, Ce
   text += fmt::format(" {} {} _y", give("_U", value_of(input)), give("_X0", value_of(start)));
   if (gene.time) text += " " + give("_time", Number{*gene.time});
   if (gene.dt) text += " dt=" + give("_dt", Number{*gene.dt});
-  state_->run(state_->compile({"<gene>", text + " state=_x " + gene.options}, {}, own, false), {}, own);
+  state_->run(*state_->gene_program(text + " state=_x " + gene.options, own), {}, own);
   return {state_->cells_in(own.registers.at("_y")), state_->cells_in(own.registers.at("_x"))};
 }
 
-int Machine::rank() const { return state_->communicator() != nullptr ? state_->communicator()->rank() : 0; }
-int Machine::ranks() const { return state_->communicator() != nullptr ? state_->communicator()->size() : 1; }
+int Machine::rank() const { return state_->communicator().rank(); }
+int Machine::ranks() const { return state_->communicator().size(); }
 
 Source Machine::read_once(const std::function<Source()>& read) {
-  Communicator* const communicator = state_->communicator();
+  Communicator& communicator = state_->communicator();
   Source source;
   state_->together([&] {
-    if (is_root(communicator)) source = read();
-    if (communicator == nullptr) return;
-    for (std::string* text : {&source.text, &source.name, &source.file}) *text = communicator->broadcast(*text, 0);
+    if (communicator.is_root()) source = read();
+    for (std::string* text : {&source.text, &source.name, &source.file})
+      *text = communicator.broadcast(std::move(*text), 0);
   });
   return source;
 }

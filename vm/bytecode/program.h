@@ -45,7 +45,6 @@ namespace cnum {
   X(begin_frames, none, reg)      /* open the file pop for the loop that R[b] stands for */     \
   X(next_frame, target, reg)      /* go on to its next frame; if there is none, go to a */      \
   X(share_frames, target, none)   /* run up to `leave` for each frame of pop; then go to a */   \
-  X(forget, constant, none)       /* the gene constants[a] loses what it has learned */         \
   X(begin_where, none, none)      /* add the mask pop */                                        \
   X(invert_where, none, none)     /* invert the last mask */                                    \
   X(end_where, none, none)        /* remove the last mask */                                    \
@@ -118,9 +117,6 @@ struct Site {
   const Instruction* instruction = nullptr;
   std::vector<Input> inputs;  // In the order pushed.
   std::vector<const Parameter*> outputs;
-  // If it runs or learns a gene: which, in any script of this process; and the inputs that the call itself gives.
-  std::string gene;
-  std::size_t own_inputs = 0;
 };
 
 struct ProcCall {

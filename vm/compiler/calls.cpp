@@ -78,10 +78,13 @@ class SiteBuilder {
     }
   }
 
-  // The inputs so far are the call's own.
-  void name_gene(const Definition& definition) {
-    site_.gene = identity_of(compilation_, definition);
-    site_.own_inputs = site_.inputs.size();
+  // Tells a gene apart in any script of this process.
+  void add_identity(const Scope& scope, const Definition& gene) {
+    const auto& [name, position] = gene.statement->name;
+    const Text identity{
+        fmt::format("{} of file {}, line {}", name, compilation_.units[gene.file].serial, position.line)};
+    scope.emit(position, Op::constant, compilation_.add_constant(identity));
+    pushed(scope, position, "identity");
   }
 
   void add_formula(const Scope& scope, const Definition& definition, std::string_view as,
@@ -272,10 +275,10 @@ void compile_call(Compilation& compilation, const Scope& scope, const Statement&
   }
   site.add_options(scope, call.options);
   if (definition != nullptr) {
-    // What a script learns does not change the library's own procs.
-    if (&instruction != &dynamics_instruction() && !compilation.units[scope.file].is_standard)
-      site.name_gene(*definition);
     const Scope definers{scope.out, definition->is_in_proc ? scope.out : compilation.script(), definition->file};
+    // What a script learns does not change the library's own procs.
+    const bool may_have_learned = &instruction == &gene_instruction() && !compilation.units[scope.file].is_standard;
+    if (may_have_learned || &instruction == &learn_instruction()) site.add_identity(definers, *definition);
     add_definition(site, definers, *definition, &instruction == &learn_instruction());
   }
   site.finish(scope, call.position, start);
@@ -288,9 +291,10 @@ void compile_frame_taking(Compilation& compilation, const Scope& scope, const St
   site.finish(scope, frames.position, start);
 }
 
-std::string identity_of(const Compilation& compilation, const Definition& gene) {
-  return fmt::format("{} of file {}, line {}", gene.statement->name.text, compilation.units[gene.file].serial,
-                     gene.statement->position.line);
+void compile_forgetting(Compilation& compilation, const Scope& scope, const Definition& gene) {
+  SiteBuilder site(compilation, forget_instruction(), "def");
+  site.add_identity(scope, gene);
+  site.finish(scope, gene.statement->position, 0);
 }
 
 void check_definition(Compilation& compilation, const Definition& definition) {

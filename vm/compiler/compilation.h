@@ -66,8 +66,8 @@ void declare_operands(const Scope& scope, const std::vector<const syntax::Operan
 // calls.cpp
 
 void compile_call(Compilation& compilation, const Scope& scope, const syntax::Statement& call);
-// For Site::gene.
-std::string identity_of(const Compilation& compilation, const Definition& gene);
+// Makes the gene lose what it has learned.
+void compile_forgetting(Compilation& compilation, const Scope& scope, const Definition& gene);
 // Finds the faults of a `def` or `dynamics` where it stands, whether it is called or not.
 void check_definition(Compilation& compilation, const Definition& definition);
 // What takes the frame in each round of `frames`. `start` is the address of the statement's first code.

@@ -108,9 +108,7 @@ class StatementCompiler {
     const Definition& defined = compilation_.definitions.of(statement);
     check_definition(compilation_, defined);
     // In a block it may run again, and the gene then starts afresh.
-    if (statement.kind == Kind::gene && !is_top_level()) {
-      scope_.emit(statement.position, Op::forget, compilation_.add_constant(Text{identity_of(compilation_, defined)}));
-    }
+    if (statement.kind == Kind::gene && !is_top_level()) compile_forgetting(compilation_, scope_, defined);
   }
 
   bool is_top_level() const { return jumps_.depth() == 1 && &scope_.out == &compilation_.script(); }

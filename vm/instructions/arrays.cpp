@@ -31,7 +31,7 @@ void stack_channels(Call& call) {
     joined.shape.channels += array->shape().channels;
     check_limits(joined.shape);
   }
-  call.give("out", Image{call.context().backend().rearrange(joined), std::ranges::all_of(sources, is_truth)});
+  call.give("out", Image{call.context().backend().perform(joined), std::ranges::all_of(sources, is_truth)});
 }
 
 void take_channel(Call& call) {
@@ -46,7 +46,7 @@ void take_channel(Call& call) {
   const Rearrangement part{{shape.height, shape.width},
                            image.array->precision(),
                            {{image.array, {cells}, {channel * cells, {1}}, {0, {1}}}}};
-  call.give("out", Image{call.context().backend().rearrange(part), image.truth});
+  call.give("out", Image{call.context().backend().perform(part), image.truth});
 }
 
 void reduce_along(Call& call) {
@@ -67,7 +67,7 @@ void reduce_along(Call& call) {
   reduction.reduction = op == "min" ? Reduction::min : op == "max" ? Reduction::max : Reduction::sum;
   if (op == "mean") reduction.divisor = static_cast<double>(reduction.lines.length);
   call.give("out",
-            Image{call.context().backend().reduce(reduction), image.truth && reduction.reduction != Reduction::sum});
+            Image{call.context().backend().perform(reduction), image.truth && reduction.reduction != Reduction::sum});
 }
 
 void select_tagged(Call& call) {
@@ -89,7 +89,7 @@ void select_tagged(Call& call) {
   };
   Selection selection{operand("values"), operand("tags")};
   if (call.find("top") != nullptr) selection.top = call.whole("top");
-  const ArrayPtr table = call.context().backend().select(selection);
+  const ArrayPtr table = call.context().backend().perform(selection);
   call.give("out", table ? Value(Image{table}) : std::make_shared<const Matrix>(Matrix{0, Selection::kColumns, {}}));
 }
 

@@ -47,13 +47,15 @@ void keep_first(Call& call) {
 }
 
 void label_regions(Call& call) {
-  call.give("out", Image{call.context().backend().label({call.plane("in").array, call.word("connectivity") == "8"})});
+  call.give(
+      "out",
+      Image{call.context().backend().perform(Labelling{call.plane("in").array, call.word("connectivity") == "8"})});
 }
 
 void hough(Call& call) {
   const Voting voting{call.plane("in").array};
   check_limits(voting.shape());
-  call.give("out", Image{call.context().backend().vote(voting)});
+  call.give("out", Image{call.context().backend().perform(voting)});
 }
 
 void scatter(Call& call) {
@@ -71,7 +73,7 @@ void scatter(Call& call) {
                               : op == "max" ? Reduction::max
                                             : Reduction::sum,
                               op == "mean"};
-  call.give("out", Image{call.context().backend().scatter(scattering)});
+  call.give("out", Image{call.context().backend().perform(scattering)});
 }
 
 }  // namespace

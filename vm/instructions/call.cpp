@@ -15,6 +15,11 @@ const Value* Call::find(std::string_view name) const {
   return nullptr;
 }
 
+bool Call::comes_before(std::string_view first, std::string_view second) const {
+  const auto name_of = [](const Binding& input) { return input.parameter->name; };
+  return std::ranges::find(inputs_, first, name_of) < std::ranges::find(inputs_, second, name_of);
+}
+
 std::vector<Value> Call::all(std::string_view name) const {
   std::vector<Value> values;
   for (const Binding& input : inputs_) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -26,6 +27,9 @@ struct Settings {
   io::Levels levels;
 };
 
+// One object of each type that instructions have asked for.
+using LastingObjects = std::map<std::type_index, std::any>;
+
 // What the VM lends to an instruction.
 class Context {
  public:
@@ -44,10 +48,8 @@ class Context {
   virtual std::vector<Value> trace(Formula formula, std::vector<Value> operands) = 0;
   // Says it on standard error, with its place. A statement warns only once in a run.
   virtual void warn(std::string_view cause) = 0;
-  // For the report.
-  virtual void count_steps(std::int64_t steps) = 0;
-  // The z, A and B that the statement's gene has from now on. One that is unwritten stays as it was.
-  virtual void set_learned(std::array<Value, 3> weights) = 0;
+  // For the report. `path` is that of the Run.
+  virtual void count_steps(std::int64_t steps, std::string_view path) = 0;
   // 1, 2, 3, ...
   virtual std::uint64_t next_seed() = 0;
 
@@ -58,6 +60,15 @@ class Context {
     if (!object) object = std::make_shared<Kept>();
     return *static_cast<Kept*>(object.get());
   }
+
+  // Likewise, but it passes from run to run as registers do.
+  template <class Lasting>
+  Lasting& lasting() {
+    return std::any_cast<Lasting&>(lasting_.try_emplace(typeid(Lasting), std::in_place_type<Lasting>).first->second);
+  }
+
+ protected:
+  LastingObjects lasting_;
 
  private:
   std::map<std::type_index, std::shared_ptr<void>> kept_;
@@ -80,6 +91,8 @@ class Call {
   // Null if it was not given.
   const Value* find(std::string_view name) const;
   const Value& operator[](std::string_view name) const { return *find(name); }
+  // Whether the first was given, and ahead of the second.
+  bool comes_before(std::string_view first, std::string_view second) const;
   // Every value of a repeated parameter.
   std::vector<Value> all(std::string_view name) const;
 

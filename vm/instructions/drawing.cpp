@@ -69,8 +69,8 @@ void paint(Call& call, const Value& ink) {
     const std::shared_ptr<Array> dot = backend.allocate({1, 1, 3}, canvas.array->precision());
     write_cells(*dot, colour);
     const Index cells = shape.plane_cells();
-    paint = Image{backend.rearrange(
-        {{shape.height, shape.width, 3}, dot->precision(), {{dot, {3, cells}, {0, {1, 0}}, {0, {cells, 1}}}}})};
+    paint = Image{backend.perform(Rearrangement{
+        {shape.height, shape.width, 3}, dot->precision(), {{dot, {3, cells}, {0, {1, 0}}, {0, {cells, 1}}}}})};
   }
   const Value blend = tracer.apply(
       Opcode::add, {canvas, tracer.apply(Opcode::multiply, {ink, tracer.apply(Opcode::subtract, {paint, canvas})})});

@@ -27,22 +27,17 @@ void run_dynamics(Call& call) {
   std::ranges::copy_if(rates, std::back_inserter(sized), [](const Value& rate) { return shape_of(rate).has_value(); });
   const Shape shape = network_shape(call, sized);
   RunDriver driver(call, shape);
-  Tracer::Equations traced = tracer.equations(rates, layers, shape);
+  Tracer::Equations traced = tracer.equations(rates, layers);
   check_reach(reach_of(traced.program));
   for (std::size_t layer = 0; layer < starts.size(); ++layer) {
     traced.inputs[layer] = tracer.image(tracer.sized(starts[layer], shape)).array;
   }
 
   const Dynamics dynamics{driver.stepping(), std::move(traced.program), std::move(traced.inputs)};
-  const auto start = [&](std::span<const ArrayPtr> states) {
-    Dynamics from_there = dynamics;
-    std::ranges::copy(states, from_there.inputs.begin());
-    return call.context().backend().start(from_there);
-  };
   const auto constant_part = [&](Moment::Part part) {
     return part == Moment::Part::start ? dynamics.inputs.front() : nullptr;
   };
-  for (const ArrayPtr& layer : driver.follow({start, constant_part}, true).layers) {
+  for (const ArrayPtr& layer : driver.follow(call.context().backend().start(dynamics), constant_part, true).layers) {
     call.give("result", Image{layer});
   }
 }

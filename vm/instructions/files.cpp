@@ -49,11 +49,11 @@ void output(Call& call) {
   if (call.find("header") != nullptr) options.header = call.text("header");
   call.context().out().flush();  // The file may be standard output.
   if (const Shape shape = tracer.shape(image); shape.height == 0) {
-    if (!is_root(call.context().backend().communicator())) return;
+    if (!call.context().backend().communicator().is_root()) return;
     return io::write_no_rows(call.text("file"), shape.width, call.context().settings().precision, options);
   }
   const ArrayPtr array = tracer.image(image).array;
-  if (Accountant* accountant = call.context().backend().accountant()) accountant->note_output(array->shape());
+  call.context().backend().accountant().note_output(array->shape());
   write_image(call, array, options);
 }
 
@@ -80,28 +80,20 @@ Parameter fps_option() {
 
 double frames_a_second(const Call& call) { return call.number("fps"); }
 
-ArrayPtr for_writing(Communicator* communicator, const ArrayPtr& array) {
-  return communicator != nullptr ? communicator->gather(*array, false) : array;
-}
-
 void write_image(Call& call, const ArrayPtr& image, const io::WriteOptions& options) {
   const std::string& file = call.text("file");
-  Communicator* communicator = call.context().backend().communicator();
+  Communicator& communicator = call.context().backend().communicator();
   if (io::kind_of(file) == io::FileKind::animation) {
     io::naming_the_file("write", file, [&] { io::check_options(io::FileKind::animation, options); });
     return call.context().kept<Animations>().add(communicator, {file, image, options.levels, frames_a_second(call)});
   }
   call.context().kept<Animations>().note_other_file(file);
-  if (communicator != nullptr) {
-    io::write_array(*communicator, file, *image, options);
-  } else {
-    io::write_array(file, *image, options);
-  }
+  io::write_array(communicator, file, image, options);
 }
 
-void Animations::add(Communicator* communicator, const Frame& frame) {
+void Animations::add(Communicator& communicator, const Frame& frame) {
   if (held) return held->frames.push_back(frame);
-  const ArrayPtr image = for_writing(communicator, frame.image);
+  const ArrayPtr image = communicator.gather(frame.image, false);
   if (!image) return;
   const std::filesystem::path name = std::filesystem::absolute(frame.file).lexically_normal();
   writers_.try_emplace(name, frame.file, frame.frames_a_second).first->second.add(*image, {frame.levels});

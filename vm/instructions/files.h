@@ -27,7 +27,7 @@ class Animations {
     double frames_a_second = io::kUsualFramesASecond;
   };
 
-  void add(Communicator* communicator, const Frame& frame);
+  void add(Communicator& communicator, const Frame& frame);
   void finish();
 
   // Of a run that is one frame of another: what waits for that one's animations, and what it has written itself.
@@ -46,9 +46,6 @@ class Animations {
 
 // Writes the call's `file`, of any kind; an animation gains a frame.
 void write_image(Call& call, const ArrayPtr& image, const io::WriteOptions& options);
-
-// The array itself; on a cluster all of it for the rank that writes, and null for the others.
-ArrayPtr for_writing(Communicator* communicator, const ArrayPtr& array);
 
 // What each round of `frames` runs.
 const Instruction& frames_instruction();

@@ -67,8 +67,7 @@ Value at(Tracer& tracer, Operands operands) {
 }
 
 Value machine_seconds(Tracer& tracer, Operands /*operands*/) {
-  const Accountant* accountant = tracer.backend().accountant();
-  return Number{accountant != nullptr ? accountant->machine_seconds() : 0};
+  return Number{tracer.backend().accountant().machine_seconds()};
 }
 
 Function cellwise(Opcode opcode, std::string_view operands, std::string_view summary, int most_operands = 0) {

@@ -16,7 +16,7 @@ struct Function {
   int least_operands = 1;
   int most_operands = 1;
   // Either a cell function, folded over any operands beyond its own count, or this.
-  minivm::Opcode opcode = minivm::Opcode::constant;
+  minivm::Opcode opcode = minivm::Opcode::parameter;
   Value (*evaluate)(Tracer&, std::span<const Value>) = nullptr;
 };
 

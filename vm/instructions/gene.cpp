@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "backends/base/error.h"
-#include "backends/interface/gene_lowering.h"
 #include "vm/instructions/catalogue.h"
 #include "vm/instructions/stepping.h"
 
@@ -16,7 +15,7 @@ Field field_of(const Value& value, const Shape& shape, Tracer& tracer) {
 }
 
 Taps template_of(const Call& call, std::string_view name) {
-  const Value* given = call.find(name);
+  const Value* given = weights_of(call, name);
   if (given == nullptr) return {};
   Taps taps = taps_of(call.tracer().matrix(*given));
   for (const Tap& tap : taps) {
@@ -32,8 +31,8 @@ minivm::Program output_function(const Call& call, const Stepping& stepping) {
   std::vector<Value> operands = call.all("captured");
   operands.insert(operands.begin(), x);
   const std::vector<Value> y = call.context().trace(std::get<Formula>(call["output"]), std::move(operands));
-  Tracer::Equations traced = tracer.equations(y, {&x, 1}, stepping.shape);
-  if (traced.inputs.size() > 1) {
+  Tracer::Equations traced = tracer.equations(y, {&x, 1});
+  if (traced.inputs.size() > 1 || traced.program.knows_place()) {
     throw Error("an output function can read x and numbers, but no other image; dynamics can read any");
   }
   return std::move(traced.program);
@@ -47,23 +46,24 @@ void run_gene(Call& call) {
   const Gene gene = gene_of(call, driver.stepping(), fields);
 
   Backend& backend = call.context().backend();
-  const auto start = [&](std::span<const ArrayPtr> state) {
-    if (state.empty()) return backend.start(gene);
-    Gene from_there = gene;
-    from_there.start = state.front();
-    return backend.start(from_there);
-  };
   const auto constant_part = [&](Moment::Part part) {
-    const Unaccounted looking(backend.accountant());
     if (part == Moment::Part::feed_forward) return feed_forward_of(backend, gene);
     return tracer.image(tracer.sized(fields[part == Moment::Part::input ? 0 : 1], shape)).array;
   };
-  const Run::Result result = driver.follow({start, constant_part}, call.wants("state"));
+  const Run::Result result = driver.follow(backend.start(gene), constant_part, call.wants("state"));
   call.give("out", Image{result.output});
   if (call.wants("state")) call.give("state", Image{result.layers.front()});
 }
 
 }  // namespace
+
+const Value* weights_of(const Call& call, std::string_view part) {
+  const Value* identity = call.find("identity");
+  if (identity == nullptr || call.comes_before(part, "identity")) return call.find(part);
+  const LearnedWeights& learned = call.context().lasting<LearnedWeights>();
+  const auto gene = learned.find(std::get<Text>(*identity).text);
+  return gene != learned.end() && gene->second.contains(part) ? &gene->second.at(part) : call.find(part);
+}
 
 GeneFields gene_fields(const Call& call) {
   const Value* bias = call.find("bias");
@@ -73,8 +73,9 @@ GeneFields gene_fields(const Call& call) {
 
 Gene gene_of(const Call& call, const Stepping& stepping, const GeneFields& fields, std::string_view bits,
              std::string_view seed) {
+  const Value* z = weights_of(call, "z");
   Gene gene{.stepping = stepping,
-            .z = call.number("z"),
+            .z = z != nullptr ? *number_in(*z) : 0,
             .feedback = template_of(call, "A"),
             .control = template_of(call, "B"),
             .input = field_of(fields[0], stepping.shape, call.tracer()),
@@ -102,7 +103,8 @@ const Instruction& gene_instruction() {
                    {"out", Type::destination, "The output y at the end."},
                    time_operand(),
                    {.name = "output", .presence = Presence::hidden},
-                   {.name = "captured", .presence = Presence::hidden}},
+                   {.name = "captured", .presence = Presence::hidden},
+                   {.name = "identity", .presence = Presence::hidden}},
       .options = with_stepping_options({
           {.name = "z", .type = Type::number, .help = "The bias of every cell.", .fallback = 0},
           {"A", Type::weights, "The feedback template; absent is 0."},

@@ -36,7 +36,7 @@ void train_net(Call& call) {
   const Image patterns = checked_spins(tracer, tracer.image(call["patterns"]));
   const std::vector<std::string_view>& names = find_instruction("HOPFIELD_TRAIN")->parameter("rule").words;
   const auto rule = static_cast<HopfieldTraining::Rule>(std::ranges::find(names, call.word("rule")) - names.begin());
-  call.give("net", Image{call.context().backend().train({rule, patterns.array})});
+  call.give("net", Image{call.context().backend().perform(HopfieldTraining{rule, patterns.array})});
 }
 
 ArrayPtr finite_array(Tracer& tracer, const Value& value, std::string_view name) {
@@ -78,7 +78,7 @@ void recall_from_net(Call& call) {
                                     result.passes,
                                     mode == Mode::synchronous ? "mode=async comes to rest" : "is the net symmetric?"));
   }
-  call.context().count_steps(result.passes);
+  call.context().count_steps(result.passes, "recall");
   call.give("out", Image{result.state});
   call.give("iterations", Number{static_cast<double>(result.passes)});
 }

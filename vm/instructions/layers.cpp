@@ -141,7 +141,7 @@ void pool(Call& call) {
   shape.width = window.positions(shape.width);
   const bool takes_max = call.word("kind") == "max";
   const Pooling pooling{shape, image.array, window, window, takes_max ? Pooling::Kind::max : Pooling::Kind::mean};
-  call.give("out", Image{call.context().backend().pool(pooling), image.truth && takes_max});
+  call.give("out", Image{call.context().backend().perform(pooling), image.truth && takes_max});
 }
 
 }  // namespace

@@ -28,9 +28,10 @@ bool is_free(const Call& call, char part) { return call.word("free").find(part) 
 
 learning::SearchOptions search_options_of(const Call& call) {
   const auto given = [&](std::string_view name) {
-    return call.find(name) != nullptr ? call.tracer().matrix(call[name]) : Matrix{3, 3, std::vector<double>(9)};
+    if (const Value* weights = weights_of(call, name)) return call.tracer().matrix(*weights);
+    return name == "z" ? Matrix() : Matrix{3, 3, std::vector<double>(9)};
   };
-  learning::SearchOptions options{.given = {{1, 1, {call.number("z")}}, given("A"), given("B")},
+  learning::SearchOptions options{.given = {given("z"), given("A"), given("B")},
                                   .freedom = {.z = is_free(call, 'z'),
                                               .feedback = is_free(call, 'A'),
                                               .control = is_free(call, 'B'),
@@ -60,11 +61,11 @@ ArrayPtr finite_target(const Call& call, const Value& target, const Shape& shape
 void keep(Call& call, const Gene& gene, const learning::Finding& finding) {
   const learning::Weights& weights = finding.weights;
   Context& context = call.context();
-  const auto if_free = [&](char part, Value value) { return is_free(call, part) ? std::move(value) : Value(); };
-  context.set_learned({if_free('z', Number{weights.z.entries.front()}),
-                       if_free('A', std::make_shared<const Matrix>(weights.feedback)),
-                       if_free('B', std::make_shared<const Matrix>(weights.control))});
-  if (call.find("save") == nullptr || !is_root(context.backend().communicator())) return;
+  auto& learned = context.lasting<LearnedWeights>()[call.text("identity")];
+  if (is_free(call, 'z')) learned["z"] = Number{weights.z.entries.front()};
+  if (is_free(call, 'A')) learned["A"] = std::make_shared<const Matrix>(weights.feedback);
+  if (is_free(call, 'B')) learned["B"] = std::make_shared<const Matrix>(weights.control);
+  if (call.find("save") == nullptr || !context.backend().communicator().is_root()) return;
   const double dt = call.optional_number("dt").value_or(context.settings().dt);
   io::write_text(call.text("save"),
                  fmt::format("-- Learned, with a mean squared error of {:.3g}.\n", finding.error) +
@@ -80,7 +81,7 @@ void learn(Call& call) {
   const ArrayPtr wanted = finite_target(call, target, shape);
   const Gene gene = gene_of(call, driver.stepping(), fields, kGeneBits, kGeneSeed);
   const learning::SearchOptions options = search_options_of(call);
-  if (call.find("save") != nullptr && is_root(context.backend().communicator())) {
+  if (call.find("save") != nullptr && context.backend().communicator().is_root()) {
     if (io::ending_of(call.text("save")) == ".tem")
       throw Error("save= writes CDO, which a .tem file cannot hold; end its name in .cdo");
     io::check_writable(call.text("save"));
@@ -109,7 +110,7 @@ void learn(Call& call) {
         "LEARN spent its budget={} trials, and got to an error of {:.3g}; with error=REGISTER this is no warning",
         options.budget, best.error));
   }
-  context.count_steps(best.trials * driver.steps());
+  context.count_steps(best.trials * driver.steps(), objective.path());
   call.give("error", Number{best.error});
   call.give("margin", Number{best.margin});
   call.give("trials", Number{static_cast<double>(best.trials)});
@@ -125,7 +126,8 @@ Instruction declared_learn() {
                    {"target", Type::image, "The output that is wanted."},
                    {.name = "time", .type = Type::number, .help = "How long the gene runs.", .range = kPositive},
                    {.name = "output", .presence = Presence::hidden},
-                   {.name = "captured", .presence = Presence::hidden}},
+                   {.name = "captured", .presence = Presence::hidden},
+                   {.name = "identity", .presence = Presence::hidden}},
       .options =
           {{.name = "free",
             .type = Type::word,
@@ -180,6 +182,14 @@ std::vector<Instruction> learning_instructions() { return {declared_learn()}; }
 
 const Instruction& learn_instruction() {
   static const Instruction& instruction = *find_instruction("LEARN");
+  return instruction;
+}
+
+const Instruction& forget_instruction() {
+  static const Instruction instruction{
+      .name = "forget", .operands = {{.name = "identity", .presence = Presence::hidden}}, .run = [](Call& call) {
+        call.context().lasting<LearnedWeights>().erase(call.text("identity"));
+      }};
   return instruction;
 }
 

@@ -14,7 +14,7 @@ namespace {
 constexpr Range kPlace{-kMaxSide, kMaxSide};
 constexpr Range kSize{1, kMaxSide};
 
-void give_moved(Call& call, const Primitive& primitive, bool truth) {
+void give_moved(Call& call, const Operation& primitive, bool truth) {
   call.give("out", Image{call.context().backend().perform(primitive), truth});
 }
 
@@ -117,7 +117,7 @@ void resize(Call& call) {
     step.lines = changes_height ? Lines{image.array, old.channels, old.height, old.width}
                                 : Lines{image.array, old.channels * old.height, old.width, 1};
     choose_taps(step.lines.length, changes_height ? height : width, nearest, step);
-    image = {call.context().backend().resample(step), image.truth && nearest};
+    image = {call.context().backend().perform(step), image.truth && nearest};
   }
   call.give("out", image);
 }

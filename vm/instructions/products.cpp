@@ -24,7 +24,7 @@ void outer_product(Call& call) {
                         .cols = shape.width,
                         .left = {.array = a, .stride = 1},
                         .right = {.array = b, .stride = 1}};
-  call.give("out", Image{call.context().backend().multiply(product)});
+  call.give("out", Image{call.context().backend().perform(product)});
 }
 
 void matrix_times_vector(Call& call) {
@@ -41,7 +41,7 @@ void matrix_times_vector(Call& call) {
                         .depth = shape.width,
                         .left = {.array = matrix, .stride = shape.width},
                         .right = {.array = vector}};
-  call.give("out", Image{call.context().backend().multiply(product)});
+  call.give("out", Image{call.context().backend().perform(product)});
 }
 
 }  // namespace

@@ -153,18 +153,14 @@ void RunDriver::note_trace() {
   trace_.insert(trace_.end(), {static_cast<double>(taken_) * stepping_.step, probe.state, probe.output});
 }
 
-// A run gives its images only by ending, so one that is looked at starts again from there.
 void RunDriver::look(const Run::Result* last) {
-  std::optional<Run::Result> now;
   const auto image = [&](Moment::Part part) {
-    if (part < Moment::Part::state) return network_.constant_part(part);
-    const Unaccounted looking(call_.context().backend().accountant());
-    if (last == nullptr && !now) {
-      now = std::exchange(run_, nullptr)->finish(0, true);
-      run_ = network_.start(now->layers);
-    }
-    const Run::Result& result = last != nullptr ? *last : *now;
-    return part == Moment::Part::output && result.output ? result.output : result.layers.front();
+    Backend& backend = call_.context().backend();
+    const Unaccounted looking(backend.accountant());
+    if (part < Moment::Part::state) return constant_parts_(part);
+    const bool wants_output = part == Moment::Part::output;
+    const Run::Result now = last != nullptr ? *last : run_->show(wants_output);
+    return converted(backend, wants_output && now.output ? now.output : now.layers.front(), stepping_.precision);
   };
   viewing_.see({stepping_.shape, stepping_.step, taken_, steps_, settles_, last != nullptr, image});
 }
@@ -180,9 +176,13 @@ void RunDriver::advance(std::int64_t steps) {
   }
 }
 
-bool RunDriver::settle() {
+bool RunDriver::is_settled() {
   const double tolerance = call_.number("tol");
-  while (!run_->settled(tolerance)) {
+  return run_->measure(ir::kSpeed, tolerance, Rect::of(stepping_.shape)) < tolerance;
+}
+
+bool RunDriver::settle() {
+  while (!is_settled()) {
     if (taken_ == steps_) return false;
     advance(std::min(std::clamp<std::int64_t>(taken_ / 4, 1, kMostStepsUntested), steps_ - taken_));
   }
@@ -204,7 +204,7 @@ Run::Result RunDriver::run_to_end(bool with_state) {
     steps_ = taken_;
   } else if (call_.wants("settled") || traced_cell_) {
     advance(steps_);
-    if (call_.wants("settled")) call_.give("settled", Number{run_->settled(call_.number("tol")) ? 1.0 : 0.0, true});
+    if (call_.wants("settled")) call_.give("settled", Number{is_settled() ? 1.0 : 0.0, true});
   } else {
     // The last stretch is left to finish(), where a back end may fuse it with making the output.
     while (steps_ - taken_ > std::min(kStretch, viewing_.due() - taken_))
@@ -216,17 +216,21 @@ Run::Result RunDriver::run_to_end(bool with_state) {
   return result;
 }
 
-Run::Result RunDriver::follow(Network network, bool with_state) {
+Run::Result RunDriver::follow(std::unique_ptr<Run> run, ConstantParts constant_parts, bool with_state) {
+  run_ = std::move(run);
+  constant_parts_ = std::move(constant_parts);
   try {
-    network_ = std::move(network);
-    run_ = network_.start({});
     Run::Result result = run_to_end(with_state);
     viewing_.finish();
-    call_.context().count_steps(steps_);
+    Backend& backend = call_.context().backend();
+    call_.context().count_steps(steps_, run_->path());
     if (traced_cell_) {
       const auto rows = static_cast<Index>(trace_.size() / 3);
       call_.give("trace", call_.tracer().image(std::make_shared<const Matrix>(Matrix{rows, 3, std::move(trace_)})));
     }
+    result.output = converted(backend, result.output, stepping_.precision);
+    if (!with_state) result.layers.clear();
+    for (ArrayPtr& layer : result.layers) layer = converted(backend, layer, stepping_.precision);
     return result;
   } catch (const Interrupted&) {
     viewing_.finish();

@@ -1,4 +1,4 @@
-// The course of a run, which genes and dynamics share: how long, in what steps, and what is watched on the way.
+// The driver of a run, which genes and dynamics share: how long, in what steps, and what is watched on the way.
 #pragma once
 
 #include <functional>
@@ -32,15 +32,11 @@ class RunDriver {
   // At most, if it settles.
   std::int64_t steps() const { return steps_; }
 
-  struct Network {
-    // From these layers; with none, from the call's own start.
-    std::function<std::unique_ptr<Run>(std::span<const ArrayPtr> layers)> start;
-    // The parts of a Moment that do not change.
-    std::function<ArrayPtr(Moment::Part)> constant_part;
-  };
+  // Gives the parts of a Moment that do not change.
+  using ConstantParts = std::function<ArrayPtr(Moment::Part)>;
 
-  // Runs to the end, and gives `trace` and `settled` to the call.
-  Run::Result follow(Network network, bool with_state);
+  // Takes the run to its end, and gives `trace` and `settled` to the call. The result has the call's precision.
+  Run::Result follow(std::unique_ptr<Run> run, ConstantParts constant_parts, bool with_state);
 
  private:
   void choose_traced_cell();
@@ -48,12 +44,13 @@ class RunDriver {
   // `last` is the run's result, if it has ended.
   void look(const Run::Result* last = nullptr);
   void advance(std::int64_t steps);
+  bool is_settled();
   bool settle();
   Run::Result run_to_end(bool with_state);
 
   Call& call_;
   Viewing viewing_;
-  Network network_;
+  ConstantParts constant_parts_;
   std::unique_ptr<Run> run_;
   Stepping stepping_;
   bool settles_;

@@ -14,7 +14,7 @@ Viewing::Viewing(Call& call)
     if (io::kind_of(file) != io::FileKind::animation)
       throw Error("record= writes .gif, .mp4, .avi or .webm, and " + file + " is none");
     call.context().kept<Animations>().note_other_file(file);
-    if (is_root(call.context().backend().communicator())) recording_.emplace(file, frames_a_second(call));
+    if (call.context().backend().communicator().is_root()) recording_.emplace(file, frames_a_second(call));
   }
   observer_due_ = observer_ != nullptr ? 0 : Observer::kAtTheEnd;
   frame_due_ = records_ ? 0 : Observer::kAtTheEnd;
@@ -29,7 +29,7 @@ void Viewing::see(const Moment& moment) {
 
 // A frame is due at the first step that reaches each multiple of `every`.
 void Viewing::record(const Moment& moment) {
-  const ArrayPtr image = for_writing(call_.context().backend().communicator(), moment.image(Moment::Part::output));
+  const ArrayPtr image = call_.context().backend().communicator().gather(moment.image(Moment::Part::output), false);
   if (image) recording_->add(*image, {call_.context().settings().levels});
   last_recorded_ = moment.steps;
   constexpr double kRounding = 1e-6;

@@ -85,19 +85,20 @@ void write_in_parts(Communicator& communicator, const std::filesystem::path& fil
 
 // As the first rank sees it. A pipe or a device has no places to write at.
 bool goes_in_parts(Communicator& communicator, const std::filesystem::path& file) {
-  return kind_of(file) == FileKind::npy && communicator.broadcast_value(communicator.is_root() && is_replaceable(file));
+  return communicator.splits_arrays() && kind_of(file) == FileKind::npy &&
+         communicator.broadcast_value(communicator.is_root() && is_replaceable(file));
 }
 
 }  // namespace
 
-ArrayPtr read_array(Communicator& communicator, const std::filesystem::path& file, const ReadOptions& options,
-                    Backend& backend) {
+ArrayPtr read_for_all(const std::filesystem::path& file, const ReadOptions& options, Backend& backend) {
+  Communicator& communicator = backend.communicator();
   if (!goes_in_parts(communicator, file))
-    return communicator.split(communicator.is_root() ? read_array(file, options, communicator.local()) : nullptr, 0);
+    return communicator.split(communicator.is_root() ? read_array(file, options, backend.local()) : nullptr, 0);
   return naming_the_file("read", file, [&] { return read_in_parts(communicator, file, options.precision, backend); });
 }
 
-void write_array(Communicator& communicator, const std::filesystem::path& file, const Array& array,
+void write_array(Communicator& communicator, const std::filesystem::path& file, const ArrayPtr& array,
                  const WriteOptions& options) {
   if (!goes_in_parts(communicator, file)) {
     if (const ArrayPtr whole = communicator.gather(array, false)) write_array(file, *whole, options);
@@ -105,7 +106,7 @@ void write_array(Communicator& communicator, const std::filesystem::path& file, 
   }
   naming_the_file("write", file, [&] {
     check_options(FileKind::npy, options);
-    write_in_parts(communicator, file, array);
+    write_in_parts(communicator, file, *array);
   });
 }
 

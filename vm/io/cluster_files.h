@@ -5,11 +5,11 @@
 
 namespace cnum::io {
 
-ArrayPtr read_array(Communicator& communicator, const std::filesystem::path& file, const ReadOptions& options,
-                    Backend& backend);
+// What read_array() does where arrays are in parts.
+ArrayPtr read_for_all(const std::filesystem::path& file, const ReadOptions& options, Backend& backend);
 
 // Whole or not at all.
-void write_array(Communicator& communicator, const std::filesystem::path& file, const Array& array,
+void write_array(Communicator& communicator, const std::filesystem::path& file, const ArrayPtr& array,
                  const WriteOptions& options);
 
 }  // namespace cnum::io

@@ -47,7 +47,7 @@ FileKind kind_of(const std::filesystem::path& file) {
 }
 
 ArrayPtr read_array(const std::filesystem::path& file, const ReadOptions& options, Backend& backend) {
-  if (Communicator* communicator = backend.communicator()) return read_array(*communicator, file, options, backend);
+  if (backend.communicator().splits_arrays()) return read_for_all(file, options, backend);
   return naming_the_file("read", file, [&] {
     InputFile input(file);
     const FileKind kind = kind_of(file);

@@ -54,13 +54,12 @@ std::vector<std::string> files_named_by(const std::string& source) {
 
 }  // namespace
 
-FrameReader::FrameReader(const std::string& source, Communicator* communicator) : communicator_(communicator) {
-  if (is_root(communicator)) files_ = files_named_by(source);
+FrameReader::FrameReader(const std::string& source, Communicator& communicator) : communicator_(&communicator) {
+  if (communicator.is_root()) files_ = files_named_by(source);
 }
 
 bool FrameReader::advance() {
   ++index_;
-  if (communicator_ == nullptr) return advance_here();
   const bool has_frame = communicator_->broadcast_value(communicator_->is_root() && advance_here());
   name_ = communicator_->broadcast(name_, 0);
   return has_frame;
@@ -83,11 +82,8 @@ bool FrameReader::advance_here() {
 }
 
 ArrayPtr FrameReader::read(const ReadOptions& options, Backend& backend) const {
-  const auto picture_on = [&](Backend& maker) {
-    return naming_the_file("read", file(), [&] { return array_from_picture(*picture_, options, maker); });
-  };
-  if (communicator_ == nullptr) return picture_ ? picture_on(backend) : read_array(file(), options, backend);
-  const ArrayPtr picture = communicator_->split(picture_ ? picture_on(communicator_->local()) : nullptr, 0);
+  const auto decode = [&] { return array_from_picture(*picture_, options, backend.local()); };
+  const ArrayPtr picture = communicator_->split(picture_ ? naming_the_file("read", file(), decode) : nullptr, 0);
   return picture ? picture : read_array(file(), options, backend);
 }
 

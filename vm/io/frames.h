@@ -17,8 +17,8 @@ namespace cnum::io {
 // A video, an animated GIF, any file that read_array() takes, or a pattern such as "scans/*.png".
 class FrameReader {
  public:
-  // With a communicator, its first rank reads for all.
-  FrameReader(const std::string& source, Communicator* communicator);
+  // The root reads for all ranks.
+  FrameReader(const std::string& source, Communicator& communicator);
 
   // Goes to the next frame; false after the last.
   bool advance();

@@ -52,10 +52,11 @@ std::string output_text(const minivm::Program& program) {
   for (const minivm::Node& node : program.nodes) {
     std::vector<std::string> operands(operand_count(node.opcode));
     for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = texts[node.operands[i]];
-    texts.push_back(node.opcode == Opcode::input      ? "x"
-                    : node.opcode == Opcode::constant ? constant_text(node.value)
-                    : node.opcode == Opcode::stencil  ? stencil_text(program.stencils[node.index], operands[0])
-                                                      : function_text(node.opcode, operands));
+    texts.push_back(node.opcode == Opcode::input       ? "x"
+                    : node.opcode == Opcode::parameter ? constant_text(program.parameters[node.index])
+                    : node.opcode == Opcode::stencil
+                        ? stencil_text(taps_of(program.stencils[node.index], program.parameters), operands[0])
+                        : function_text(node.opcode, operands));
     if ((bytes += texts.back().size()) > kMostBytes) throw Error("the output function is too long for save=");
   }
   return texts[program.results.front()];

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "backends/ir/operations.h"
+#include "backends/ir/networks.h"
 #include "vm/learning/space.h"
 
 namespace cnum::learning {

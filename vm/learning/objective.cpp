@@ -18,7 +18,7 @@ Lesson on_every_rank(Communicator& communicator, Lesson lesson) {
   for (Field* field : {&lesson.gene.input, &lesson.gene.start, &lesson.gene.bias})
     arrays.push_back(std::get_if<ArrayPtr>(field));
   for (ArrayPtr* array : arrays) {
-    if (array != nullptr && *array) *array = communicator.gather(**array, true);
+    if (array != nullptr) *array = communicator.gather(*array, true);
   }
   return lesson;
 }
@@ -27,8 +27,8 @@ Lesson on_every_rank(Communicator& communicator, Lesson lesson) {
 
 Objective::Objective(Backend& backend, Lesson lesson)
     : communicator_(backend.communicator()),
-      backend_(communicator_ != nullptr ? communicator_->local() : backend),
-      lesson_(communicator_ != nullptr ? on_every_rank(*communicator_, std::move(lesson)) : std::move(lesson)) {
+      backend_(backend.local()),
+      lesson_(on_every_rank(communicator_, std::move(lesson))) {
   minivm::Builder builder;
   const NodeId y = builder.input(0);
   const NodeId miss = builder.apply(Opcode::subtract, y, builder.input(1));
@@ -43,7 +43,7 @@ Objective::Objective(Backend& backend, Lesson lesson)
       backend_.reduce({target->shape(), target->precision(), builder.extract(is_grey), {target}}, Reduction::max) == 0;
 }
 
-Score Objective::score(Backend& backend, const Weights& weights) const {
+Score Objective::score(Backend& backend, const Weights& weights, std::string_view* path) const {
   Gene gene = lesson_.gene;
   gene.z = weights.z.entries.front();
   gene.feedback = taps_of(weights.feedback);
@@ -59,6 +59,7 @@ Score Objective::score(Backend& backend, const Weights& weights) const {
       run->probe(0, 0);  // Makes a back end take the steps that it would only count.
     }
     const Run::Result result = run->finish(steps, saturates);
+    if (path != nullptr) *path = run->path();
     Map cells{gene.stepping.shape, gene.stepping.precision, squared_error_, {result.output, lesson_.target}};
     const auto count = static_cast<double>(cells.shape.cells());
     const double error = backend.reduce(cells, Reduction::sum) / count;
@@ -73,8 +74,8 @@ Score Objective::score(Backend& backend, const Weights& weights) const {
 }
 
 std::vector<Score> Objective::scores(std::span<const Weights> trials) {
-  const Index first = communicator_ != nullptr ? communicator_->rank() : 0;
-  const Index stride = communicator_ != nullptr ? communicator_->size() : 1;
+  const Index first = communicator_.rank();
+  const Index stride = communicator_.size();
   std::vector<double> numbers(2 * trials.size());
   std::atomic<bool> is_abandoned = false;
   const std::thread::id caller = std::this_thread::get_id();
@@ -88,7 +89,7 @@ std::vector<Score> Objective::scores(std::span<const Weights> trials) {
       });
     try {
       check_interrupt();
-      const auto [error, depth] = score(backend, trials[trial]);
+      const auto [error, depth] = score(backend, trials[trial], task == 0 && path_.empty() ? &path_ : nullptr);
       numbers[2 * trial] = error;
       numbers[2 * trial + 1] = depth;
     } catch (const Interrupted&) {
@@ -96,7 +97,7 @@ std::vector<Score> Objective::scores(std::span<const Weights> trials) {
       throw;
     }
   });
-  if (communicator_ != nullptr) communicator_->all_reduce(numbers);
+  communicator_.all_reduce(numbers);
   std::vector<Score> all;
   for (std::size_t trial = 0; trial < trials.size(); ++trial)
     all.push_back({numbers[2 * trial], numbers[2 * trial + 1]});

@@ -27,16 +27,19 @@ class Objective {
 
   std::vector<Score> scores(std::span<const Weights> trials);
   bool wants_black_and_white() const { return is_binary_; }
+  // That of the first trial which this rank ran to its end.
+  std::string_view path() const { return path_; }
 
  private:
-  Score score(Backend& backend, const Weights& weights) const;
+  Score score(Backend& backend, const Weights& weights, std::string_view* path) const;
 
-  Communicator* communicator_;
+  Communicator& communicator_;
   Backend& backend_;
   Lesson lesson_;
   minivm::Program squared_error_;  // These two read y, the target and x.
   minivm::Program depth_;
   bool is_binary_;
+  std::string_view path_;
 };
 
 }  // namespace cnum::learning

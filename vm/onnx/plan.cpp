@@ -17,30 +17,9 @@ struct Performer {
     return backend.map(operation);
   }
 
-  ArrayPtr operator()(Pooling operation) const {
-    operation.input = arrays[0];
-    return backend.pool(operation);
-  }
-
-  ArrayPtr operator()(Rearrangement operation) const {
-    for (std::size_t i = 0; i < arrays.size(); ++i) operation.pieces[i].source = arrays[i];
-    return backend.rearrange(operation);
-  }
-
-  ArrayPtr operator()(LineReduction operation) const {
-    operation.lines.array = arrays[0];
-    return backend.reduce(operation);
-  }
-
-  ArrayPtr operator()(Resampling operation) const {
-    operation.lines.array = arrays[0];
-    return backend.resample(operation);
-  }
-
-  ArrayPtr operator()(Product operation) const {
-    operation.left.array = arrays[0];
-    operation.right.array = arrays[1];
-    return backend.multiply(operation);
+  ArrayPtr operator()(auto operation) const {
+    for (std::size_t i = 0; ArrayPtr * slot : operation.arrays()) *slot = arrays[i++];
+    return backend.perform(std::move(operation));
   }
 };
 

@@ -21,14 +21,8 @@ double count_of(const Value& value) {
 
 }  // namespace
 
-void Interpreter::set_learned(std::array<Value, 3> weights) {
-  for (std::size_t part = 0; part < weights.size(); ++part) {
-    if (!is_unwritten(weights[part])) learned_[executing_->gene][part] = std::move(weights[part]);
-  }
-}
-
-void Interpreter::count_steps(std::int64_t steps) {
-  if (environment_.report != nullptr) environment_.report->count_steps(steps);
+void Interpreter::count_steps(std::int64_t steps, std::string_view path) {
+  if (environment_.report != nullptr) environment_.report->count_steps(steps, path);
 }
 
 std::vector<Value> Interpreter::trace(Formula formula, std::vector<Value> operands) {
@@ -122,7 +116,7 @@ void Interpreter::step(Frame& frame, const Code& code) {
       return stack_.pop_back();
     case Op::word_bits:
       check_value(word_bits_option(), stack_.back());
-      if (accountant_ != nullptr) accountant_->lay_out({.word_bits = static_cast<int>(*number_in(stack_.back()))});
+      backend().accountant().layout = {.word_bits = static_cast<int>(*number_in(stack_.back()))};
       return stack_.pop_back();
     case Op::matrix:
       return make_matrix(a, b);
@@ -160,7 +154,7 @@ void Interpreter::step(Frame& frame, const Code& code) {
       return;
     }
     case Op::begin_frames:
-      frame.readers.insert_or_assign(b, io::FrameReader(pop_source_of_frames(), communicator_));
+      frame.readers.insert_or_assign(b, io::FrameReader(pop_source_of_frames(), backend().communicator()));
       return;
     case Op::share_frames:
       share_frames(pop_source_of_frames());
@@ -169,9 +163,6 @@ void Interpreter::step(Frame& frame, const Code& code) {
     case Op::next_frame:
       advanced_ = &frame.readers.at(b);
       if (!advanced_->advance()) frame.next = a;
-      return;
-    case Op::forget:
-      learned_.erase(std::get<Text>(program_.constants[a]).text);
       return;
     case Op::begin_where:
       return frame.masks.add(pop(), tracer_);
@@ -195,7 +186,7 @@ void Interpreter::begin_statement(const Frame& frame, int statement, int destina
     environment_.observer->on_statement(name, program_.files[location.file].name, location.line);
   }
   check_interrupt();
-  if (communicator_ != nullptr) communicator_->barrier();  // No rank goes on from a statement that failed on another.
+  backend().communicator().barrier();  // No rank goes on from a statement that failed on another.
   if (environment_.report == nullptr) return;
   environment_.backend.synchronize();
   environment_.report->begin_statement(statement);
@@ -238,26 +229,14 @@ void Interpreter::execute(const Site& site) {
   stack_.resize(stack_.size() - values.size());
   for (const Parameter* output : site.outputs) outputs_.push_back({output});
 
-  executing_ = &site;
-  if (const auto learned = learned_.find(site.gene); learned != learned_.end()) use_learned(site, learned->second);
-
   Call call(*site.instruction, *this, inputs_, outputs_);
-  if (accountant_ != nullptr) accountant_->lay_out(layout_of(call));
+  backend().accountant().layout = layout_of(call);
   site.instruction->run(call);
 
   tracer_.set_boundary({});
   for (auto output = outputs_.rbegin(); output != outputs_.rend(); ++output) stack_.push_back(std::move(output->value));
   inputs_.clear();
   outputs_.clear();
-}
-
-void Interpreter::use_learned(const Site& site, const std::array<Value, 3>& weights) {
-  for (const auto& [name, value] :
-       {std::pair("z", weights[0]), std::pair("A", weights[1]), std::pair("B", weights[2])}) {
-    if (is_unwritten(value)) continue;
-    inputs_.insert(inputs_.begin() + static_cast<std::ptrdiff_t>(site.own_inputs),
-                   {&site.instruction->parameter(name), value});
-  }
 }
 
 void Interpreter::enter_proc(const Frame& caller, const ProcCall& call) {

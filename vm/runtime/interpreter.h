@@ -44,9 +44,8 @@ class Interpreter final : public Context {
   Observer* observer() override { return environment_.observer; }
   const io::FrameReader& frames() override { return *advanced_; }
   std::uint64_t next_seed() override { return ++seeds_taken_; }
-  void set_learned(std::array<Value, 3> weights) override;
   void warn(std::string_view cause) override;
-  void count_steps(std::int64_t steps) override;
+  void count_steps(std::int64_t steps, std::string_view path) override;
   std::vector<Value> trace(Formula formula, std::vector<Value> operands) override;
 
  private:
@@ -76,17 +75,12 @@ class Interpreter final : public Context {
   void make_matrix(Index height, Index width);
   void join(std::size_t count);
   void execute(const Site& site);
-
-  // They replace the definition's, but not those that the call gives: an input is the first of its name.
-  void use_learned(const Site& site, const std::array<Value, 3>& weights);
   void enter_proc(const Frame& caller, const ProcCall& call);
   void leave_proc();
 
   const Program& program_;
   const Environment& environment_;
   Tracer tracer_;
-  Accountant* accountant_ = environment_.backend.accountant();
-  Communicator* communicator_ = environment_.backend.communicator();
   std::deque<Frame> frames_;
   std::vector<Value> stack_;
   std::vector<Binding> inputs_;
@@ -94,9 +88,7 @@ class Interpreter final : public Context {
   std::optional<Location> faulty_operand_;
   std::set<const Location*> warned_;
   io::FrameReader* advanced_ = nullptr;
-  const Site* executing_ = nullptr;
   std::uint64_t seeds_taken_ = 0;
-  decltype(PersistentState::learned) learned_;
 };
 
 }  // namespace cnum

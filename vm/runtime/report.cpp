@@ -1,5 +1,7 @@
 #include "vm/runtime/report.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -42,12 +44,15 @@ void Report::begin_statement(int statement) {
   ++current_->calls;
 }
 
-void Report::count_steps(std::int64_t steps) { current_->steps = current_->steps.value_or(0) + steps; }
+void Report::count_steps(std::int64_t steps, std::string_view path) {
+  current_->steps = current_->steps.value_or(0) + steps;
+  if (!path.empty()) current_->paths.insert(path);
+}
 
 void Report::end_run() {
   const Clock::time_point now = Clock::now();
   if (current_ != nullptr) current_->time += now - since_;
-  if (current_ != nullptr && backend_.accountant() != nullptr) current_->account += backend_.accountant()->take();
+  if (current_ != nullptr) current_->account += backend_.accountant().take();
   current_ = nullptr;
   since_ = now;
 }
@@ -76,8 +81,7 @@ Account Report::total_account() const {
 }
 
 std::string Report::json() const {
-  const Accountant* accountant = backend_.accountant();
-  const std::optional<SimulatedMachine> machine = accountant != nullptr ? accountant->machine() : std::nullopt;
+  const std::optional<SimulatedMachine> machine = backend_.accountant().machine();
   auto statements = Json::array();
   double total = 0;
   for (const auto& [file, is_included, line, name, cost] : entries()) {
@@ -88,10 +92,11 @@ std::string Report::json() const {
                    {"name", name},
                    {"calls", cost.calls},
                    {"seconds", cost.seconds()},
-                   {"backend", by_host                 ? "host"
-                               : cost.account.gathered ? "cpu"
-                                                       : backend_.name()}};
+                   {"backend", by_host                        ? "host"
+                               : cost.account.done_by.empty() ? backend_.name()
+                                                              : cost.account.done_by}};
     if (cost.steps) statement["steps"] = *cost.steps;
+    if (!cost.paths.empty()) statement["path"] = fmt::to_string(fmt::join(cost.paths, ", "));
     if (cost.account.gathered) statement["gathered"] = true;
     if (machine) add_estimate(cost.account, *machine, statement);
     statements.push_back(std::move(statement));

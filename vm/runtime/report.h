@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,7 @@ class Report {
     std::int64_t calls = 0;
     Clock::duration time{};
     std::optional<std::int64_t> steps;
+    std::set<std::string_view> paths;  // Those that its runs took.
     Account account;
 
     double seconds() const { return std::chrono::duration<double>(time).count(); }
@@ -40,7 +42,7 @@ class Report {
 
   // The statement before it has done all its work.
   void begin_statement(int statement);
-  void count_steps(std::int64_t steps);
+  void count_steps(std::int64_t steps, std::string_view path);
   void end_run();
 
   const Cost& cost_of(std::size_t statement) const { return costs_[statement]; }

@@ -49,7 +49,7 @@ void Interpreter::swap_persistent_state() {
   PersistentState* persistent = environment_.persistent;
   if (persistent == nullptr) return;
   std::swap(seeds_taken_, persistent->seeds_taken);
-  std::swap(learned_, persistent->learned);
+  std::swap(lasting_, persistent->objects);
   Frame& script = frames_.front();
   for (std::size_t reg = 0; reg < script.own.size(); ++reg) {
     const std::string& name = script.routine.registers[reg];

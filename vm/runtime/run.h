@@ -18,7 +18,7 @@ inline constexpr std::size_t kMaxTextBytes = std::size_t{16} << 20;
 struct PersistentState {
   std::map<std::string, Value, std::less<>> registers;
   std::uint64_t seeds_taken = 0;
-  std::map<std::string, std::array<Value, 3>> learned;  // z, A and B, by Site::gene.
+  LastingObjects objects;
 };
 
 // The world that a program runs in.

@@ -17,9 +17,8 @@ Animations::Frame told(Communicator& communicator, const Animations::Frame& fram
 }
 
 // With any image whole, on this rank's own back end.
-Value brought_here(Communicator* communicator, Value value) {
-  if (auto* image = std::get_if<Image>(&value); image != nullptr && communicator != nullptr)
-    image->array = communicator->gather(*image->array, true);
+Value brought_here(Communicator& communicator, Value value) {
+  if (auto* image = std::get_if<Image>(&value)) image->array = communicator.gather(image->array, true);
   return value;
 }
 
@@ -39,15 +38,11 @@ class FrameProducts {
 };
 
 void FrameProducts::pass_on(const Animations::Held& held, Context& script, std::ostream& script_warnings) {
-  Communicator* communicator = script.backend().communicator();
-  for (int rank = 0; rank < (communicator != nullptr ? communicator->size() : 1); ++rank) {
-    const bool is_mine = communicator == nullptr || rank == communicator->rank();
-    const auto text_of = [&](const std::string& mine) {
-      return communicator != nullptr ? communicator->broadcast(mine, rank) : mine;
-    };
-    const auto count_of = [&](std::size_t mine) {
-      return communicator != nullptr ? communicator->broadcast_value(mine, rank) : mine;
-    };
+  Communicator& communicator = script.backend().communicator();
+  for (int rank = 0; rank < communicator.size(); ++rank) {
+    const bool is_mine = rank == communicator.rank();
+    const auto text_of = [&](const std::string& mine) { return communicator.broadcast(mine, rank); };
+    const auto count_of = [&](std::size_t mine) { return communicator.broadcast_value(mine, rank); };
     script.out() << text_of(printed.str()) << std::flush;
     if (const auto [text, is_new] = warned_.insert(text_of(warnings.str())); is_new) script_warnings << *text;
     if (is_mine && failure) std::rethrow_exception(failure);
@@ -59,7 +54,7 @@ void FrameProducts::pass_on(const Animations::Held& held, Context& script, std::
     }
     for (std::size_t i = 0, count = count_of(held.frames.size()); i < count; ++i) {
       const Animations::Frame mine = is_mine ? held.frames[i] : Animations::Frame();
-      script.kept<Animations>().add(communicator, communicator != nullptr ? told(*communicator, mine, rank) : mine);
+      script.kept<Animations>().add(communicator, told(communicator, mine, rank));
     }
   }
   printed.str("");
@@ -72,29 +67,25 @@ void Interpreter::share_frames(const std::string& source) {
   if (std::ranges::any_of(frames_, [](const Frame& frame) { return !frame.masks.empty(); })) {
     throw Error("a loop with split=frame cannot stand inside a where");
   }
+  Communicator& communicator = backend().communicator();
   FrameProducts products;
-  const Environment apart{communicator_ != nullptr ? communicator_->local() : backend(),
-                          products.printed,
-                          settings(),
-                          environment_.arguments,
-                          environment_.report,
-                          products.warnings,
-                          environment_.observer};
+  const Environment apart{backend().local(),   products.printed,  settings(),           environment_.arguments,
+                          environment_.report, products.warnings, environment_.observer};
   Interpreter body(program_, apart);
   for (const Frame& frame : frames_) {
     Frame& copy = body.frames_.emplace_back(frame.routine);
     copy.next = frame.next;
     if (&frame != &frames_.front() && &frame != &frames_.back()) continue;
     std::ranges::transform(frame.registers, copy.own.begin(),
-                           [&](const Value* value) { return brought_here(communicator_, *value); });
+                           [&](const Value* value) { return brought_here(communicator, *value); });
   }
   std::optional<Animations::Held>& held = body.kept<Animations>().held;
-  io::FrameReader reader(source, nullptr);
+  io::FrameReader reader(source, Communicator::single());
   for (bool has_more = true; has_more;) {
     held.emplace();
-    for (int rank = 0; rank < (communicator_ != nullptr ? communicator_->size() : 1) && has_more; ++rank) {
+    for (int rank = 0; rank < communicator.size() && has_more; ++rank) {
       has_more = reader.advance();
-      if (!has_more || (communicator_ != nullptr && rank != communicator_->rank())) continue;
+      if (!has_more || rank != communicator.rank()) continue;
       try {
         body.run_shared_frame(*this, reader);
       } catch (const Error&) {
@@ -108,7 +99,7 @@ void Interpreter::share_frames(const std::string& source) {
 void Interpreter::run_shared_frame(const Interpreter& script, io::FrameReader& reader) {
   constexpr int kSeedBitsOfAFrame = 24;
   seeds_taken_ = script.seeds_taken_ + (static_cast<std::uint64_t>(reader.index() + 1) << kSeedBitsOfAFrame);
-  learned_ = script.learned_;
+  lasting_ = script.lasting_;
   advanced_ = &reader;
   const std::array<Frame*, 2> seen{&frames_.front(), &frames_.back()};
   const std::array before{seen[0]->own, seen[1]->own};

@@ -26,7 +26,7 @@ std::optional<Value> apply_to_text(Opcode opcode, std::span<const Value> operand
 }  // namespace
 
 void Tracer::begin_statement(const std::optional<Shape>& size) {
-  builder_.clear();
+  builder_ = {};
   inputs_.clear();
   marks_.clear();
   boundary_ = {};
@@ -149,15 +149,8 @@ Shape Tracer::shape(const Value& value) const {
 }
 
 std::vector<ArrayPtr> Tracer::gather_inputs(minivm::Program& program, std::vector<int> leading) const {
-  for (minivm::Node& node : program.nodes) {
-    if (node.opcode != Opcode::input) continue;
-    const auto place = static_cast<std::size_t>(std::ranges::find(leading, node.index) - leading.begin());
-    if (place == leading.size()) leading.push_back(node.index);
-    node.index = static_cast<int>(place);
-  }
   std::vector<ArrayPtr> arrays;
-  arrays.reserve(leading.size());
-  for (const int index : leading) arrays.push_back(inputs_[index]);
+  for (const int index : renumber_inputs(program, std::move(leading))) arrays.push_back(inputs_[index]);
   return arrays;
 }
 
@@ -198,20 +191,9 @@ Matrix Tracer::matrix(const Value& value) {
 
 Value Tracer::layer(const std::optional<Shape>& shape) { return Pending{new_input(nullptr), shape, false, true}; }
 
-Tracer::Equations Tracer::equations(std::span<const Value> results, std::span<const Value> layers, const Shape& shape) {
-  // In a network row() and col() are images like any other, with its boundary around them.
+Tracer::Equations Tracer::equations(std::span<const Value> results, std::span<const Value> layers) {
   std::vector<NodeId> roots;
-  std::map<NodeId, NodeId> coordinates;
-  for (const Value& result : results) {
-    roots.push_back(builder_.substitute(pending(result).node, [&](NodeId node) -> std::optional<NodeId> {
-      const Opcode opcode = builder_.node(node).opcode;
-      if (opcode != Opcode::row && opcode != Opcode::col) return std::nullopt;
-      if (!coordinates.contains(node)) {
-        coordinates[node] = new_input(image(Pending{node, Shape{shape.height, shape.width}}).array);
-      }
-      return coordinates[node];
-    }));
-  }
+  for (const Value& result : results) roots.push_back(pending(result).node);
   std::vector<int> leading;
   for (const Value& state : layers) leading.push_back(builder_.node(pending(state).node).index);
   Equations equations{builder_.extract(roots)};

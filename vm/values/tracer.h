@@ -59,7 +59,7 @@ class Tracer {
     minivm::Program program;
     std::vector<ArrayPtr> inputs;  // The first ones are the layers, and are left for the caller to fill.
   };
-  Equations equations(std::span<const Value> results, std::span<const Value> layers, const Shape& shape);
+  Equations equations(std::span<const Value> results, std::span<const Value> layers);
 
  private:
   Pending pending(const Value& value);

@@ -4,7 +4,6 @@
 #include <optional>
 #include <utility>
 
-#include "backends/cpu/evolve.h"
 #include "backends/cpu/shortcuts/sleeping_tiles.h"
 #include "backends/cpu/shortcuts/survey.h"
 
@@ -22,30 +21,46 @@ constexpr std::int64_t kMostStepsUnsurveyed = 256;
 template <class Cell>
 class CoupledRun final : public Run {
  public:
-  CoupledRun(Context& context, const TileKernels<Cell>& kernels, Gene gene)
-      : context_(context), kernels_(kernels), gene_(std::move(gene)) {}
+  CoupledRun(std::shared_ptr<FoldedPlan> plan, const TileKernels<Cell>& kernels, Gene gene, ir::Parameters parameters)
+      : plan_(std::move(plan)), kernels_(kernels), gene_(std::move(gene)), parameters_(std::move(parameters)) {}
 
   void advance(std::int64_t steps) override {
     const std::int64_t left = take_all_but_last_stretch(steps, taken_);
     if (!sparse_) dense().advance(left);
   }
 
-  bool settled(double tolerance) override { return sparse_ ? sparse_->settled(tolerance) : dense().settled(tolerance); }
+  double measure(int index, double enough, const Rect& cells) override {
+    if (sparse_ && cells != Rect::of(gene_.stepping.shape)) wake_all();
+    return sparse_ ? sparse_->speed(enough) : dense().measure(index, enough, cells);
+  }
 
   Probe probe(Index row, Index col) override { return sparse_ ? sparse_->probe(row, col) : dense().probe(row, col); }
+
+  Result show(bool with_output) override { return sparse_ ? sparse_->show(with_output) : dense().show(with_output); }
+
+  void set_state(Arrays layers) override {
+    if (sparse_) wake_all();
+    dense().set_state(std::move(layers));
+  }
 
   Result finish(std::int64_t steps, bool with_state) override {
     const std::int64_t left = take_all_but_last_stretch(steps, 0);
     return sparse_ ? sparse_->finish(true, with_state) : dense().finish(left, with_state);
   }
 
+  std::string_view path() const override { return dense_ && retreats_ == 0 ? dense_->path() : "sleeping-tiles"; }
+
  private:
-  NetworkRun& dense() {
-    if (!dense_) {
-      dense_ = evolve(context_, Network(context_, gene_));
-      gene_.start = 0.0;
-    }
+  Run& dense() {
+    if (!dense_) dense_ = plan_->start(taken_gene(), parameters_);
     return *dense_;
+  }
+
+  // The gene, with the only hold on its X0.
+  Gene taken_gene() {
+    Gene gene = gene_;
+    gene_.start = 0.0;
+    return gene;
   }
 
   // Counts all steps as taken, and gives those that the caller must still have dense() take. About `later` steps are
@@ -72,28 +87,32 @@ class CoupledRun final : public Run {
 
   void survey() {
     put_off_survey();
-    if (!few_tiles_are_restless(gene_, dense_ ? dense_->state() : gene_.start, kRestlessShareToSleep)) return;
-    Gene from_here = gene_;
-    from_here.start = dense_ ? dense_->state() : gene_.start;
-    gene_.start = 0.0;
+    Field state = dense_ ? Field(dense_->show(false).layers.front()) : gene_.start;
+    if (!few_tiles_are_restless(gene_, state, kRestlessShareToSleep)) return;
+    gene_.start = std::exchange(state, 0.0);
     dense_.reset();
-    sparse_ = std::make_unique<SleepingTiles<Cell>>(context_, kernels_, std::move(from_here));
+    sparse_ = std::make_unique<SleepingTiles<Cell>>(*plan_, kernels_, taken_gene());
   }
 
+  // A state that is not finite is left to dense(), which reports it.
   void step_sparse() {
-    sparse_->step();
+    const bool is_finite = sparse_->step();
     ++taken_;
-    if (sparse_->awake_share() <= kAwakeShareToStop) return;
+    if (!is_finite || sparse_->awake_share() > kAwakeShareToStop) wake_all();
+  }
+
+  void wake_all() {
     gene_.start = sparse_->finish(false, true).layers.front();
     sparse_.reset();
     ++retreats_;
     put_off_survey();
   }
 
-  Context& context_;
+  std::shared_ptr<FoldedPlan> plan_;
   TileKernels<Cell> kernels_;
-  Gene gene_;  // Its X0 is the state while neither of the two below holds it.
-  std::unique_ptr<NetworkRun> dense_;
+  Gene gene_;  // Its X0 is the state while neither of the two runs below holds it.
+  ir::Parameters parameters_;
+  std::unique_ptr<Run> dense_;
   std::unique_ptr<SleepingTiles<Cell>> sparse_;
   std::int64_t taken_ = 0;
   std::int64_t next_survey_ = 0;
@@ -109,7 +128,7 @@ bool may_sleep(const Gene& gene) {
   constexpr Index kMostPaddingPerCell = 2;
 
   const Stepping& stepping = gene.stepping;
-  if (stepping.method != Method::euler || gene.output || stepping.step > 1 || stepping.step < kLeastStep) return false;
+  if (stepping.step > 1 || stepping.step < kLeastStep) return false;
   double weights = 1;
   for (const Tap& tap : gene.feedback) weights += std::abs(tap.weight);
   const TileGrid grid(gene);
@@ -117,9 +136,11 @@ bool may_sleep(const Gene& gene) {
          grid.padded_height() * grid.padded_width() <= kMostPaddingPerCell * stepping.shape.plane_cells();
 }
 
-std::unique_ptr<Run> evolve_with_sleep(Context& context, const TileKernelTables& kernels, const Gene& gene) {
+std::unique_ptr<Run> run_with_sleep(std::shared_ptr<FoldedPlan> plan, const TileKernelTables& kernels, Gene gene,
+                                    ir::Parameters parameters) {
   return with_cell_type(gene.stepping.precision, [&]<class Cell>(Cell) -> std::unique_ptr<Run> {
-    return std::make_unique<CoupledRun<Cell>>(context, std::get<TileKernels<Cell>>(kernels), gene);
+    return std::make_unique<CoupledRun<Cell>>(std::move(plan), std::get<TileKernels<Cell>>(kernels), std::move(gene),
+                                              std::move(parameters));
   });
 }
 

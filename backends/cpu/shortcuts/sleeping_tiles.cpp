@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "backends/base/error.h"
 #include "backends/cpu/flush_denormals.h"
 
 namespace cnum::cpu {
@@ -16,12 +15,12 @@ constexpr double kEagerness = 4;
 }  // namespace
 
 template <class Cell>
-SleepingTiles<Cell>::SleepingTiles(Context& context, const TileKernels<Cell>& kernels, Gene gene)
-    : workers_(context.workers()),
+SleepingTiles<Cell>::SleepingTiles(FoldedPlan& plan, const TileKernels<Cell>& kernels, Gene gene)
+    : workers_(plan.context().workers()),
       grid_(gene),
       operations_per_tile_(kTileCells * (static_cast<double>(gene.feedback.size()) + kOperationsBesideTaps)),
       active_(grid_, gene.feedback),
-      cells_(context, kernels, std::move(gene)),
+      cells_(plan, kernels, std::move(gene)),
       clocks_(grid_.count()),
       disturbed_(1) {}
 
@@ -47,16 +46,20 @@ void SleepingTiles<Cell>::catch_up(Place sleeper) {
 }
 
 template <class Cell>
-void SleepingTiles<Cell>::check_finite(Place tile) const {
-  if (!cells_.is_finite(tile)) throw Diverged();
+void SleepingTiles<Cell>::catch_up_all() {
+  cells_.for_each_tile([&](Place tile) {
+    const FlushDenormals flush;
+    if (!active_.is_awake(tile)) catch_up(tile);
+  });
 }
 
 template <class Cell>
-void SleepingTiles<Cell>::step() {
+bool SleepingTiles<Cell>::step() {
+  std::atomic<bool> is_finite = true;
   share_out(active_.awake(), [&](Place tile, int worker) {
     active_.report(tile, cells_.relax(tile, 1), disturbed_[worker].tiles);
     // Every tile takes the first step, and from then on x stays between where it is and its finite goals.
-    if (now_ == 0) check_finite(tile);
+    if (now_ == 0 && !cells_.is_finite(tile)) is_finite = false;
   });
   ++now_;
 
@@ -72,6 +75,7 @@ void SleepingTiles<Cell>::step() {
   cells_.flip();
   cells_.update_halo(active_.fallen_asleep());
   cells_.update_halo(active_.awake());
+  return is_finite;
 }
 
 template <class Cell>
@@ -80,8 +84,12 @@ double SleepingTiles<Cell>::awake_share() const {
 }
 
 template <class Cell>
-bool SleepingTiles<Cell>::settled(double tolerance) const {
-  return std::ranges::all_of(active_.awake(), [&](Place tile) { return cells_.settled(tile, tolerance); });
+double SleepingTiles<Cell>::speed(double enough) const {
+  double largest = 0;
+  for (const Place tile : active_.awake()) {
+    if (largest < enough) largest = std::max(largest, cells_.speed(tile));
+  }
+  return largest;
 }
 
 template <class Cell>
@@ -94,15 +102,16 @@ Run::Probe SleepingTiles<Cell>::probe(Index row, Index col) {
 }
 
 template <class Cell>
+Run::Result SleepingTiles<Cell>::show(bool with_output) {
+  catch_up_all();
+  return cells_.show(with_output, true);
+}
+
+template <class Cell>
 Run::Result SleepingTiles<Cell>::finish(bool with_output, bool with_state) {
-  if (with_state) {
-    cells_.for_each_tile([&](Place tile) {
-      const FlushDenormals flush;
-      if (!active_.is_awake(tile)) catch_up(tile);
-      check_finite(tile);
-    });
-  }
-  return cells_.finish(with_output, with_state);
+  if (with_state) catch_up_all();
+  cells_.keep_only_state();
+  return cells_.show(with_output, with_state);
 }
 
 template class SleepingTiles<float>;

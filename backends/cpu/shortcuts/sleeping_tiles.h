@@ -11,15 +11,16 @@ namespace cnum::cpu {
 template <class Cell>
 class SleepingTiles {
  public:
-  SleepingTiles(Context& context, const TileKernels<Cell>& kernels, Gene gene);
+  SleepingTiles(FoldedPlan& plan, const TileKernels<Cell>& kernels, Gene gene);
 
-  // Throws Diverged.
-  void step();
+  // Tells whether the state is then finite.
+  bool step();
   double awake_share() const;
 
   // As those of Run.
-  bool settled(double tolerance) const;
+  double speed(double enough) const;
   Run::Probe probe(Index row, Index col);
+  Run::Result show(bool with_output);
   Run::Result finish(bool with_output, bool with_state);
 
  private:
@@ -34,7 +35,7 @@ class SleepingTiles {
   template <class Visit>
   void share_out(std::span<const Place> tiles, Visit visit);
   void catch_up(Place sleeper);
-  void check_finite(Place tile) const;
+  void catch_up_all();
 
   Workers& workers_;
   TileGrid grid_;

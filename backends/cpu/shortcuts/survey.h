@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/ir/operations.h"
+#include "backends/ir/networks.h"
 
 namespace cnum::cpu {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cpu/shortcuts/tile_kernels.h"
-#include "backends/ir/operations.h"
+#include "backends/ir/networks.h"
 
 namespace cnum::cpu {
 

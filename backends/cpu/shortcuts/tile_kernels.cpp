@@ -64,23 +64,22 @@ struct TileLoops {
     return tile.has_frozen ? relax_cells<true>(tile, decay, next_output) : relax_cells<false>(tile, decay, next_output);
   }
 
-  static bool settled(const Tile& tile, Cell tolerance) {
+  static Cell speed(const Tile& tile) {
+    Vector fastest = hn::Zero(kTag);
     for (Index col = 0; col < kTileWidth; col += kLanes) {
       Vector goals[kTileHeight];
       find_goals(tile, col, goals);
       for (Index row = 0; row < kTileHeight; ++row) {
         const Vector x = hn::Load(kTag, tile.state + row * kTileWidth + col);
-        const Mask fast = hn::Ge(hn::Abs(hn::Sub(goals[row], x)), hn::Set(kTag, tolerance));
-        if (!hn::AllFalse(kTag, hn::And(fast, hn::Ne(sat(goals[row]), sat(x))))) return false;
+        fastest = hn::Max(fastest, hn::IfThenElseZero(hn::Eq(goals[row], goals[row]), speed_of(x, goals[row], true)));
       }
     }
-    return true;
+    return hn::GetLane(hn::MaxOfLanes(kTag, fastest));
   }
 };
 
 void install_tile_kernels(TileKernelTables& tables) {
-  tables = {{TileLoops<float>::relax, TileLoops<float>::settled},
-            {TileLoops<double>::relax, TileLoops<double>::settled}};
+  tables = {{TileLoops<float>::relax, TileLoops<float>::speed}, {TileLoops<double>::relax, TileLoops<double>::speed}};
 }
 
 }  // namespace cnum::cpu::HWY_NAMESPACE

@@ -52,8 +52,8 @@ struct TileKernels {
   // Moves each x toward its present goal, all but `decay` of the way, and writes the new y at the pitch of the old.
   // Gives the cells that were not at rest.
   CellSet (*relax)(const TileCells<Cell>& tile, Cell decay, Cell* next_output) = nullptr;
-  // Whether each cell is at rest or has |x'| < tolerance.
-  bool (*settled)(const TileCells<Cell>& tile, Cell tolerance) = nullptr;
+  // The largest |x'| of any cell that is not at rest.
+  Cell (*speed)(const TileCells<Cell>& tile) = nullptr;
 };
 
 using TileKernelTables = std::tuple<TileKernels<float>, TileKernels<double>>;

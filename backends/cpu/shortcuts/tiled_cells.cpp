@@ -4,7 +4,6 @@
 #include <limits>
 #include <utility>
 
-#include "backends/cpu/network.h"
 #include "backends/cpu/shortcuts/relaxation.h"
 #include "backends/cpu/transfer.h"
 
@@ -19,13 +18,13 @@ Cell sat(Cell x) {
 }  // namespace
 
 template <class Cell>
-TiledCells<Cell>::TiledCells(Context& context, const TileKernels<Cell>& kernels, Gene gene)
-    : workers_(context.workers()),
+TiledCells<Cell>::TiledCells(FoldedPlan& plan, const TileKernels<Cell>& kernels, Gene gene)
+    : workers_(plan.context().workers()),
       kernels_(kernels),
       grid_(gene),
       stepping_(gene.stepping),
-      states_(tiled(gene.start)),
-      drives_(tiled_drive(context, gene)),
+      states_(tiled(std::exchange(gene.start, 0.0))),
+      drives_(tiled(plan.drive(gene, 1))),
       outputs_(first_outputs()),
       next_outputs_(first_outputs()) {
   for (const Tap& tap : gene.feedback) {
@@ -58,18 +57,11 @@ TileCells<Cell> TiledCells<Cell>::cells_of(Place tile) const {
 }
 
 template <class Cell>
-Buffer TiledCells<Cell>::tiled(Field& field) const {
+Buffer TiledCells<Cell>::tiled(const Field& field) const {
   Buffer tiles(grid_.count() * kTileCells * sizeof(Cell), stepping_.shape);
   for_each_tile(
       [&](Place tile) { gather(field, tile.channel, grid_.canvas, TileGrid::whole_area(tile), tile_in(tiles, tile)); });
-  field = 0.0;
   return tiles;
-}
-
-template <class Cell>
-Buffer TiledCells<Cell>::tiled_drive(Context& context, Gene gene) const {
-  gene.stepping.step = 1;  // A network scales its drive by the step.
-  return tiled(Network(context, gene).fields()[Network::kDrive]);
 }
 
 template <class Cell>
@@ -129,11 +121,6 @@ void TiledCells<Cell>::update_halo(std::span<const Place> tiles) {
 }
 
 template <class Cell>
-bool TiledCells<Cell>::settled(Place tile, double tolerance) const {
-  return kernels_.settled(cells_of(tile), static_cast<Cell>(tolerance));
-}
-
-template <class Cell>
 bool TiledCells<Cell>::is_finite(Place tile) const {
   const Cell* x = tile_in(states_, tile).origin;
   int finite = 0;  // A count, unlike an early end, lets the compiler use vectors.
@@ -162,8 +149,12 @@ ArrayPtr TiledCells<Cell>::untiled(Convert convert) const {
 }
 
 template <class Cell>
-Run::Result TiledCells<Cell>::finish(bool with_output, bool with_state) {
+void TiledCells<Cell>::keep_only_state() {
   for (Buffer* spent : {&drives_, &outputs_, &next_outputs_}) *spent = Buffer(0, stepping_.shape);
+}
+
+template <class Cell>
+Run::Result TiledCells<Cell>::show(bool with_output, bool with_state) const {
   Run::Result result;
   if (with_output) result.output = untiled([](Cell x) { return sat(x); });
   if (with_state) result.layers.push_back(untiled(std::identity()));

@@ -3,10 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "backends/cpu/context.h"
-#include "backends/cpu/host_array.h"
+#include "backends/cpu/folded.h"
 #include "backends/cpu/shortcuts/tile_grid.h"
-#include "backends/interface/backend.h"
 
 namespace cnum::cpu {
 
@@ -18,7 +16,7 @@ class TiledCells {
   using Place = TileGrid::Place;
 
   // Starts from the gene's X0, and lets go of that array as soon as it can.
-  TiledCells(Context& context, const TileKernels<Cell>& kernels, Gene gene);
+  TiledCells(FoldedPlan& plan, const TileKernels<Cell>& kernels, Gene gene);
 
   // Takes the tile's x through that many steps under the present y, and writes the next y. Gives the cells that were
   // not at rest, which must be none for more than one step.
@@ -27,13 +25,15 @@ class TiledCells {
   void flip() { std::swap(outputs_, next_outputs_); }
   void update_halo(std::span<const Place> tiles);
 
-  bool settled(Place tile, double tolerance) const;
+  double speed(Place tile) const { return kernels_.speed(cells_of(tile)); }
   bool is_finite(Place tile) const;
   // Of the first channel.
   Cell state_at(Index row, Index col) const;
 
-  // The last call: y and x as arrays, each if it is wanted.
-  Run::Result finish(bool with_output, bool with_state);
+  // y and x as arrays, each if it is wanted.
+  Run::Result show(bool with_output, bool with_state) const;
+  // Frees all that show() does not need.
+  void keep_only_state();
 
   // Calls visit(tile) for every tile, on as many threads as it is worth.
   template <class Visit>
@@ -48,8 +48,7 @@ class TiledCells {
   View<Cell> tile_in(const Buffer& tiles, Place tile) const;
   View<Cell> plane_in(const Buffer& planes, Index channel) const;
   TileCells<Cell> cells_of(Place tile) const;
-  Buffer tiled(Field& field) const;
-  Buffer tiled_drive(Context& context, Gene gene) const;
+  Buffer tiled(const Field& field) const;
   bool has_frozen(Place tile) const;
   void freeze(Place tile);
   Buffer first_outputs() const;

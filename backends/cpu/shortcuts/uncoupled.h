@@ -2,16 +2,17 @@
 
 #include <memory>
 
-#include "backends/cpu/part_run.h"
 #include "backends/cpu/shortcuts/uncoupled_kernel.h"
 #include "backends/cpu/workers.h"
+#include "backends/interface/run.h"
+#include "backends/ir/networks.h"
 
 namespace cnum::cpu {
 
-// Whether the gene takes Euler steps with the standard output function, and A has at most its centre.
+// Whether A has at most its centre. Here a gene is that of a standard ir::EulerCnn.
 bool is_uncoupled(const Gene& gene);
 
 // Steps are only counted until a result is wanted, and are then taken in one pass.
-std::unique_ptr<PartRun> evolve_uncoupled(Workers& workers, const UncoupledKernels& kernels, const Gene& gene);
+std::unique_ptr<Run> run_uncoupled(Workers& workers, const UncoupledKernels& kernels, Gene gene);
 
 }  // namespace cnum::cpu

@@ -29,16 +29,23 @@ class CellGroup {
     const Job job = given;  // A copy, which no store can be thought to change.
     Vector drive_check = hn::Zero(kTag);
     Vector state_check = hn::Zero(kTag);
+    Vector fastest = hn::Zero(kTag);
+    bool jumped = false;
     for (Index row = 0; row < height; ++row) {
       for (Index col = 0; col < width; col += kCells) {
         CellGroup group(job, row, col, width);
         drive_check = checked(drive_check, group.w_);
         state_check = checked(state_check, group.x_);
-        if (!job.gain || !group.jump(job)) {
+        if (job.gain && group.jump(job)) {
+          jumped = true;
+        } else {
           group.take_steps(job);
           state_check = checked(state_check, group.x_);
         }
-        if (job.tolerance && !group.settled(job)) return {.moving = true};
+        if (job.enough) {
+          fastest = group.faster(job, fastest);
+          if (!hn::AllTrue(kTag, hn::Lt(fastest, hn::Set(kTag, *job.enough)))) return {.speed = largest(fastest)};
+        }
         if (job.mask.origin != nullptr) {
           group.restore_masked(job, width);
           state_check = checked(state_check, group.x_);
@@ -48,7 +55,9 @@ class CellGroup {
     }
     const bool drive_not_finite = failed(drive_check);
     return {.diverged = failed(state_check) || (drive_not_finite && job.steps > 0),
-            .drive_not_finite = drive_not_finite};
+            .drive_not_finite = drive_not_finite,
+            .jumped = jumped,
+            .speed = largest(fastest)};
   }
 
  private:
@@ -57,6 +66,7 @@ class CellGroup {
     CNUM_UNROLLED for (const Vector& value : values) check = hn::Or(check, hn::Mul(value, hn::Zero(kTag)));
     return check;
   }
+  static HWY_INLINE double largest(Vector values) { return hn::GetLane(hn::MaxOfLanes(kTag, values)); }
   static HWY_INLINE bool failed(Vector check) { return !hn::AllTrue(kTag, hn::Eq(check, hn::Zero(kTag))); }
 
   HWY_INLINE CellGroup(const Job& job, Index row, Index col, Index width) : row_(row), col_(col) {
@@ -137,15 +147,14 @@ class CellGroup {
     }
   }
 
-  HWY_INLINE bool settled(const Job& job) const {
-    Mask all = hn::FirstN(kTag, kLanes);
+  HWY_INLINE Vector faster(const Job& job, Vector fastest) const {
     CNUM_UNROLLED for (Index i = 0; i < kVectors; ++i) {
       const Vector target = goal(job, i);
-      const Mask slow = hn::Lt(hn::Abs(hn::Sub(target, x_[i])), hn::Set(kTag, *job.tolerance));
-      const Mask held = hn::And(hn::Eq(sat(target), sat(x_[i])), hn::Eq(target, target));
-      all = hn::And(all, job.step <= 1 ? hn::Or(slow, held) : slow);
+      const Mask is_number = hn::And(hn::Eq(target, target), hn::Eq(x_[i], x_[i]));
+      fastest =
+          hn::Max(fastest, hn::IfThenElse(is_number, speed_of(x_[i], target, job.step <= 1), hn::Set(kTag, INFINITY)));
     }
-    return hn::AllTrue(kTag, all);
+    return fastest;
   }
 
   HWY_INLINE void restore_masked(const Job& job, Index width) {

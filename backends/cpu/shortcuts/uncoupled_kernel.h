@@ -27,7 +27,7 @@ struct UncoupledJob {
   // Given only if no cell ever turns back, and nothing but y is wanted: how far the steps take a cell that is not
   // saturated, for each unit of its first x'.
   std::optional<Cell> gain;
-  std::optional<Cell> tolerance;  // If given, the job ends at the first cell that has not settled.
+  std::optional<Cell> enough;  // If given, the job measures speeds, and ends at the first that is not below this.
 
   // Any of these may have no origin, if there is no such image or it is not wanted.
   View<Cell> input;
@@ -43,12 +43,14 @@ struct UncoupledJob {
 struct Findings {
   bool diverged = false;
   bool drive_not_finite = false;
-  bool moving = false;
+  bool jumped = false;  // By the gain, with no steps.
+  double speed = 0;     // The largest; infinite for NaN.
 
   void add(const Findings& other) {
     diverged |= other.diverged;
     drive_not_finite |= other.drive_not_finite;
-    moving |= other.moving;
+    jumped |= other.jumped;
+    speed = std::max(speed, other.speed);
   }
 };
 

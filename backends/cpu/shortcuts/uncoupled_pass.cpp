@@ -1,12 +1,12 @@
 #include "backends/cpu/shortcuts/uncoupled_pass.h"
 
-#include <atomic>
 #include <cmath>
 #include <limits>
 #include <mutex>
 #include <utility>
 
 #include "backends/cpu/flush_denormals.h"
+#include "backends/cpu/largest.h"
 #include "backends/cpu/transfer.h"
 
 namespace cnum::cpu {
@@ -133,7 +133,7 @@ Findings UncoupledPass<Cell>::run_piece(const Task& task, Index piece, int worke
   const Index channel = piece / across / down;
   const Rect area = Rect{0, piece_height_, 0, piece_width_}
                         .moved(piece / across % down * piece_height_, piece % across * piece_width_)
-                        .within(task.job.tolerance ? watched_ : canvas_.area());
+                        .within(task.area.value_or(canvas_.area()));
   if (area.empty()) return {};
   const Rect inner = area.within({0, canvas_.height, round_up(reach_.left, kernel_.group),
                                   align_down(canvas_.width - reach_.right, kernel_.group)});
@@ -142,7 +142,7 @@ Findings UncoupledPass<Cell>::run_piece(const Task& task, Index piece, int worke
   // The inner strip comes first, and brings the rows into the cache in order.
   for (const Rect& strip : {inner, Rect{area.top, area.bottom, area.left, inner.left},
                             Rect{area.top, area.bottom, inner.right, area.right}}) {
-    if (!strip.empty() && !findings.moving) findings.add(run_strip(task, channel, strip, worker));
+    if (!strip.empty()) findings.add(run_strip(task, channel, strip, worker));
   }
   return findings;
 }
@@ -162,27 +162,30 @@ Findings UncoupledPass<Cell>::run(std::int64_t steps, HostArray* output, HostArr
 }
 
 template <class Cell>
-bool UncoupledPass<Cell>::settled_after(std::int64_t steps, double tolerance) {
+double UncoupledPass<Cell>::speed_after(std::int64_t steps, double enough, const Rect& cells) {
   Task task{job_of(steps)};
-  task.job.tolerance = std::max(static_cast<Cell>(tolerance), std::numeric_limits<Cell>::min());
-  if (run_piece(task, moving_piece_, 0).moving) return false;
-  std::atomic<Index> found = moving_piece_;
-  workers_.for_each(pieces_ - 1, threads_for(task.job), [&](Index rank, int worker) {
-    const Index piece = (moving_piece_ + 1 + rank) % pieces_;
-    if (found == moving_piece_ && run_piece(task, piece, worker).moving) found = piece;
-  });
-  return std::exchange(moving_piece_, found) == found;
+  task.job.enough = std::nextafter(static_cast<Cell>(enough), INFINITY);  // However that rounded.
+  const int threads = threads_for(task.job);
+  const auto speed_in = [&](const Rect& area) {
+    task.area = area;
+    return largest_of_pieces(workers_, pieces_, threads, enough, moving_piece_,
+                             [&](Index piece, int worker) { return run_piece(task, piece, worker).speed; });
+  };
+  if (cells == Rect::of(gene_.stepping.shape)) return speed_in(canvas_.area());
+  if (reach_.widest() > 0) return speed_in(canvas_.turned(cells));
+  double speed = 0;  // On a flat canvas, each row of `cells` is a stretch of its own.
+  for (Index row = cells.top; row < cells.bottom; ++row) {
+    speed = std::max(speed, speed_in(Rect{0, 1, cells.left, cells.right}.moved(0, row * gene_.stepping.shape.width)));
+  }
+  return speed;
 }
 
 template <class Cell>
 Run::Probe UncoupledPass<Cell>::probe_after(std::int64_t steps, Index row, Index col) {
-  const Index cell = row * gene_.stepping.shape.width + col;
-  const Index top = canvas_.transposed ? col : cell / canvas_.width;
-  const Index left = canvas_.transposed ? row : cell % canvas_.width;
   Task task{job_of(steps)};
   task.job.state = room(kState, 0);
   task.job.output = room(kOutput, 0);
-  run_strip(task, 0, {top, top + 1, left, left + 1}, 0);
+  run_strip(task, 0, canvas_.cell(row, col, gene_.stepping.shape.width), 0);
   return {*task.job.state.origin, *task.job.output.origin};
 }
 

@@ -6,7 +6,7 @@
 #include "backends/cpu/host_array.h"
 #include "backends/cpu/shortcuts/uncoupled_kernel.h"
 #include "backends/cpu/workers.h"
-#include "backends/interface/backend.h"
+#include "backends/interface/run.h"
 
 namespace cnum::cpu {
 
@@ -20,8 +20,8 @@ class UncoupledPass {
 
   // Writes y and x after those steps. Either array may be null, and `state` may be X0.
   Findings run(std::int64_t steps, HostArray* output, HostArray* state);
-  bool settled_after(std::int64_t steps, double tolerance);
-  void settle_within(const Rect& area) { watched_ = canvas_.turned(area); }
+  // As Run::measure().
+  double speed_after(std::int64_t steps, double enough, const Rect& cells);
   Run::Probe probe_after(std::int64_t steps, Index row, Index col);
 
  private:
@@ -33,6 +33,7 @@ class UncoupledPass {
     Job job;
     HostArray* output = nullptr;
     HostArray* state = nullptr;
+    std::optional<Rect> area;  // Of the canvas, if not all of it.
   };
 
   Job job_of(std::int64_t steps) const;
@@ -45,7 +46,6 @@ class UncoupledPass {
   UncoupledKernel<Cell> kernel_;
   const Gene& gene_;
   Canvas canvas_;
-  Rect watched_ = canvas_.area();
   Margin reach_;  // Of B on the canvas.
   std::vector<typename Job::Weight> control_;
   Index piece_width_;

@@ -122,7 +122,7 @@ void resample_row(const RowKernels<Cell>& kernels, const Resampling& operation, 
 
 }  // namespace
 
-ArrayPtr Tensors::reduce(const LineReduction& operation) const {
+ArrayPtr Tensors::perform(const LineReduction& operation) const {
   const Lines& lines = operation.lines;
   const auto reduced = [&](const LineReduction& step, Index spans) {
     auto result = std::make_shared<HostArray>(step.shape, step.precision);
@@ -136,10 +136,10 @@ ArrayPtr Tensors::reduce(const LineReduction& operation) const {
   const LineReduction first{{spans, lines.inner, lines.outer}, Precision::f64, lines, operation.reduction};
   LineReduction rest = operation;
   rest.lines = {reduced(first, spans), lines.outer, spans, lines.inner};
-  return reduce(rest);
+  return perform(rest);
 }
 
-ArrayPtr Tensors::resample(const Resampling& operation) const {
+ArrayPtr Tensors::perform(const Resampling& operation) const {
   auto result = std::make_shared<HostArray>(operation.shape, operation.precision);
   const Lines& lines = operation.lines;
   with_cell_type(lines.array->precision(), [&]<class Cell>(Cell) {

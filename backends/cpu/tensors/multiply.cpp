@@ -200,7 +200,7 @@ void multiply_blocks(Workers& workers, const TensorKernels& kernels, const Produ
 
 }  // namespace
 
-ArrayPtr Tensors::multiply(const Product& operation) const {
+ArrayPtr Tensors::perform(const Product& operation) const {
   const ProductPlan plan(operation);
   const Index cells = plan.rows * plan.cols;
   const auto result = plan.parts() == 1
@@ -214,7 +214,7 @@ ArrayPtr Tensors::multiply(const Product& operation) const {
     multiply_blocks<float, float>(context_.workers(), kernels_, plan, *result);
   }
   if (plan.parts() == 1) return result;
-  return reduce({operation.shape, operation.precision, {result, plan.batch, plan.parts(), cells}});
+  return perform(LineReduction{operation.shape, operation.precision, {result, plan.batch, plan.parts(), cells}});
 }
 
 }  // namespace cnum::cpu

@@ -84,8 +84,8 @@ class RowPooler {
 
 }  // namespace
 
-ArrayPtr Tensors::pool(const Pooling& operation) const {
-  if (const auto reduction = as_line_reduction(operation)) return reduce(*reduction);
+ArrayPtr Tensors::perform(const Pooling& operation) const {
+  if (const auto reduction = as_line_reduction(operation)) return perform(*reduction);
   const Shape& shape = operation.shape;
   const Shape& input = operation.input->shape();
   auto result = std::make_shared<HostArray>(shape, operation.input->precision());

@@ -102,7 +102,7 @@ void copy_box(Workers& workers, const Box& box, const From* from, To* to) {
 
 }  // namespace
 
-ArrayPtr Tensors::rearrange(const Rearrangement& operation) const {
+ArrayPtr Tensors::perform(const Rearrangement& operation) const {
   auto result = std::make_shared<HostArray>(operation.shape, operation.precision);
   with_cell_type(operation.precision, [&]<class To>(To) {
     To* cells = result->channel<To>(0);

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "backends/cpu/geometry.h"
-#include "backends/ir/operations.h"
+#include "backends/ir/networks.h"
 
 namespace cnum::cpu {
 

@@ -16,11 +16,11 @@ class Tensors {
  public:
   explicit Tensors(Context& context) : context_(context) {}
 
-  ArrayPtr rearrange(const Rearrangement& operation) const;
-  ArrayPtr reduce(const LineReduction& operation) const;
-  ArrayPtr resample(const Resampling& operation) const;
-  ArrayPtr multiply(const Product& operation) const;
-  ArrayPtr pool(const Pooling& operation) const;
+  ArrayPtr perform(const Rearrangement& operation) const;
+  ArrayPtr perform(const LineReduction& operation) const;
+  ArrayPtr perform(const Resampling& operation) const;
+  ArrayPtr perform(const Product& operation) const;
+  ArrayPtr perform(const Pooling& operation) const;
   std::unique_ptr<Layer> prepare(const Convolution& operation) const;
 
  private:

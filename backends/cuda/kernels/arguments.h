@@ -100,11 +100,21 @@ struct Tiling {
   Index count = 1;
 };
 
-// What kernels tell the host. A flag is raised by storing the request's epoch, so none is ever cleared, and threads
-// that race store the same value.
+// Rows or columns [first, last).
+struct Span {
+  int first = 0;
+  int last = 0;
+
+  constexpr int size() const { return last - first; }
+  constexpr bool holds(int place) const { return place >= first && place < last; }
+};
+
+// What kernels tell the host.
 struct StatusFlags {
+  // Raised by storing the request's epoch, so it needs no clearing, and threads that race store the same value.
   std::uint64_t diverged = 0;
-  std::uint64_t moving = 0;
+  // The bits of the largest speed as a double, negated: an atomic minimum then keeps the largest.
+  std::int64_t speed = 0;
 };
 
 // What a launch is to find out about the state that it leaves.
@@ -112,8 +122,9 @@ struct StatusRequest {
   StatusFlags* flags = nullptr;
   std::uint64_t epoch = 0;
   bool finite = false;
-  bool settled = false;
-  Scalar tolerance;
+  bool speed = false;  // ir::kSpeed, over these rows and columns.
+  Span rows;
+  Span cols;
 };
 
 }  // namespace cnum::cuda

@@ -8,7 +8,7 @@
 #include "backends/cuda/kernels/primitive_calls.h"
 #include "backends/cuda/kernels/tensor_calls.h"
 #include "backends/interface/hopfield_lowering.h"
-#include "backends/ir/operations.h"
+#include "backends/ir/networks.h"
 #include "backends/ir/selection.h"
 
 namespace cnum::cuda {
@@ -24,7 +24,7 @@ struct Instruction {
     fold,      // The thread's partial result takes in the slot.
   };
   Kind kind = Kind::constant;
-  minivm::Opcode opcode = minivm::Opcode::constant;
+  minivm::Opcode opcode = minivm::Opcode::parameter;
   int slot = 0;
   std::array<int, 3> operands{};
   Scalar value;
@@ -63,7 +63,7 @@ struct GeneArguments {
   Operand state;
   Operand drive;
   Operand mask;
-  bool holds = false;  // Whether a saturated cell that is driven to stay so counts as settled.
+  bool holds = false;  // Whether a saturated cell that is driven to stay so has a speed of 0.
   void* next_state = nullptr;
   void* output = nullptr;
   StatusRequest status;
@@ -78,24 +78,28 @@ struct Uncoupled : Bounds<128, false> {
   Scalar z;
   void* whole_drive = nullptr;
   Scalar feedback;
-  Method method = Method::euler;
   Scalar step;
   Scalar log_decay;  // Of what one step leaves of a held cell's distance from its goal.
   std::int64_t steps = 0;
 };
 
-// One rate k at gene.state, for any template and method: trial = base + lead k, and next_state = total + share k.
-// The status of settling is about gene.state.
+// One Euler step with a template of any radius; or else the speed of gene.state.
 struct Stage : Bounds<256, true> {
   GeneArguments gene;
   Tiling tiling;
   Weights feedback;
   Margin reach;
-  Operand base;
-  Operand total;
-  Scalar lead;
-  Scalar share;
-  void* trial = nullptr;
+  Scalar step;
+};
+
+// Left to itself, ptxas spills a few registers of these two in f64.
+template <>
+struct Typed<double, Uncoupled> : Uncoupled {
+  static constexpr int kBlocksPerProcessor = 4;
+};
+template <>
+struct Typed<double, Stage> : Stage {
+  static constexpr int kBlocksPerProcessor = 2;
 };
 
 // How tiles cover the rows or the columns. Tile i gives results for `core` cells from i * core, and starts `halo`

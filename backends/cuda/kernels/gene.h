@@ -1,4 +1,4 @@
-// What the gene kernels share: reading operands, judging a cell, and giving results.
+// What the gene kernels share: reading operands, measuring a cell, and giving results.
 #pragma once
 
 #include "backends/cuda/kernels/calls.h"
@@ -23,9 +23,14 @@ CNUM_DEVICE bool is_held(Real x, Real rate) {
   return (x >= 1 && x + rate >= 1) || (x <= -1 && x + rate <= -1);
 }
 
+// The larger of `speed` and the cell's own, which is infinite for NaN.
 template <class Real>
-CNUM_DEVICE bool is_moving(const GeneArguments& gene, Real x, Real rate) {
-  return !(std::abs(rate) < gene.status.tolerance.as<Real>()) && !(gene.holds && is_held(x, rate));
+CNUM_DEVICE Real faster(const GeneArguments& gene, Real speed, Real x, Real rate) {
+  return gene.holds && is_held(x, rate) ? speed : std::fmax(speed, std::fmin(std::abs(rate), Real{INFINITY}));
+}
+
+CNUM_DEVICE bool is_measured(const GeneArguments& gene, int row, int col) {
+  return gene.status.speed && gene.status.rows.holds(row) && gene.status.cols.holds(col);
 }
 
 template <class Real>
@@ -35,6 +40,10 @@ CNUM_DEVICE void give(const GeneArguments& gene, Index channel, Index offset, Re
   if (gene.status.finite && !std::isfinite(x)) gene.status.flags->diverged = gene.status.epoch;
 }
 
-CNUM_DEVICE void report_moving(const GeneArguments& gene) { gene.status.flags->moving = gene.status.epoch; }
+// Few threads beat the largest so far, so few need the atomic operation.
+CNUM_DEVICE void report_speed(const GeneArguments& gene, double speed) {
+  std::int64_t* largest = &gene.status.flags->speed;
+  if (speed > 0 && -bits_of(speed) < load_fresh(largest)) atomic_min(largest, -bits_of(speed));
+}
 
 }  // namespace CNUM_KERNELS

@@ -2,6 +2,7 @@
 // both, so each goes in a namespace of its own, CNUM_KERNELS.
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
 
@@ -30,6 +31,7 @@ struct Thread {
 CNUM_DEVICE std::int64_t load_fresh(const std::int64_t* place) {
   return *static_cast<const volatile std::int64_t*>(place);
 }
+CNUM_DEVICE std::int64_t bits_of(double value) { return __double_as_longlong(value); }
 CNUM_DEVICE void atomic_add(double* place, double value) { atomicAdd(place, value); }
 CNUM_DEVICE void atomic_min(std::int64_t* place, std::int64_t value) {
   atomicMin(reinterpret_cast<long long*>(place), static_cast<long long>(value));
@@ -59,6 +61,8 @@ CNUM_DEVICE Real saturated(Real x) {
 namespace CNUM_KERNELS {
 
 using Thread = EmulatedThread;
+
+inline std::int64_t bits_of(double value) { return std::bit_cast<std::int64_t>(value); }
 
 // Emulated threads take turns, and only at barriers.
 inline std::int64_t load_fresh(const std::int64_t* place) { return *place; }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/cuda/kernels/tensor_calls.h"
-#include "backends/ir/primitives.h"
+#include "backends/ir/operations.h"
 
 namespace cnum::cuda {
 

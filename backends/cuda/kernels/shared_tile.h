@@ -6,20 +6,16 @@
 
 namespace CNUM_KERNELS {
 
-// Rows or columns [first, last), counted from the tile's corner.
-struct Span {
-  int first;
-  int last;
-
-  CNUM_DEVICE int size() const { return last - first; }
-  CNUM_DEVICE bool holds(int place) const { return place >= first && place < last; }
-};
-
 // Where one tile lies on an Axis.
 struct Extent {
   CNUM_DEVICE Extent(const Axis& along, int tile, int side) : axis(along), origin(tile * along.core - along.halo) {
     core = {axis.halo, std::min(axis.halo + axis.core, axis.size - origin)};
     live = axis.wraps ? Span{0, side} : Span{std::max(0, -origin), std::min(side, axis.size - origin)};
+  }
+
+  // The part of the core that lies in those rows or columns of the image.
+  CNUM_DEVICE Span core_in(const Span& image) const {
+    return {std::max(core.first, image.first - origin), std::min(core.last, image.last - origin)};
   }
 
   // The live cells whose neighbours within `radius` are known.

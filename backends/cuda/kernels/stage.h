@@ -1,4 +1,4 @@
-// One rate of a gene of any radius, from a window of outputs in shared memory.
+// One Euler step of a gene of any radius, from a window of outputs in shared memory.
 #pragma once
 
 #include "backends/cuda/kernels/cells.h"
@@ -50,21 +50,15 @@ CNUM_DEVICE void run(const Typed<Real, Stage>& typed_call, const Thread& thread)
     for (int k = 0; k < kCells; ++k) rate[k] = std::fma(factor, window[place[k] + shift], rate[k]);
   }
 
+  Real speed = 0;
   CNUM_UNROLL
   for (int k = 0; k < kCells; ++k) {
     if (!cells.real[k]) continue;
     const bool evolves = own(gene.mask, k) > 0;
-    if (gene.status.settled) {
-      if (evolves && is_moving(gene, x[k], rate[k])) report_moving(gene);
-      continue;
-    }
-    const auto moved = [&](const Operand& from, const Scalar& time) {
-      return evolves ? std::fma(time.as<Real>(), rate[k], own(from, k)) : x[k];
-    };
-    give(gene, cells.channel, offset(k), moved(call.total, call.share));
-    if (call.trial != nullptr)
-      channel_of<Real>(call.trial, gene.image, cells.channel)[offset(k)] = moved(call.base, call.lead);
+    if (evolves && is_measured(gene, cells.row[k], cells.col[k])) speed = faster(gene, speed, x[k], rate[k]);
+    give(gene, cells.channel, offset(k), evolves ? std::fma(call.step.as<Real>(), rate[k], x[k]) : x[k]);
   }
+  report_speed(gene, speed);
 }
 
 }  // namespace CNUM_KERNELS

@@ -182,20 +182,15 @@ class Patch {
     thread_.barrier();
   }
 
-  template <bool kPlain, class Test>
-  CNUM_DEVICE CellSet cells_whose_rate(Test test) {
-    CellSet set = 0;
-    with_rates<kPlain>([&](int row, int col, Real x, Real rate) { set |= test(x, rate) ? cell(row, col) : 0; });
-    return set;
-  }
-
   // Whether no output can change that could reach the core during this launch. Most tiles that are awake fail the
   // first test, which needs no rates.
   template <bool kPlain>
   CNUM_DEVICE bool is_asleep() {
     const CellSet judged = evolving_ & cells_in(rows_.informed(kRadius), cols_.informed(kRadius));
     if (!thread_.all((judged & cells_where([](Real x) { return std::abs(x) < 1; })) == 0)) return false;
-    return thread_.all((judged & cells_whose_rate<kPlain>([](Real x, Real rate) { return !is_held(x, rate); })) == 0);
+    CellSet loose = 0;
+    with_rates<kPlain>([&](int row, int col, Real x, Real rate) { loose |= is_held(x, rate) ? 0 : cell(row, col); });
+    return thread_.all((judged & loose) == 0);
   }
 
   template <bool kPlain>
@@ -209,9 +204,13 @@ class Patch {
         if (kPlain || (evolving_ & cell(row, col)) != 0) x = std::fma(h, rate, x);
       });
     }
-    if (!gene.status.settled) return;
-    const CellSet moving = cells_whose_rate<kPlain>([&](Real x, Real rate) { return is_moving(gene, x, rate); });
-    if ((moving & evolving_ & cells_in(rows_.core, cols_.core)) != 0) report_moving(gene);
+    if (!gene.status.speed) return;
+    const CellSet measured = evolving_ & cells_in(rows_.core_in(gene.status.rows), cols_.core_in(gene.status.cols));
+    Real speed = 0;
+    with_rates<kPlain>([&](int row, int col, Real x, Real rate) {
+      if ((measured & cell(row, col)) != 0) speed = faster(gene, speed, x, rate);
+    });
+    report_speed(gene, speed);
   }
 
   const TileArguments& call_;

@@ -10,20 +10,7 @@ namespace CNUM_KERNELS {
 template <class Real>
 struct UncoupledCell {
   CNUM_DEVICE Real rate(Real at) const { return std::fma(feedback, saturated(at), drive - at); }
-
-  template <Method kMethod>
-  CNUM_DEVICE void step(Real h) {
-    const Real k1 = rate(x);
-    if constexpr (kMethod == Method::euler) {
-      x = std::fma(h, k1, x);
-    } else if constexpr (kMethod == Method::heun) {
-      x = std::fma(h / 2, k1 + rate(std::fma(h, k1, x)), x);
-    } else {
-      const Real k2 = rate(std::fma(h / 2, k1, x));
-      const Real k3 = rate(std::fma(h / 2, k2, x));
-      x = std::fma(h / 6, k1 + 2 * (k2 + k3) + rate(std::fma(h, k3, x)), x);
-    }
-  }
+  CNUM_DEVICE void step(Real h) { x = std::fma(h, rate(x), x); }
 
   Real x;
   Real drive;
@@ -32,7 +19,7 @@ struct UncoupledCell {
 };
 
 // Once all of a thread's cells are held, each only relaxes toward a constant, and the remaining steps are one.
-template <Method kMethod, class Real>
+template <class Real>
 CNUM_DEVICE void take_steps(const Uncoupled& call, UncoupledCell<Real> (&own)[kCells]) {
   constexpr int kStepsBetweenLooks = 8;
   for (std::int64_t left = call.steps; left > 0; left -= kStepsBetweenLooks) {
@@ -42,12 +29,12 @@ CNUM_DEVICE void take_steps(const Uncoupled& call, UncoupledCell<Real> (&own)[kC
     if (held) {
       const Real leap = -std::expm1(static_cast<Real>(left) * call.log_decay.as<Real>());
       CNUM_UNROLL
-      for (int k = 0; k < kCells; ++k) own[k].template step<Method::euler>(leap);
+      for (int k = 0; k < kCells; ++k) own[k].step(leap);
       return;
     }
     for (int steps = left < kStepsBetweenLooks ? static_cast<int>(left) : kStepsBetweenLooks; steps > 0; --steps) {
       CNUM_UNROLL
-      for (int k = 0; k < kCells; ++k) own[k].template step<kMethod>(call.step.as<Real>());
+      for (int k = 0; k < kCells; ++k) own[k].step(call.step.as<Real>());
     }
   }
 }
@@ -69,10 +56,9 @@ CNUM_DEVICE void run_cells(const Uncoupled& call, const Cells& cells) {
   CNUM_UNROLL
   for (int k = 0; k < kCells; ++k) own[k] = {start.at[k], drive.at[k], call.feedback.as<Real>(), own[k].evolves};
 
-  if (call.method == Method::euler) take_steps<Method::euler>(call, own);
-  if (call.method == Method::heun) take_steps<Method::heun>(call, own);
-  if (call.method == Method::rk4) take_steps<Method::rk4>(call, own);
+  take_steps(call, own);
 
+  Real speed = 0;
   CNUM_UNROLL
   for (int k = 0; k < kCells; ++k) {
     if (!cells.real[k]) continue;
@@ -80,8 +66,10 @@ CNUM_DEVICE void run_cells(const Uncoupled& call, const Cells& cells) {
     give(gene, cells.channel, offset(k), cell.evolves ? cell.x : start.at[k]);
     if (call.whole_drive != nullptr)
       channel_of<Real>(call.whole_drive, gene.image, cells.channel)[offset(k)] = cell.drive;
-    if (gene.status.settled && cell.evolves && is_moving(gene, cell.x, cell.rate(cell.x))) report_moving(gene);
+    if (cell.evolves && is_measured(gene, cells.row[k], cells.col[k]))
+      speed = faster(gene, speed, cell.x, cell.rate(cell.x));
   }
+  report_speed(gene, speed);
 }
 
 template <class Real>

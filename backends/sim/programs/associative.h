@@ -1,7 +1,7 @@
 // Programs that find cells by what they hold. Where the data decide how often a loop runs, the caller has counted that.
 #pragma once
 
-#include "backends/ir/primitives.h"
+#include "backends/ir/operations.h"
 #include "backends/ir/selection.h"
 #include "backends/sim/processor.h"
 

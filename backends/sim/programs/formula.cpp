@@ -8,16 +8,14 @@ using minivm::Node;
 using minivm::NodeId;
 using minivm::Opcode;
 
-Formula::Formula(Processor& pe, const minivm::Program& program, const Shape& shape, Precision precision,
-                 const Boundary& boundary)
+Formula::Formula(Processor& pe, const Map& map, bool is_spatial)
     : pe_(pe),
-      program_(program),
-      shape_(shape),
-      precision_(precision),
-      boundary_(boundary),
-      tiles_(program.stencils.empty() ? Tiles::of_cells(pe, shape.cells())
-                                      : Tiles::of_image(pe, shape.height, shape.width)),
-      facts_(program.nodes.size()) {
+      program_(map.program),
+      shape_(map.shape),
+      precision_(map.precision),
+      boundary_(map.boundary),
+      tiles_(is_spatial ? Tiles::of_image(pe, shape_.height, shape_.width) : Tiles::of_cells(pe, shape_.cells())),
+      facts_(program_.nodes.size()) {
   plan_shifts();
   plan_offsets();
 }
@@ -34,7 +32,7 @@ void Formula::plan_shifts() {
     }
     if (node.opcode == Opcode::row || node.opcode == Opcode::col) facts.shifts = false;
     if (node.opcode == Opcode::stencil) facts.shifts &= boundary_.kind == Boundary::Kind::periodic;
-    facts.outside = node.opcode == Opcode::constant ? node.value : boundary_.value;
+    facts.outside = node.opcode == Opcode::parameter ? program_.parameters[node.index] : boundary_.value;
     if (is_cell_function(node.opcode))
       facts.outside = minivm::apply(node.opcode, operands[0], operands[1], operands[2]);
     facts.outside = round_to(precision_, facts.outside);
@@ -48,9 +46,9 @@ void Formula::plan_offsets() {
   }
   for (auto id = std::ssize(facts_) - 1; id >= 0; --id) {
     const Node& node = program_.nodes[id];
-    const Taps own_cell{{}};
+    const Taps taps = node.opcode == Opcode::stencil ? taps_at(node) : Taps{{}};
     for (const auto& [down, right] : facts_[id].computed()) {
-      for (const Tap& tap : node.opcode == Opcode::stencil ? program_.stencils[node.index] : own_cell) {
+      for (const Tap& tap : taps) {
         for (int i = 0; i < operand_count(node.opcode); ++i)
           facts_[node.operands[i]].wanted.emplace(down + tap.down, right + tap.right);
       }
@@ -65,6 +63,11 @@ Stack Formula::place(Index pass, const Cells& cells) const {
   });
 }
 
+void Formula::fill_padding(Index block, Block& words, double value) const {
+  if (!tiles_.is_ragged()) return;
+  pe_.put(words, pe_.locate([&](Index row, Index col) { return tiles_.cell(block, row, col) == kOutside; }), value);
+}
+
 std::vector<Stack> Formula::evaluate(const std::vector<Stack>& inputs) const {
   std::vector<Values> values(facts_.size());
   for (NodeId id = 0; id < std::ssize(facts_); ++id) {
@@ -73,10 +76,10 @@ std::vector<Stack> Formula::evaluate(const std::vector<Stack>& inputs) const {
     const auto compute = [&](Offset at) {
       if (node.opcode == Opcode::input) return inputs[node.index];
       if (node.opcode == Opcode::bounded) return values[node.operands[0]].at(at);
-      if (node.opcode == Opcode::stencil) return stencil(program_.stencils[node.index], values[node.operands[0]], at);
+      if (node.opcode == Opcode::stencil) return stencil(taps_at(node), values[node.operands[0]], at);
       return is_cell_function(node.opcode) ? function(node, values, at) : coordinate(node.opcode, at);
     };
-    if (node.opcode == Opcode::constant) {
+    if (node.opcode == Opcode::parameter) {
       // The controller supplies it with each primitive.
       const Stack everywhere = pe_.place(
           tiles_.blocks(), pe_.word_bits(), [&](Index, Index, Index) { return facts.outside; }, Home::beside);
@@ -127,7 +130,7 @@ Stack Formula::stencil(const Taps& taps, const Values& operand, Offset at) const
 Stack Formula::function(const Node& node, const std::vector<Values>& values, Offset at) const {
   const int count = operand_count(node.opcode);
   const auto operand = [&](int i, Index block) { return i < count ? values[node.operands[i]].at(at)[block] : Block(); };
-  const auto factor = std::ranges::find(node.operands.begin(), node.operands.begin() + count, Opcode::constant,
+  const auto factor = std::ranges::find(node.operands.begin(), node.operands.begin() + count, Opcode::parameter,
                                         [&](NodeId id) { return program_.nodes[id].opcode; }) -
                       node.operands.begin();
   const auto compute = [&](Processor& on, Index block) {

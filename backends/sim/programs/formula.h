@@ -10,9 +10,8 @@ namespace cnum::sim {
 // those values follow from the boundary; any other is computed anew for each neighbour that reads it.
 class Formula {
  public:
-  // Chooses the processor's grid.
-  Formula(Processor& pe, const minivm::Program& program, const Shape& shape, Precision precision,
-          const Boundary& boundary);
+  // Chooses the processor's grid: one that keeps neighbours side by side if `is_spatial`. `map` must outlive it.
+  Formula(Processor& pe, const Map& map, bool is_spatial);
 
   const Tiles& tiles() const { return tiles_; }
   // The cells go through the array in so many parts: one for each channel, or all at once.
@@ -20,6 +19,9 @@ class Formula {
   Placement placement(Index pass) const { return tiles_.from(pass * tiles_.cells); }
   // `cells` may have one channel for all.
   Stack place(Index pass, const Cells& cells) const;
+
+  // Gives the words of the PEs that hold no cell that value.
+  void fill_padding(Index block, Block& words, double value) const;
 
   std::vector<Stack> evaluate(const std::vector<Stack>& inputs) const;
 
@@ -37,6 +39,7 @@ class Formula {
 
   void plan_shifts();
   void plan_offsets();
+  Taps taps_at(const minivm::Node& node) const { return taps_of(program_.stencils[node.index], program_.parameters); }
   Stack coordinate(minivm::Opcode opcode, Offset at) const;
   Stack stencil(const Taps& taps, const Values& operand, Offset at) const;
   Stack function(const minivm::Node& node, const std::vector<Values>& values, Offset at) const;

@@ -1,7 +1,7 @@
 // Paksoy's programs on whole lines of the array, and the operations that are made of them.
 #pragma once
 
-#include "backends/ir/primitives.h"
+#include "backends/ir/operations.h"
 #include "backends/ir/tensor_operations.h"
 #include "backends/sim/processor.h"
 

@@ -1,7 +1,7 @@
 // Copies and shifts of whole images.
 #pragma once
 
-#include "backends/ir/primitives.h"
+#include "backends/ir/operations.h"
 #include "backends/ir/tensor_operations.h"
 #include "backends/sim/processor.h"
 

@@ -1,8 +1,8 @@
-// Backend::perform(), through a back end's other operations.
+// Backend::perform(), through a back end's other operations or on its host.
 #include <algorithm>
 #include <cmath>
 
-#include "backends/interface/backend.h"
+#include "backends/interface/hopfield_lowering.h"
 #include "backends/ir/minivm_builder.h"
 
 namespace cnum {
@@ -16,9 +16,8 @@ Walk reading_order(const Shape& shape, Index offset = 0) {
 }
 
 ArrayPtr walked(Backend& backend, const ArrayPtr& source, const Walk& from, const Shape& shape) {
-  return backend.rearrange({shape,
-                            source->precision(),
-                            {{source, {shape.channels, shape.height, shape.width}, from, reading_order(shape)}}});
+  return backend.perform(Rearrangement{
+      shape, source->precision(), {{source, {shape.channels, shape.height, shape.width}, from, reading_order(shape)}}});
 }
 
 ArrayPtr lowered(Backend& backend, const Transposition& operation) {
@@ -40,10 +39,10 @@ ArrayPtr lowered(Backend& backend, const Accumulation& operation) {
   const auto [height, width, channels, filters] = shape;
   if (operation.line == Line::row) {
     const LineReduction sums{{height, 1, channels}, input->precision(), {input, channels * height, width, 1}};
-    return walked(backend, backend.reduce(sums), {0, {height, 1, 0}}, shape);
+    return walked(backend, backend.perform(sums), {0, {height, 1, 0}}, shape);
   }
   const LineReduction sums{{1, width, channels}, input->precision(), {input, channels, height, width}};
-  return walked(backend, backend.reduce(sums), {0, {width, 0, 1}}, shape);
+  return walked(backend, backend.perform(sums), {0, {width, 0, 1}}, shape);
 }
 
 ArrayPtr lowered(Backend& backend, const Overlay& operation) {
@@ -63,7 +62,7 @@ ArrayPtr lowered(Backend& backend, const Overlay& operation) {
   };
   if (operation.canvas) add(operation.canvas, 0, 0);
   add(operation.patch, operation.top, operation.left);
-  return backend.rearrange(result);
+  return backend.perform(result);
 }
 
 // A run of bits is a remainder of a quotient, and both are exact as the divisors are powers of two.
@@ -107,10 +106,17 @@ ArrayPtr lowered(Backend& backend, const FirstTrue& operation) {
   return has_exact_places ? tag : backend.map({shape, precision, builder.extract(input), {tag}});
 }
 
+ArrayPtr lowered(Backend& backend, const HopfieldTraining& operation) { return train_by_products(backend, operation); }
+
+// Any other goes to the host.
+ArrayPtr lowered(Backend& backend, auto operation) {
+  return backend.on_host(operation.arrays(), [&](Backend& host) { return host.perform(operation); });
+}
+
 }  // namespace
 
-ArrayPtr Backend::perform(const Primitive& operation) {
-  return std::visit([&](const auto& primitive) { return lowered(*this, primitive); }, operation);
+ArrayPtr Backend::perform(const Operation& operation) {
+  return std::visit([&](const auto& own) { return lowered(*this, own); }, operation);
 }
 
 }  // namespace cnum

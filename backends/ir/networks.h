@@ -1,0 +1,70 @@
+// Genes and dynamics, as their equations define them. The passes turn each into an ir::Step. Arrays are as for a Map.
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "backends/ir/map.h"
+
+namespace cnum {
+
+enum class Method : std::uint8_t {
+  euler,
+  heun,
+  rk4,
+  discrete,  // For Dynamics: the program gives the next state itself, and x' is (next - x) / step.
+};
+
+// What genes and dynamics share. Their arrays all have this precision.
+struct Stepping {
+  Shape shape;
+  Precision precision = Precision::f32;
+  Boundary boundary;
+  Method method = Method::euler;
+  double step = 0.1;  // h, in time units; positive.
+  ArrayPtr mask;      // If there is one, x' is 0 wherever it is not positive.
+};
+
+// An array, or a number that stands for a constant one (and so has the boundary outside it too).
+using Field = std::variant<double, ArrayPtr>;
+
+// Each cell's own copy of each weight is weight * (1 + sigma * normal_at(key, cell_index(...))).
+struct Mismatch {
+  enum class Part : std::uint8_t { z, feedback, control };
+  double sigma = 0;
+  std::uint64_t seed = 1;
+
+  // By the weight's place, so that a cell keeps its errors when another weight becomes zero. z is at (0, 0).
+  std::uint64_t key(Part part, const Tap& tap) const;
+};
+
+// Products of two fixed-point numbers have twice the fraction bits, and a double must hold their sums exactly.
+inline constexpr int kMaxFractionBits = 20;
+
+// x' = -x + sum(A * y) + sum(B * u) + z + bias. At a fixed boundary u, x and y all have its value outside; at the
+// others, y outside is the y of the cell that stands for that place.
+struct Gene {
+  Stepping stepping;
+  double z = 0;
+  Taps feedback;                          // A
+  Taps control;                           // B
+  std::optional<minivm::Program> output;  // y from its one input x; none means clamp(x, -1, 1).
+  Field input;                            // U
+  Field start;                            // X0
+  Field bias;
+  std::optional<Mismatch> mismatch;
+  // Fixed-point Euler, computed and given in f64 at either precision. With q(v) = floor(v * 2^bits + 1/2) / 2^bits:
+  //   x = q(X0),   y = q(output(x)),   x <- q(q(1 - h) x + sum(q(hA) * y) + sum(q(hB) * q(u)) + q(h (z + bias))),
+  // and a fixed boundary's value is rounded too.
+  std::optional<int> bits;
+};
+
+// Layers that evolve together: result i of the program is the rate of input i. Inputs after the layers are constant.
+// `row` and `col` are images like any other here, with the boundary around them.
+struct Dynamics {
+  Stepping stepping;
+  minivm::Program rates;
+  Arrays inputs;
+};
+
+}  // namespace cnum
