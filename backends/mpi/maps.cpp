@@ -118,7 +118,7 @@ double reduce(Ranks& ranks, const Map& cells, Reduction reduction) {
 
 ArrayPtr noise(Ranks& ranks, const Noise& operation) {
   return SplitArray::made(ranks, operation.shape, operation.precision, [&](const Rect& part, const Shape& shape) {
-    const std::shared_ptr<Array> result = ranks.local().allocate(shape, operation.precision);
+    std::shared_ptr<Array> result = ranks.local().allocate(shape, operation.precision);
     std::vector<double> cells(shape.width);
     for (Index line = 0; line < shape.channels * shape.height; ++line) {
       check_interrupt();

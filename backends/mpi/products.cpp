@@ -91,7 +91,7 @@ Recollection recall(Backend& backend, Ranks& ranks, const HopfieldRecall& operat
   return recall_by_passes(backend, operation, [&](const ArrayPtr& state, const ArrayPtr& split_sums) {
     std::vector<double> sums = read_cells(*split_sums);
     return SplitArray::made(ranks, state->shape(), state->precision(), [&](const Rect& part, const Shape& shape) {
-      const std::shared_ptr<Array> next = ranks.local().allocate(shape, state->precision());
+      std::shared_ptr<Array> next = ranks.local().allocate(shape, state->precision());
       for (Region row{.width = shape.width}; row.row < shape.height; ++row.row) {
         std::vector<double> factors;
         for (Region line = row; is_factored(net) && line.channel < net.channels; ++line.channel) {
