@@ -1,15 +1,15 @@
 #include "backends/ir/operations.h"
 
 #include <cmath>
-#include <limits>
 #include <numbers>
 
 #include "backends/base/error.h"
+#include "backends/base/exact.h"
 
 namespace cnum {
 
 void Labelling::check_count(Index regions) const {
-  if (input->precision() == Precision::f64 || regions <= Index{1} << std::numeric_limits<float>::digits) return;
+  if (regions <= exact_limit(input->precision())) return;
   throw Error("there are " + std::to_string(regions) + " regions, more than f32 can number; use --precision f64");
 }
 

@@ -71,6 +71,82 @@ TEST_CASE("registers and definitions outlast a script, even one that fails") {
   CHECK(error_of([&] { machine.set("a b", 1); }).find("is no name") != std::string::npos);
 }
 
+TEST_CASE("booleans make a truth image, and integers are exact or refused") {
+  Machine machine;
+  const std::array flags{true, false};
+  machine.set("a", cnum::CellView{flags.data(), 1, 2});
+  cnum::set(machine, "b", cv::Mat_<std::uint8_t>({1, 2}, {255, 0}), true);
+  machine.run("c = min(a, b)\nn = sum(b)");
+  CHECK(number_in(machine, "n") == 1);
+  machine.set("d", std::get<cnum::Cells>(machine.get("c")).view());
+  CHECK(machine.describe("d") == "1 x 2 truth image, from 0 to 1: [1 0]");
+
+  cnum::set(machine, "e", cv::Mat(1, 1, CV_32S, cv::Scalar(16777218)));
+  CHECK(std::get<cnum::Cells>(machine.get("e")).at(0, 0) == 16777218);
+  CHECK(error_of([&] { cnum::set(machine, "e", cv::Mat(1, 1, CV_32S, cv::Scalar(16777217))); }) ==
+        "the integer 16777217 cannot be held exactly in f32; use --precision f64");
+}
+
+TEST_CASE("a value for a param of an earlier script reaches all that read it") {
+  Machine machine;
+  machine.run("param F = 1\nparam word = \"a\"\nproc get a\na = F\nend\ndynamics grow x\nx' = F\nend");
+  machine.run(machine.compile(
+      {.text = "get a\nx = [0]\ngrow x 1 dt=1\nb = sum(x)", .parameters = {{"F", "5"}, {"word", "7"}}}));
+  for (const char* name : {"F", "a", "b"}) CHECK(number_in(machine, name) == 5);
+  CHECK(std::get<std::string>(machine.get("word")) == "7");
+  machine.evaluate({.text = "2 * F", .parameters = {{"F", "4"}}}, "c");
+  CHECK(number_in(machine, "c") == 8);
+  CHECK(error_of([&] {
+          machine.compile({.parameters = {{"a", "1"}}});
+        }).find("no param called 'a'") != std::string::npos);
+  CHECK(error_of([&] { machine.compile({.parameters = {{"F", "x"}}}); }).find("'F' is a number") != std::string::npos);
+}
+
+TEST_CASE("a register that is passed in wins over a param's default") {
+  Machine machine;
+  const std::string text = "param F = 1\nparam G = 2 * F";
+  const cnum::CompiledScript usual = machine.compile({text});
+  const cnum::CompiledScript replaced = machine.compile({.text = text, .parameters = {{"F", "3"}}});
+  const auto twice_f = [&](const cnum::CompiledScript& script) {
+    machine.run(script);
+    return number_in(machine, "G");
+  };
+  CHECK(twice_f(usual) == 2);
+  machine.set("F", 5);
+  CHECK(error_of([&] { machine.run(replaced); }).find("'F' is given twice") == 0);
+  CHECK(twice_f(usual) == 10);
+  CHECK(twice_f(usual) == 10);
+  CHECK(twice_f(replaced) == 6);
+  CHECK(twice_f(usual) == 2);
+  machine.set("F", 5);
+  machine.erase("F");
+  CHECK(twice_f(usual) == 2);
+}
+
+TEST_CASE("automatic seeds keep clear of those that earlier scripts gave, and follow Options::seed") {
+  const auto draw = [](Machine& machine) {
+    machine.run("RANDOM b 1 1\nn = sum(b)");
+    return number_in(machine, "n");
+  };
+  Machine plain;
+  Machine chosen({.seed = 1});
+  Machine seeded;
+  seeded.run("RANDOM a 1 1 seed=1\nm = sum(a)");
+  CHECK(draw(plain) == number_in(seeded, "m"));
+  CHECK(draw(seeded) != number_in(seeded, "m"));
+  CHECK(draw(chosen) != number_in(seeded, "m"));
+}
+
+TEST_CASE("a result may be named after a register that the machine holds") {
+  std::ostringstream warnings;
+  Machine machine({.warnings = &warnings});
+  machine.run("edge = 1\ndef g z=(gain)");
+  machine.run("edges = edge + 1\ngains = 1\ngain = gains");
+  CHECK(warnings.str() == "");
+  machine.run("total = 0\ntotl = total + 1");
+  CHECK(warnings.str().find("<script>:2:1: warning: 'totl'") == 0);
+}
+
 TEST_CASE("a callback sees every step of a gene, and changes no result") {
   const cnum::GeneCall decay{.feedback = {1, {0}}, .control = {1, {1}}, .time = 1, .dt = 0.25};
   const cv::Mat input(3, 4, CV_32F, cv::Scalar(2));

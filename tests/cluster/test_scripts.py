@@ -49,6 +49,22 @@ def test_every_layout_of_npy_is_read_and_written_in_parts(cluster, ranks):
         assert np.array_equal(np.load(f"out{i}.npy"), array + np.indices(array.shape)[axis])
 
 
+@each_size
+def test_a_truth_image_is_read_and_written_in_parts(cluster, ranks):
+    mask = np.random.default_rng(1).random((19, 23, 2)) < 0.5
+    np.save("in.npy", mask)
+    cluster.prints(ranks, "INPUT in.npy a\nOUTPUT out.npy a")
+    assert np.load("out.npy").dtype == bool and np.array_equal(np.load("out.npy"), mask)
+
+
+def test_an_integer_that_only_the_last_rank_reads_is_refused(cluster):
+    days = np.zeros((40, 40), int)
+    days[-1, -1] = 20240101
+    np.save("days.npy", days)
+    done = cluster.launch("INPUT days.npy a", *cluster.group(3))
+    assert done.returncode == 1 and done.stderr.count("use --precision f64") == 1
+
+
 def test_other_files_are_written_once(cluster):
     script = """RANDOM a 20 30
         def g A=[0 0 0; 1 0 0; 0 0 0]
@@ -84,6 +100,14 @@ def test_whole_frames_go_to_ranks_and_come_back_in_order(cluster, ranks):
             RANDOM noise 12 14
             OUTPUT "{$1}.gif" (f > background + noise)
             PRINT i count(f > 0)
+        end
+        frames "in0.png" as f split=frame
+            RANDOM noise 1 3
+            PRINT noise
+        end
+        frames "in*.png" as f split=frame
+            RANDOM noise 1 3
+            PRINT noise
         end
         PRINT count(background > 0)"""
     assert cluster.prints(ranks, script, "mpi") == cluster.alone(script, "cpu", backend="cpu")

@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 cnum_test(command_test
   SOURCES command_test.cpp error_test.cpp limits_test.cpp manual_test.cpp mutation_test.cpp path_test.cpp
-    select_test.cpp
+    seed_test.cpp select_test.cpp slip_test.cpp whole_number_test.cpp
   LIBRARIES cnum_command hwy::hwy nlohmann_json::nlohmann_json)
 
 # The sanitizers' own memory would swamp what it measures.

@@ -50,6 +50,7 @@ TEST_CASE("each cdo listing runs, and prints the text listing that follows it" *
       const Outcome outcome = cnum({"-e", listings[i].text});
       INFO(page.string(), "\n", listings[i].text, outcome.errors);
       CHECK(outcome.status == 0);
+      CHECK(outcome.errors.find("never read") == std::string::npos);
       if (i + 1 < listings.size() && listings[i + 1].follows_another && listings[i + 1].kind == "text") {
         CHECK(outcome.out == listings[i + 1].text);
       }

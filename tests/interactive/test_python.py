@@ -47,6 +47,41 @@ def test_a_machine_keeps_registers_and_definitions(capsys):
     assert machine.get("x") is None
 
 
+def test_booleans_go_in_and_come_back():
+    mask = np.random.default_rng(1).random((4, 6, 2)) < 0.5
+    registers = cnum.run("def same B=[1] dt=1\nb = max(a, a)\nsame b 0 c 1", {"a": mask[::-1]})
+    assert registers["b"].dtype == bool and np.array_equal(registers["b"], mask[::-1])
+    assert np.array_equal(registers["c"], np.where(mask[::-1], 1, -1))
+
+
+@pytest.mark.parametrize("dtype", ["i4", ">u4", "i8", "u8"])
+def test_integers_are_exact_or_refused(dtype):
+    odd = np.array([[2**24 + 1]], dtype)
+    assert cnum.run("", {"a": odd + 1})["a"] == 2**24 + 2
+    assert cnum.run("", {"a": odd}, precision="f64")["a"] == 2**24 + 1
+    with pytest.raises(cnum.Error, match="--precision f64"):
+        cnum.run("", {"a": odd})
+    for value in ([2**53 + 1], 2**53 + 1):
+        with pytest.raises(cnum.Error, match="beyond 2.53"):
+            cnum.run("", {"a": value}, precision="f64")
+
+
+def test_params_are_honoured_or_refused():
+    machine = cnum.Machine("cpu")
+    machine.run('param F = 1\nparam name = ""')
+    assert machine.run('out = "{F}{name}"', params={"F": 0.5, "name": 7})["out"] == "0.57"
+    assert cnum.run("param F = 1\nout = F", {"F": 5})["out"] == 5
+    for script, registers, params in [("", {}, {"out": 1}), ("", {}, {"F": [1, 2]}), ("", {"F": 2}, {"F": 3}),
+                                      (machine.compile(""), {}, {"F": 3})]:
+        with pytest.raises(cnum.Error, match="param"):
+            machine.run(script, registers, params=params)
+
+
+def test_the_seed_is_the_commands():
+    draws = [cnum.run("RANDOM a 1 1", seed=seed)["a"].item() for seed in (None, 0, 1, 1)]
+    assert len(set(draws)) == 3 and draws[2] == draws[3]
+
+
 def test_a_script_file_finds_the_modules(command):
     registers = cnum.run(ROOT / "cdo-scripts/count-objects.cdo", args=[ROOT / "cdo-scripts/shapes.png"])
     labels, count = ndimage.label(registers["picture"] > 0, np.ones((3, 3)))

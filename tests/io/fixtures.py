@@ -56,6 +56,8 @@ def npy_files() -> Iterator[Case]:
             array = RANDOM.uniform(-2, 2, (3, 5, 2))
             if dtype.kind in "iu":
                 array = np.frombuffer(RANDOM.bytes(array.size * dtype.itemsize), dtype).reshape(array.shape)
+                spare_bits = dtype.type(max(8 * dtype.itemsize - 24, 0))  # f32 holds 24
+                array = array >> spare_bits << spare_bits
             array = (array > 0 if code == "b1" else array).astype(dtype)
             yield f"{code}-{ending}.npy", npy(array), array
             yield f"{code}-{ending}-fortran.npy", npy(np.asfortranarray(array)), array

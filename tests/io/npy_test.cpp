@@ -3,6 +3,7 @@
 #include <numeric>
 #include <thread>
 
+#include "backends/ref/ref.h"
 #include "tests/io/support.h"
 
 namespace cnum::test {
@@ -79,6 +80,39 @@ TEST_CASE("NumPy reads what is written, in the run's precision") {
   for (const auto& [file, array] : written) {
     CHECK(largest_difference(read(file + ".npy", {.precision = Precision::f64}), array) == 0);
   }
+}
+
+TEST_CASE("an integer is exact or refused") {
+  const auto one = [](const std::string& dtype, std::int64_t integer) {
+    return npy_file("{'descr': '=" + dtype + "', 'fortran_order': False, 'shape': ()}",
+                    {reinterpret_cast<const char*>(&integer), sizeof integer});
+  };
+  CHECK(error_reading_npy(one("i8", -16777216)) == "no error");
+  CHECK(error_reading_npy(one("i8", 16777218)) == "no error");
+  for (const char* dtype : {"i4", "u4", "i8", "u8"}) {
+    CHECK_HOLDS(error_reading_npy(one(dtype, 16777217)),
+                "a.npy: the integer 16777217 cannot be held exactly in f32; use --precision f64");
+  }
+  CHECK_HOLDS(error_reading_npy(one("i8", -16777217)), "the integer -16777217 cannot");
+  const ScratchFolder folder;
+  const auto in_f64 = [&](const std::string& bytes) {
+    return cells_of(read(folder.write("a.npy", bytes), {.precision = Precision::f64}));
+  };
+  CHECK(in_f64(one("i8", 16777217)) == Cells{16777217});
+  CHECK_HOLDS(error_of([&] { in_f64(one("u8", -1)); }), "18446744073709551615 cannot be held exactly, as it is beyond");
+}
+
+TEST_CASE("a truth image is written as booleans, and read as one") {
+  const ScratchFolder folder;
+  const ArrayPtr mask = make_array({1, 2, 2}, {1, 0, 1, 1});
+  io::write_array(folder / "t.npy", *mask, {.truth = true});
+  CHECK_HOLDS(contents_of(folder / "t.npy"), "'descr': '|b1'");
+  CHECK(contents_of(folder / "t.npy").substr(128) == "\1\1\0\1"s);
+  const std::unique_ptr<Backend> backend = make_ref_backend();
+  const io::Contents again = io::read_array(folder / "t.npy", {}, *backend);
+  CHECK(again.truth);
+  CHECK(cells_of(again.array) == cells_of(mask));
+  CHECK(!io::read_array(folder.write("u.npy", bytes_of_shape("(2,)", "\1\0"s)), {}, *backend).truth);
 }
 
 TEST_CASE("a .npy file may come through a pipe") {

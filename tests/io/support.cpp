@@ -32,7 +32,7 @@ ArrayPtr make_array(const Shape& shape, const Cells& cells, Precision precision)
 }
 
 ArrayPtr read(const Path& file, const io::ReadOptions& options) {
-  return io::read_array(file, options, *make_ref_backend());
+  return io::read_array(file, options, *make_ref_backend()).array;
 }
 
 Cells cells_of(const ArrayPtr& array) {

@@ -71,6 +71,16 @@ TEST_CASE("nan, infinities and the ends of the range are values") {
   CHECK_HOLDS(error_reading("1e60"), "\"1e60\" is too large for f32");
 }
 
+TEST_CASE("a number of digits alone is exact or refused, and any other is rounded") {
+  CHECK(cells_of(table("16777216,-016777218,16777217.0,1e12", "a.csv", Precision::f32)) ==
+        Cells{16777216, -16777218, 16777216, 1e12F});
+  CHECK_HOLDS(error_reading("1,+16777217"),
+              "column 2: \"+16777217\" cannot be held exactly in f32; use --precision f64");
+  CHECK(cells_of(table("16777217")) == Cells{16777217});
+  CHECK_HOLDS(error_of([] { table("-9007199254740993"); }), "beyond 2^53");
+  CHECK(text_of(make_array({1, 2}, {123456792, -0x1p50}), "a.csv") == "123456792,-1125899906842624\n");
+}
+
 TEST_CASE("a mark that may group thousands is read only where the table settles it") {
   CHECK(cells_of(table("1,125;2")) == Cells{1.125, 2});
   CHECK(cells_of(table("1.125\t2")) == Cells{1.125, 2});

@@ -19,6 +19,18 @@ def test_all_that_is_missing_is_named_at_once(cnum):
         "the operator LSTM", "the operator com.example.Relu", "weights in external files"]
 
 
+def test_integers_are_exact_or_refused(cnum):
+    def plus(integer):
+        g = Graph(1, 1, 1, 1)
+        return g.model(g.node("Add", [g.node("Cast", [g.x], to=TensorProto.INT64), g.constant(np.int64(integer))]))
+
+    one = np.ones((1, 1))
+    assert cnum.result(plus(2**24 - 2), one).item() == 2**24 - 1
+    assert cnum.result(plus(2**24), one, "--precision", "f64").item() == 2**24 + 1
+    assert cnum.error(plus(2**24), one).startswith("its integer output reaches 16777216, and may have been rounded")
+    assert cnum.error(plus(2**24 + 1), one).endswith("16777217 cannot be held exactly in f32; use --precision f64")
+
+
 @pytest.mark.parametrize("contents, message", [
     (b"", "the file is empty"),
     (b"\x89PNG\r\n\x1a\n", "it is not an ONNX model"),

@@ -14,7 +14,7 @@ namespace {
 // The options' values as they were typed.
 struct Typed {
   std::vector<std::string> definitions;
-  std::optional<std::string> backend, machine, dt, threads, precision, polarity;
+  std::optional<std::string> backend, machine, dt, threads, precision, polarity, seed;
   bool help = false;
   bool list = false;
   bool version = false;
@@ -54,6 +54,7 @@ void declare(CLI::App& app, Typed& typed, CommandLine& line) {
   option("--dt", typed.dt, "X", "The step of networks that give none (default 0.1)");
   option("--precision", typed.precision, "f32|f64", "Of every cell (default f32)");
   option("--polarity", typed.polarity, "black|white", "The colour that is +1 in pictures (default black)");
+  option("--seed", typed.seed, "N", "Gives other numbers to each RANDOM that has no seed=");
   option("--report", line.report_file, "FILE.json", "Writes the time and the steps of each statement");
   app.add_flag("--check", line.check, "Compiles the script, and runs nothing");
   app.add_flag("--disasm", line.disassemble, "Prints the bytecode, and runs nothing");
@@ -103,6 +104,7 @@ void apply_values(const Typed& typed, CommandLine& line) {
                                    {"machine", typed.machine},
                                    {"precision", typed.precision},
                                    {"polarity", typed.polarity},
+                                   {"seed", typed.seed},
                                    {"dt", typed.dt},
                                    {"threads", typed.threads}}) {
     if (text) options.set(name, *text);

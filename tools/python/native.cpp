@@ -91,15 +91,15 @@ class NativeMachine {
 
   // Of the axes (channel, row, column), aligned.
   template <class Cell>
-  void set_cells(const std::string& name, const py::array_t<Cell, 0>& array, bool truth, std::int64_t filters) {
+  void set_cells(const std::string& name, const py::array_t<Cell, 0>& array, std::int64_t filters) {
     const auto stride = [&](int axis) { return array.strides(axis) / py::ssize_t{sizeof(Cell)}; };
     const cnum::CellView cells{
         array.data(), array.shape(1), array.shape(2), array.shape(0), {stride(1), stride(2), stride(0)},
-        truth,        filters};
+        false,        filters};
     with_machine([&](cnum::Machine& machine) { machine.set(name, cells); });
   }
 
-  // An image comes as (its array of those axes, its filters).
+  // An image comes as (its array of those axes, its filters, whether it is a truth image).
   py::object get(const std::string& name) {
     cnum::Register value = with_machine([&](const cnum::Machine& machine) { return machine.get(name); });
     if (const auto* number = std::get_if<double>(&value)) return py::float_(*number);
@@ -109,7 +109,7 @@ class NativeMachine {
     const auto array_of = [&](const auto& values) {
       return py::array({cells->channels, cells->height, cells->width}, values.data(), owner);
     };
-    return py::make_tuple(std::visit(array_of, cells->values), cells->filters);
+    return py::make_tuple(std::visit(array_of, cells->values), cells->filters, cells->truth);
   }
 
  private:
@@ -153,6 +153,9 @@ PYBIND11_MODULE(_native, module) {
            })
       .def("set_cells", &NativeMachine::set_cells<float>)
       .def("set_cells", &NativeMachine::set_cells<double>)
+      .def("set_cells", &NativeMachine::set_cells<bool>)
+      .def("set_cells", &NativeMachine::set_cells<std::int64_t>)
+      .def("set_cells", &NativeMachine::set_cells<std::uint64_t>)
       .def("set_value",
            [](NativeMachine& self, const std::string& name, const std::variant<double, std::string>& value) {
              self.with_machine(

@@ -1,5 +1,6 @@
 #include "vm/api/cells.h"
 
+#include "backends/base/exact.h"
 #include "vm/io/bands.h"
 
 namespace cnum {
@@ -19,12 +20,13 @@ CellView Cells::view() const {
       values);
 }
 
-ArrayPtr array_of(const CellView& cells, Backend& backend, Precision precision) {
+Image image_of(const CellView& cells, Backend& backend, Precision precision) {
   const Shape shape{cells.height, cells.width, cells.channels, cells.filters};
   check_limits(shape);
   if (shape.filters < 0 || (shape.filters > 0 && shape.channels % shape.filters != 0))
     throw Error("the filters must divide the channels");
   const std::shared_ptr<Array> array = backend.allocate(shape, precision);
+  const bool truth = cells.truth || std::holds_alternative<const bool*>(cells.data);
   const auto copy_from = [&]<class Cell>(Cell, const auto* data) {
     std::vector<Cell> band_cells;
     io::for_each_band(shape, [&](const Region& band) {
@@ -33,8 +35,11 @@ ArrayPtr array_of(const CellView& cells, Backend& backend, Precision precision) 
         Cell* next = band_cells.data();
         for (Index row = band.row; row < band.row + band.height; ++row) {
           const auto* line = data + row * cells.strides[0] + channel * cells.strides[2];
-          for (Index col = band.col; col < band.col + band.width; ++col)
-            *next++ = static_cast<Cell>(line[col * cells.strides[1]]);
+          for (Index col = band.col; col < band.col + band.width; ++col) {
+            const auto item = line[col * cells.strides[1]];
+            if (!is_safe_in<Cell>(item) && !truth) check_exact(precision, item, "the integer");
+            *next++ = truth ? static_cast<Cell>(item > 0) : static_cast<Cell>(item);
+          }
         }
         array->write(io::in_channel(band, channel), band_cells.data());
       }
@@ -42,7 +47,7 @@ ArrayPtr array_of(const CellView& cells, Backend& backend, Precision precision) 
   };
   with_cell_type(precision,
                  [&](auto cell) { std::visit([&](const auto* data) { copy_from(cell, data); }, cells.data); });
-  return array;
+  return {array, truth};
 }
 
 Cells cells_of(const Array& array, bool truth) {

@@ -4,10 +4,11 @@
 #include <cnum/cnum.h>
 
 #include "backends/interface/backend.h"
+#include "vm/values/value.h"
 
 namespace cnum {
 
-ArrayPtr array_of(const CellView& cells, Backend& backend, Precision precision);
+Image image_of(const CellView& cells, Backend& backend, Precision precision);
 Cells cells_of(const Array& array, bool truth = false);
 
 }  // namespace cnum

@@ -72,6 +72,8 @@ struct Machine::State {
     options.set("backend", std::string(options.backend));
     options.set("dt", fmt::format("{}", options.dt));
     if (options.threads != 0) options.set("threads", std::to_string(options.threads));
+    if (options.seed) options.set("seed", std::to_string(*options.seed));
+    persistent.seeds = Seeds(options.seed);
     settings = {options.f64 ? Precision::f64 : Precision::f32, options.dt,
                 options.white_is_positive ? io::Levels{-1, 1} : io::Levels()};
   }
@@ -100,6 +102,11 @@ struct Machine::State {
     ranks.barrier();
   }
 
+  std::ostream& stream(std::ostream* chosen, std::ostream& usual) {
+    if (!communicator().is_root()) return unheard;
+    return chosen != nullptr ? *chosen : usual;
+  }
+
   Program compile(Script script, const Source& source, const PersistentState& given, bool remembers) {
     CompileOptions chosen{{options.include_folders.begin(), options.include_folders.end()},
                           source.parameters,
@@ -109,6 +116,7 @@ struct Machine::State {
     if (remembers) gene_programs.clear();
     Program program;
     together([&] { program = cnum::compile(std::move(script), chosen, remembers ? &known : nullptr); });
+    for (const std::string& warning : program.warnings) stream(options.warnings, std::cerr) << warning << '\n';
     return program;
   }
 
@@ -122,9 +130,21 @@ struct Machine::State {
     return gene_programs[key] = std::make_shared<const Program>(compile({"<gene>", text}, {}, given, false));
   }
 
+  // A param's replacement wins over a register from before the last run, but one that is set for this run must agree.
+  void take_parameters(const Program& program) {
+    for (const auto& [name, value] : program.replaced_parameters) {
+      if (!set_for_next_run.contains(name) || is_unchanged(value, persistent.registers.at(name))) continue;
+      throw Error(fmt::format("'{}' is given twice: as a param it is {}, and as a register {}; leave one out", name,
+                              cnum::describe(value), cnum::describe(persistent.registers.at(name))));
+    }
+    for (const auto& [name, value] : program.replaced_parameters) persistent.passed_in.erase(name);
+    set_for_next_run.clear();
+  }
+
   void run(const Program& program, const std::vector<std::string>& arguments, PersistentState& with) {
     if (std::exchange(is_running, true)) throw Error("this machine is running a script already");
     const std::shared_ptr<void> when_done(nullptr, [&](void*) { is_running = false; });
+    if (&with == &persistent) take_parameters(program);
     is_interrupted = false;
     const InterruptCheck check([&] {
       if (is_interrupted) throw Interrupted();
@@ -132,11 +152,6 @@ struct Machine::State {
     });
     const std::optional<SimulatedMachine> simulated = backend().accountant().machine();
     Report timing(program, backend());
-    Unheard unheard;
-    const auto stream = [&](std::ostream* chosen, std::ostream& usual) -> std::ostream& {
-      if (!communicator().is_root()) return unheard;
-      return chosen != nullptr ? *chosen : usual;
-    };
     std::ostream& out = stream(options.out, std::cout);
     watchers.on_run();
     together([&] {
@@ -152,6 +167,8 @@ struct Machine::State {
     check_name(name);
     if (is_running) throw Error("a register cannot be set while a script runs");
     persistent.registers[name] = std::move(value);
+    persistent.passed_in.insert(name);
+    set_for_next_run.insert(name);
   }
 
   const Value& value_of(const std::string& name) const {
@@ -167,7 +184,7 @@ struct Machine::State {
     return all;
   }
 
-  Value image_of(const CellView& cells) { return Image{array_of(cells, backend(), settings.precision), cells.truth}; }
+  Value image_of(const CellView& cells) { return cnum::image_of(cells, backend(), settings.precision); }
 
   Cells cells_in(const Value& value) {
     if (const Shape shape = shape_of(value).value(); shape.height == 0) return {std::vector<float>(), 0, shape.width};
@@ -179,9 +196,11 @@ struct Machine::State {
   Settings settings;
   std::unique_ptr<Backend> made;
   PersistentState persistent;
+  std::set<std::string> set_for_next_run;
   KnownDefinitions known;
   std::map<std::string, std::shared_ptr<const Program>> gene_programs;
   Watchers watchers;
+  Unheard unheard;
   std::atomic<bool> is_interrupted = false;
   bool is_running = false;
   std::string report;
@@ -210,6 +229,7 @@ void Machine::evaluate(const Source& expression, const std::string& name) {
   state_->run(
       state_->compile({expression.name, expression.text, expression.file, name}, expression, state_->persistent, false),
       {}, state_->persistent);
+  state_->persistent.passed_in.insert(name);
 }
 
 GeneResult Machine::run_gene(const GeneCall& gene, const std::variant<double, CellView>& input,
@@ -265,6 +285,8 @@ Register Machine::get(const std::string& name) const {
 void Machine::erase(const std::string& name) {
   state_->value_of(name);
   state_->persistent.registers.erase(name);
+  state_->persistent.passed_in.erase(name);
+  state_->set_for_next_run.erase(name);
 }
 
 std::vector<std::string> Machine::registers() const { return state_->names(); }

@@ -14,6 +14,7 @@ namespace cnum {
 namespace {
 
 constexpr int kMostThreads = 4096;
+constexpr Range kSeeds{0, kCount.most - 1};  // No larger number is rounded to one of these.
 
 // The value of an option that is described as an instruction's would be.
 Value checked(const Parameter& parameter, const std::string& text) {
@@ -53,12 +54,14 @@ void Options::set(std::string_view name, const std::string& text) {
     white_is_positive = chosen(flag, text, {"black", "white"}) == "white";
   } else if (name == "dt") {
     dt = *number_in(checked({.name = flag, .type = Type::number, .range = kPositive}, text));
+  } else if (name == "seed") {
+    seed = static_cast<std::uint64_t>(*number_in(checked({.name = flag, .type = Type::whole, .range = kSeeds}, text)));
   } else if (name == "threads") {
     threads =
         static_cast<int>(*number_in(checked({.name = flag, .type = Type::whole, .range = {1, kMostThreads}}, text)));
   } else {
-    throw Error(
-        fmt::format("there is no option {}; there are backend, dt, machine, polarity, precision and threads", name));
+    throw Error(fmt::format(
+        "there is no option {}; there are backend, dt, machine, polarity, precision, seed and threads", name));
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,7 @@ namespace cnum {
   X(execute, site, none)          /* the inputs of sites[a] -> its outputs, the first on top */ \
   X(jump, target, none)           /* go to a */                                                 \
   X(jump_unless, target, none)    /* go to a unless pop is true */                              \
+  X(jump_if_passed, target, reg)  /* go to a if the machine's caller has set R[b] */            \
   X(count_jump, target, reg)      /* if R[b] < pop, ++R[b]; else R[b] = 0 and go to a */        \
   X(begin_repeat, none, reg)      /* R[b] = 0, R[b + 1] = pop */                                \
   X(next_repeat, target, reg)     /* if R[b] < R[b + 1], push R[b]++; else go to a */           \
@@ -137,6 +139,9 @@ struct Program {
   std::vector<Site> sites;
   std::vector<ProcCall> proc_calls;
   std::vector<StatementInfo> statements;
+  std::map<std::string, Value> replaced_parameters;  // By -D.
+  bool gives_seeds = false;                          // Some RANDOM has seed=.
+  std::vector<std::string> warnings;                 // The compiler's, as they are printed.
 };
 
 // What `repeat` and `jump` count.

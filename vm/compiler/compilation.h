@@ -81,8 +81,16 @@ int begin_statement(Compilation& compilation, const Scope& scope, syntax::Positi
 // Emits the file's statements into the script's routine, unless that has been done.
 void compile_file(Compilation& compilation, int file);
 
+// Sets the params that get a value now, but that only an earlier script declares.
+void compile_earlier_parameters(Compilation& compilation);
+
 // Those of earlier scripts that this one comes to call.
 void compile_earlier_procs(Compilation& compilation);
+
+// unread.cpp
+
+// A warning for each register that nothing reads, and whose name looks like a slip for one that is read.
+std::vector<std::string> misspelt_registers(const Compilation& compilation);
 
 // unwritten.cpp
 

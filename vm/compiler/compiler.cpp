@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "vm/compiler/compilation.h"
 #include "vm/compiler/remembered.h"
 #include "vm/values/names.h"
@@ -30,6 +32,11 @@ void declare_procs_and_parameters(compiler::Compilation& compilation) {
   }
 }
 
+bool gives_seed(const Site& site) {
+  return site.instruction->name == "RANDOM" &&
+         std::ranges::any_of(site.inputs, [](const Site::Input& input) { return input.parameter->name == "seed"; });
+}
+
 }  // namespace
 
 Program compile(Script script, const CompileOptions& options, KnownDefinitions* known) {
@@ -40,10 +47,13 @@ Program compile(Script script, const CompileOptions& options, KnownDefinitions* 
     compiler::Compilation compilation{program, options, units};
     compilation.add_routine("script");
     declare_procs_and_parameters(compilation);
+    compile_earlier_parameters(compilation);
     compile_file(compilation, 0);
     compilation.script().emit({}, Op::leave);
     compile_earlier_procs(compilation);
     check_reads(compilation);
+    program.gives_seeds = std::ranges::any_of(program.sites, gives_seed);
+    program.warnings = misspelt_registers(compilation);
     if (known != nullptr) *known = compiler::remember(units, program.files);
   } catch (const compiler::Fault& fault) {
     throw ScriptError(program.files, fault.location, fault.what());

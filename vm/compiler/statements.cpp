@@ -53,6 +53,13 @@ class StatementCompiler {
     }
   }
 
+  void replace_parameter(const Statement& statement, const std::string& text) {
+    const Value value = replacement(statement, text);
+    compilation_.program.replaced_parameters[statement.name.text] = value;
+    scope_.emit(statement.position, Op::constant, compilation_.add_constant(value));
+    scope_.store(statement.name.text, statement.position);
+  }
+
  private:
   void compile(const Statement& statement) {
     switch (statement.kind) {
@@ -153,12 +160,12 @@ class StatementCompiler {
     require_top_level(statement, "a param");
     begin_statement(compilation_, scope_, statement.position, "param");
     const auto given = compilation_.options.parameters.find(statement.name.text);
-    if (given == compilation_.options.parameters.end()) {
-      compile_expression(compilation_, scope_, statement.expression);
-    } else {
-      scope_.emit(statement.position, Op::constant, compilation_.add_constant(replacement(statement, given->second)));
-    }
+    if (given != compilation_.options.parameters.end()) return replace_parameter(statement, given->second);
+    const int skip =
+        scope_.emit(statement.position, Op::jump_if_passed, 0, scope_.out.named_register(statement.name.text));
+    compile_expression(compilation_, scope_, statement.expression);
     scope_.store(statement.name.text, statement.position);
+    scope_.out.land(skip);
   }
 
   void jump(const Statement& statement) {
@@ -281,6 +288,20 @@ class StatementCompiler {
 void compile_file(Compilation& compilation, int file) {
   if (!compilation.files_emitted.insert(file).second) return;
   StatementCompiler(compilation, compilation.script(), file).compile(compilation.units[file].script);
+}
+
+void compile_earlier_parameters(Compilation& compilation) {
+  // The script's own units come first, and then the newest.
+  std::set<std::string_view> declared;
+  for (int file = 0; file < std::ssize(compilation.units); ++file) {
+    const Unit& unit = compilation.units[file];
+    for (const Statement& statement : unit.script.statements) {
+      if (statement.kind != Kind::parameter || !declared.insert(statement.name.text).second) continue;
+      const auto given = compilation.options.parameters.find(statement.name.text);
+      if (!unit.is_earlier || given == compilation.options.parameters.end()) continue;
+      StatementCompiler(compilation, compilation.script(), file).replace_parameter(statement, given->second);
+    }
+  }
 }
 
 void compile_earlier_procs(Compilation& compilation) {

@@ -2,11 +2,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "backends/base/error.h"
+#include "backends/base/exact.h"
 #include "vm/instructions/call.h"
 #include "vm/instructions/catalogue.h"
+#include "vm/instructions/counting.h"
 
 namespace cnum {
 namespace {
@@ -66,19 +67,16 @@ void reduce_along(Call& call) {
   const std::string_view op = call.word("op");
   reduction.reduction = op == "min" ? Reduction::min : op == "max" ? Reduction::max : Reduction::sum;
   if (op == "mean") reduction.divisor = static_cast<double>(reduction.lines.length);
-  call.give("out",
-            Image{call.context().backend().perform(reduction), image.truth && reduction.reduction != Reduction::sum});
+  const Index terms = op == "sum" ? reduction.lines.length : 0;
+  call.give("out", Image{perform_counting(call.tracer(), reduction, terms, {image.array}),
+                         image.truth && reduction.reduction != Reduction::sum});
 }
 
 void select_tagged(Call& call) {
   Tracer& tracer = call.tracer();
   const Shape plane = plane_shape(tracer, {call["values"], call["tags"]});
-  constexpr Index kLastExact = Index{1} << std::numeric_limits<float>::digits;
-  if (call.context().settings().precision == Precision::f32 && std::max(plane.height, plane.width) - 1 > kLastExact) {
-    throw Error(
-        fmt::format("the image is {}, but f32 holds rows and columns exactly only up to {}; use --precision f64",
-                    to_string(plane), kLastExact));
-  }
+  check_places(call.context().settings().precision, plane.height, "rows");
+  check_places(call.context().settings().precision, plane.width, "columns");
   const auto operand = [&](std::string_view name) {
     const Value value = tracer.sized(call[name], plane);
     if (tracer.shape(value).channels != 1) {

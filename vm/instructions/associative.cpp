@@ -5,8 +5,10 @@
 #include <limits>
 
 #include "backends/base/error.h"
+#include "backends/base/exact.h"
 #include "vm/instructions/call.h"
 #include "vm/instructions/catalogue.h"
+#include "vm/instructions/counting.h"
 
 namespace cnum {
 namespace {
@@ -55,7 +57,13 @@ void label_regions(Call& call) {
 void hough(Call& call) {
   const Voting voting{call.plane("in").array};
   check_limits(voting.shape());
-  call.give("out", Image{call.context().backend().perform(voting)});
+  call.give("out", Image{perform_counting(call.tracer(), voting, voting.input->shape().cells(), {})});
+}
+
+// An index that is still a number or a matrix can be compared with its cell. Any other may be rounded already.
+void check_indices(Tracer& tracer, const Value& given, double last, Precision precision) {
+  if (!number_in(given) && !std::holds_alternative<MatrixPtr>(given)) return check_unrounded(precision, last, "index");
+  for (const double index : tracer.matrix(given).entries) check_exact(precision, std::floor(index), "the index");
 }
 
 void scatter(Call& call) {
@@ -64,6 +72,7 @@ void scatter(Call& call) {
   const Image indices = tracer.image(tracer.sized(call["index"], shape));
   check_whole(tracer, indices, "index", 0, "whole numbers from 0");
   const double last = tracer.reduce(indices, Reduction::max).value;
+  check_indices(tracer, call["index"], last, indices.array->precision());
   const double rows = call.optional_number("size").value_or(std::min<double>(last + 1, kMaxSide));
   if (last >= rows) throw Error(fmt::format("index reaches {}, but the last row can be {}", last, rows - 1));
   const std::string_view op = call.word("op");
@@ -73,7 +82,8 @@ void scatter(Call& call) {
                               : op == "max" ? Reduction::max
                                             : Reduction::sum,
                               op == "mean"};
-  call.give("out", Image{call.context().backend().perform(scattering)});
+  call.give("out", Image{perform_counting(tracer, scattering, op == "sum" ? shape.cells() : 0, {scattering.values}),
+                         is_truth(call["values"]) && scattering.reduction != Reduction::sum});
 }
 
 }  // namespace

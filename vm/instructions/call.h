@@ -11,6 +11,7 @@
 
 #include "vm/instructions/instruction.h"
 #include "vm/instructions/observer.h"
+#include "vm/instructions/seeds.h"
 #include "vm/io/files.h"
 #include "vm/values/tracer.h"
 
@@ -50,8 +51,7 @@ class Context {
   virtual void warn(std::string_view cause) = 0;
   // For the report. `path` is that of the Run.
   virtual void count_steps(std::int64_t steps, std::string_view path) = 0;
-  // 1, 2, 3, ...
-  virtual std::uint64_t next_seed() = 0;
+  virtual Seeds& seeds() = 0;
 
   // The run's one object of that type, for what an instruction keeps from one call to the next.
   template <class Kept>

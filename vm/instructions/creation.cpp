@@ -1,5 +1,4 @@
 // Images from nothing.
-#include "backends/base/random.h"
 #include "vm/instructions/call.h"
 #include "vm/instructions/catalogue.h"
 
@@ -22,10 +21,11 @@ void make_constant(Call& call) {
 
 void make_random(Call& call) {
   Context& context = call.context();
-  const std::uint64_t seed = call.find("seed") != nullptr ? call.whole("seed") : context.next_seed();
+  const std::uint64_t key =
+      call.find("seed") != nullptr ? Seeds::key_of(call.whole("seed")) : context.seeds().next_key();
   const Noise noise{.shape = requested_shape(call),
                     .precision = context.settings().precision,
-                    .key = random_key(seed, 0),
+                    .key = key,
                     .offset = call.number("low"),
                     .scale = call.number("high") - call.number("low")};
   call.give("out", Image{context.backend().noise(noise)});
@@ -59,7 +59,7 @@ std::vector<Instruction> creation_instructions() {
        .operands = operands,
        .options = {{.name = "seed",
                     .type = Type::whole,
-                    .help = "Picks the numbers. Calls that give none take 1, 2, 3, ... in turn.",
+                    .help = "Picks the numbers. A call that gives none repeats no other, and follows --seed.",
                     .range = kCount},
                    {.name = "low", .type = Type::number, .help = "One end of the range.", .fallback = -1},
                    {.name = "high", .type = Type::number, .help = "The other end.", .fallback = 1},

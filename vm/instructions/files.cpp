@@ -22,13 +22,15 @@ io::ReadOptions read_options(const Call& call) {
   return options;
 }
 
+Image image_from(const io::Contents& contents) { return {contents.array, contents.truth}; }
+
 void input(Call& call) {
-  call.give("out", Image{io::read_array(call.text("file"), read_options(call), call.context().backend())});
+  call.give("out", image_from(io::read_array(call.text("file"), read_options(call), call.context().backend())));
 }
 
 void take_frame(Call& call) {
   const io::FrameReader& frames = call.context().frames();
-  call.give("frame", Image{frames.read(read_options(call), call.context().backend())});
+  call.give("frame", image_from(frames.read(read_options(call), call.context().backend())));
   call.give("index", Number{static_cast<double>(frames.index())});
   call.give("name", Text{frames.file()});
 }
@@ -46,6 +48,7 @@ void output(Call& call) {
     image = tracer.sized(image, {});
   }
   io::WriteOptions options{levels_of(call), call.word("depth") == "16" ? 16 : 8};
+  options.truth = is_truth(image);
   if (call.find("header") != nullptr) options.header = call.text("header");
   call.context().out().flush();  // The file may be standard output.
   if (const Shape shape = tracer.shape(image); shape.height == 0) {

@@ -23,8 +23,7 @@ Value reduce(Tracer& tracer, Operands operands) {
 
 template <Reduction reduction>
 Value reduce_truth(Tracer& tracer, Operands operands) {
-  const Value truth = tracer.apply(Opcode::greater, {operands[0], Number{0}});
-  return Number{tracer.reduce(truth, reduction).value, reduction != Reduction::sum};
+  return tracer.reduce(tracer.apply(Opcode::greater, {operands[0], Number{0}}), reduction);
 }
 
 Value mean(Tracer& tracer, Operands operands) {

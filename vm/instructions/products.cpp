@@ -4,13 +4,15 @@
 #include "backends/base/error.h"
 #include "vm/instructions/call.h"
 #include "vm/instructions/catalogue.h"
+#include "vm/instructions/counting.h"
 
 namespace cnum {
 namespace {
 
 void accumulate(Call& call) {
   const Accumulation sums{call.tracer().image(call["in"]).array, call.word("along") == "rows" ? Line::row : Line::col};
-  call.give("out", Image{call.context().backend().perform(sums)});
+  const Index terms = sums.line == Line::row ? sums.input->shape().width : sums.input->shape().height;
+  call.give("out", Image{perform_counting(call.tracer(), sums, terms, {sums.input})});
 }
 
 void outer_product(Call& call) {
@@ -41,7 +43,7 @@ void matrix_times_vector(Call& call) {
                         .depth = shape.width,
                         .left = {.array = matrix, .stride = shape.width},
                         .right = {.array = vector}};
-  call.give("out", Image{call.context().backend().perform(product)});
+  call.give("out", Image{perform_counting(call.tracer(), product, product.depth, {matrix, vector})});
 }
 
 }  // namespace

@@ -47,38 +47,40 @@ class PartInFile {
   Index done_ = 0;
 };
 
-ArrayPtr read_in_parts(Communicator& communicator, const std::filesystem::path& file, Precision precision,
+Contents read_in_parts(Communicator& communicator, const std::filesystem::path& file, Precision precision,
                        Backend& backend) {
   InputFile input(file);
   const NpyHeader header = read_npy_header(input);
-  ArrayPtr array = backend.allocate(header.shape, precision);
-  const Communicator::Part part = communicator.part_of(*array);
-  if (!part.cells) return array;
+  Contents contents{backend.allocate(header.shape, precision), header.holds_truth()};
+  const Communicator::Part part = communicator.part_of(*contents.array);
+  if (!part.cells) return contents;
   const std::unique_ptr<SharedFile> shared = communicator.open(file, false);
   PartInFile place(header, input.position(), part.region);
   read_npy_cells(header, *part.cells, [&](std::span<std::byte> bytes) {
     place.next(bytes, [&](Index offset, std::span<std::byte> stretch) { shared->read_at(offset, stretch); });
   });
-  return array;
+  return contents;
 }
 
-void write_part(Communicator& communicator, const std::string& draft, const Array& array, Index header_bytes) {
+void write_part(Communicator& communicator, const std::string& draft, const Array& array, const NpyHeader& header,
+                Index header_bytes) {
   const Communicator::Part part = communicator.part_of(array);
   if (!part.cells) return;
   const std::unique_ptr<SharedFile> shared = communicator.open(draft, true);
-  PartInFile place({.shape = array.shape(), .item_bytes = cell_bytes(array.precision())}, header_bytes, part.region);
-  write_npy_cells(*part.cells, [&](std::span<const std::byte> bytes) {
+  PartInFile place(header, header_bytes, part.region);
+  write_npy_cells(header, *part.cells, [&](std::span<const std::byte> bytes) {
     place.next(bytes, [&](Index offset, std::span<const std::byte> stretch) { shared->write_at(offset, stretch); });
   });
   shared->close();
 }
 
-void write_in_parts(Communicator& communicator, const std::filesystem::path& file, const Array& array) {
-  const std::string header = npy_header_for(array.shape(), array.precision());
+void write_in_parts(Communicator& communicator, const std::filesystem::path& file, const Array& array, bool truth) {
+  const NpyHeader header = npy_header_for(array.shape(), array.precision(), truth);
+  const std::string text = npy_header_text(header);
   std::optional<OutputFile> output;
-  if (communicator.is_root()) output.emplace(file).write(header);
-  write_part(communicator, communicator.broadcast(output ? output->draft().string() : "", 0), array,
-             std::ssize(header));
+  if (communicator.is_root()) output.emplace(file).write(text);
+  write_part(communicator, communicator.broadcast(output ? output->draft().string() : "", 0), array, header,
+             std::ssize(text));
   communicator.barrier();
   if (output) output->commit();
 }
@@ -91,10 +93,12 @@ bool goes_in_parts(Communicator& communicator, const std::filesystem::path& file
 
 }  // namespace
 
-ArrayPtr read_for_all(const std::filesystem::path& file, const ReadOptions& options, Backend& backend) {
+Contents read_for_all(const std::filesystem::path& file, const ReadOptions& options, Backend& backend) {
   Communicator& communicator = backend.communicator();
-  if (!goes_in_parts(communicator, file))
-    return communicator.split(communicator.is_root() ? read_array(file, options, backend.local()) : nullptr, 0);
+  if (!goes_in_parts(communicator, file)) {
+    const Contents whole = communicator.is_root() ? read_array(file, options, backend.local()) : Contents();
+    return {communicator.split(whole.array, 0), communicator.broadcast_value(whole.truth)};
+  }
   return naming_the_file("read", file, [&] { return read_in_parts(communicator, file, options.precision, backend); });
 }
 
@@ -106,7 +110,7 @@ void write_array(Communicator& communicator, const std::filesystem::path& file, 
   }
   naming_the_file("write", file, [&] {
     check_options(FileKind::npy, options);
-    write_in_parts(communicator, file, *array);
+    write_in_parts(communicator, file, *array, options.truth);
   });
 }
 

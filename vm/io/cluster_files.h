@@ -6,7 +6,7 @@
 namespace cnum::io {
 
 // What read_array() does where arrays are in parts.
-ArrayPtr read_for_all(const std::filesystem::path& file, const ReadOptions& options, Backend& backend);
+Contents read_for_all(const std::filesystem::path& file, const ReadOptions& options, Backend& backend);
 
 // Whole or not at all.
 void write_array(Communicator& communicator, const std::filesystem::path& file, const ArrayPtr& array,

@@ -46,19 +46,19 @@ FileKind kind_of(const std::filesystem::path& file) {
   return ending == ".csv" || ending == ".tsv" || ending == ".txt" ? FileKind::table : FileKind::picture;
 }
 
-ArrayPtr read_array(const std::filesystem::path& file, const ReadOptions& options, Backend& backend) {
+Contents read_array(const std::filesystem::path& file, const ReadOptions& options, Backend& backend) {
   if (backend.communicator().splits_arrays()) return read_for_all(file, options, backend);
-  return naming_the_file("read", file, [&] {
+  return naming_the_file("read", file, [&]() -> Contents {
     InputFile input(file);
     const FileKind kind = kind_of(file);
     if (kind == FileKind::npy) return read_npy(input, options.precision, backend);
     if (kind == FileKind::table)
-      return read_table(input.read_all(kMaxTableBytes), separator_for(file), options.precision, backend);
+      return {read_table(input.read_all(kMaxTableBytes), separator_for(file), options.precision, backend)};
     if (kind == FileKind::animation && ending_of(file) != ".gif")
       throw Error("it is a video, which is read by: frames FILE as NAME ... end");
     std::string bytes = input.read_all(kMaxPictureBytes);
     if (bytes.empty()) throw Error("the file is empty");
-    return array_from_picture(picture_codecs().decode(std::move(bytes)), options, backend);
+    return {array_from_picture(picture_codecs().decode(std::move(bytes)), options, backend)};
   });
 }
 
@@ -73,7 +73,7 @@ void write_array(const std::filesystem::path& file, const Array& array, const Wr
     check_options(kind, options);
     OutputFile output(file);
     if (kind == FileKind::npy) {
-      write_npy(output, array);
+      write_npy(output, array, options.truth);
     } else if (kind == FileKind::table) {
       write_table(output, array, separator_for(file), options.header);
     } else {
@@ -91,7 +91,7 @@ void write_no_rows(const std::filesystem::path& file, Index columns, Precision p
     if (is_visual(kind)) throw Error("this table has no rows, and a picture needs some; use .csv or .npy");
     check_options(kind, options);
     OutputFile output(file);
-    if (kind == FileKind::npy) output.write(npy_header_for({0, columns}, precision));
+    if (kind == FileKind::npy) output.write(npy_header_text(npy_header_for({0, columns}, precision, false)));
     if (options.header) output.write(header_line(*options.header, columns, separator_for(file)));
     output.commit();
   });

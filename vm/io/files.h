@@ -33,6 +33,12 @@ struct WriteOptions {
   Levels levels;
   int depth = 8;                      // Bits a sample of a picture: 8 or 16.
   std::optional<std::string> header;  // A table's column names, separated by spaces.
+  bool truth = false;                 // The cells are 1 or 0, and a .npy file gets booleans.
+};
+
+struct Contents {
+  ArrayPtr array;
+  bool truth = false;  // The file holds booleans.
 };
 
 enum class FileKind : std::uint8_t { picture, animation, npy, table };
@@ -42,7 +48,7 @@ constexpr bool is_visual(FileKind kind) { return kind == FileKind::picture || ki
 // Whatever has no ending of the other kinds is taken for a picture.
 FileKind kind_of(const std::filesystem::path& file);
 
-ArrayPtr read_array(const std::filesystem::path& file, const ReadOptions& options, Backend& backend);
+Contents read_array(const std::filesystem::path& file, const ReadOptions& options, Backend& backend);
 
 // Writes the file whole or not at all.
 void write_array(const std::filesystem::path& file, const Array& array, const WriteOptions& options);

@@ -81,10 +81,10 @@ bool FrameReader::advance_here() {
   return true;
 }
 
-ArrayPtr FrameReader::read(const ReadOptions& options, Backend& backend) const {
+Contents FrameReader::read(const ReadOptions& options, Backend& backend) const {
   const auto decode = [&] { return array_from_picture(*picture_, options, backend.local()); };
   const ArrayPtr picture = communicator_->split(picture_ ? naming_the_file("read", file(), decode) : nullptr, 0);
-  return picture ? picture : read_array(file(), options, backend);
+  return picture ? Contents{picture} : read_array(file(), options, backend);
 }
 
 AnimationWriter::AnimationWriter(std::filesystem::path file, double frames_a_second) : file_(std::move(file)) {

@@ -25,7 +25,7 @@ class FrameReader {
 
   Index index() const { return index_; }
   const std::string& file() const { return name_; }
-  ArrayPtr read(const ReadOptions& options, Backend& backend) const;
+  Contents read(const ReadOptions& options, Backend& backend) const;
 
  private:
   bool advance_here();

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "backends/base/exact.h"
 #include "vm/io/bands.h"
 
 namespace cnum::io {
@@ -36,13 +37,20 @@ struct Half {
 
 template <class Item, class Cell>
 void convert(const std::byte* items, std::span<Cell> cells) {
-  using Number = std::conditional_t<std::is_class_v<Item>, float, Item>;
-  for (Cell& cell : cells) {
+  const auto number_at = [&](std::size_t i) {
     Item item;
-    std::memcpy(&item, items, sizeof item);
-    items += sizeof item;
-    cell = static_cast<Cell>(static_cast<Number>(item));
+    std::memcpy(&item, items + i * sizeof item, sizeof item);
+    return static_cast<std::conditional_t<std::is_class_v<Item>, float, Item>>(item);
+  };
+  int has_large = 0;  // With no branch, the loop is vectorised.
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const auto number = number_at(i);
+    cells[i] = static_cast<Cell>(number);
+    has_large |= is_safe_in<Cell>(number) ? 0 : 1;
   }
+  if (has_large == 0) return;
+  const Precision precision = std::is_same_v<Cell, float> ? Precision::f32 : Precision::f64;
+  for (std::size_t i = 0; i < cells.size(); ++i) check_exact(precision, number_at(i), "the integer");
 }
 
 // Gives the file's items as cells, in the file's order.
@@ -150,7 +158,8 @@ void fill_by_columns_of_filters(Array& array, CellStream<Cell>& stream) {
 
 // Writes `count` channels from `first`, those of a pixel together.
 template <class Cell>
-void write_interleaved(const CellSink& sink, const Array& array, Index first, Index count) {
+void write_interleaved(const CellSink& sink, const Array& array, Index first, Index count, bool as_booleans) {
+  std::vector<std::byte> booleans;
   std::vector<Cell> cells;
   std::vector<Cell> plane;
   for_each_band({array.shape().height, array.shape().width, count}, [&](const Region& band) {
@@ -164,7 +173,10 @@ void write_interleaved(const CellSink& sink, const Array& array, Index first, In
         for (Index i = 0; i < band.cells(); ++i) cells[i * count + channel] = plane[i];
       }
     }
-    sink(std::as_bytes(std::span(cells)));
+    if (!as_booleans) return sink(std::as_bytes(std::span(cells)));
+    booleans.resize(cells.size());
+    std::ranges::transform(cells, booleans.begin(), [](Cell cell) { return static_cast<std::byte>(cell > 0); });
+    sink(booleans);
   });
 }
 
@@ -181,25 +193,26 @@ void read_npy_cells(const NpyHeader& header, Array& array, const CellSource& sou
   });
 }
 
-void write_npy_cells(const Array& array, const CellSink& sink) {
+void write_npy_cells(const NpyHeader& header, const Array& array, const CellSink& sink) {
   const Shape& shape = array.shape();
   const Index together = shape.filters != 0 ? 1 : shape.channels;
   with_cell_type(array.precision(), [&]<class Cell>(Cell) {
     for (Index first = 0; first < shape.channels; first += together)
-      write_interleaved<Cell>(sink, array, first, together);
+      write_interleaved<Cell>(sink, array, first, together, header.holds_truth());
   });
 }
 
-ArrayPtr read_npy(InputFile& file, Precision precision, Backend& backend) {
+Contents read_npy(InputFile& file, Precision precision, Backend& backend) {
   const NpyHeader header = read_npy_header(file);
   const std::shared_ptr<Array> array = backend.allocate(header.shape, precision);
   read_npy_cells(header, *array, [&](std::span<std::byte> bytes) { file.read_exactly(bytes.data(), bytes.size()); });
-  return array;
+  return {array, header.holds_truth()};
 }
 
-void write_npy(OutputFile& file, const Array& array) {
-  file.write(npy_header_for(array.shape(), array.precision()));
-  write_npy_cells(array, [&](std::span<const std::byte> bytes) {
+void write_npy(OutputFile& file, const Array& array, bool truth) {
+  const NpyHeader header = npy_header_for(array.shape(), array.precision(), truth);
+  file.write(npy_header_text(header));
+  write_npy_cells(header, array, [&](std::span<const std::byte> bytes) {
     file.write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   });
 }

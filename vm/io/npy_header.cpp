@@ -149,11 +149,16 @@ NpyHeader read_npy_header(InputFile& file) {
   return header;
 }
 
-std::string npy_header_for(const Shape& shape, Precision precision) {
+NpyHeader npy_header_for(const Shape& shape, Precision precision, bool truth) {
+  return truth ? NpyHeader{shape, 'b', 1} : NpyHeader{shape, 'f', cell_bytes(precision)};
+}
+
+std::string npy_header_text(const NpyHeader& header) {
   // NumPy aligns the cells to 64 bytes. The longest dict here fits in two such blocks, and the shortest needs them.
   constexpr std::size_t kDictBytes = 128 - kMagic.size() - 4;
-  const std::string dict = fmt::format("{{'descr': '{}f{}', 'fortran_order': False, 'shape': {}, }}", kNativeOrder,
-                                       cell_bytes(precision), tuple_of(shape));
+  const std::string dict =
+      fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}",
+                  header.holds_truth() ? '|' : kNativeOrder, header.kind, header.item_bytes, tuple_of(header.shape));
   const std::string version_and_length{1, 0, kDictBytes, 0};
   return fmt::format("{}{}{:<{}}\n", kMagic, version_and_length, dict, kDictBytes - 1);
 }

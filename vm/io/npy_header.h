@@ -15,11 +15,16 @@ struct NpyHeader {
   std::size_t item_bytes = 0;
   bool swapped = false;  // The byte order is not this machine's.
   bool fortran_order = false;
+
+  bool holds_truth() const { return kind == 'b'; }
 };
 
 // Leaves `file` at the first cell. The shape is within the limits and, if the file's size is known, all there.
 NpyHeader read_npy_header(InputFile& file);
 
-std::string npy_header_for(const Shape& shape, Precision precision);
+// How cnum writes such an array.
+NpyHeader npy_header_for(const Shape& shape, Precision precision, bool truth);
+// For one from npy_header_for().
+std::string npy_header_text(const NpyHeader& header);
 
 }  // namespace cnum::io

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "backends/base/exact.h"
 #include "vm/io/table.h"
 #include "vm/io/table_rows.h"
 #include "vm/io/table_value.h"
@@ -165,6 +166,9 @@ class TableReader {
       field.refuse(precision_ == Precision::f32 ? "is too large for f32; try --precision f64" : "is too large");
     }
     if (number.status == TableNumber::Status::not_a_number) field.refuse(why_no_number(field.text, in_first_row));
+    if (number.is_rounded_integer) {
+      field.refuse(why_inexact(!parse_table_number(field.text, Precision::f64).is_rounded_integer));
+    }
     decimal_mark_.note(number, field);
     return static_cast<Cell>(number.value);
   }

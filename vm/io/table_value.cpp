@@ -1,10 +1,14 @@
 #include "vm/io/table_value.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <string>
+
+#include "backends/base/exact.h"
 
 namespace cnum::io {
 namespace {
@@ -18,6 +22,12 @@ bool could_group(std::string_view text, std::size_t mark) {
   const std::string_view after = text.substr(mark + 1);
   return after.size() == 3 && std::ranges::all_of(after, is_digit) && !before.empty() && before.size() <= 3 &&
          !before.starts_with('0');
+}
+
+bool is_other_integer(std::string_view text, double value) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  return std::ranges::all_of(text, is_digit) &&
+         text.substr(text.find_first_not_of('0')) != fmt::format("{:.0f}", std::abs(value));
 }
 
 template <class Cell>
@@ -46,6 +56,8 @@ TableNumber parse_table_number(std::string_view text, Precision precision) {
   TableNumber number = with_cell_type(precision, [&]<class Cell>(Cell) { return parse_with_point<Cell>(text); });
   number.mark = mark;
   number.could_group = mark != '\0' && could_group(text, at);
+  number.is_rounded_integer =
+      std::abs(number.value) >= static_cast<double>(exact_limit(precision)) && is_other_integer(text, number.value);
   return number;
 }
 

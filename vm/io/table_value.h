@@ -12,9 +12,10 @@ struct TableNumber {
   enum class Status : std::uint8_t { ok, too_large, not_a_number };
 
   Status status = Status::not_a_number;
-  double value = 0;          // Rounded once, to the precision asked for.
-  char mark = 0;             // The point or comma in it, if any.
-  bool could_group = false;  // As in 1,234 or 12.500, where the mark might separate thousands.
+  double value = 0;                 // Rounded once, to the precision asked for.
+  char mark = 0;                    // The point or comma in it, if any.
+  bool could_group = false;         // As in 1,234 or 12.500, where the mark might separate thousands.
+  bool is_rounded_integer = false;  // It is written with digits alone, and `value` is another number.
 };
 
 // Takes a point or a comma as the decimal mark, and nan and inf in any case.

@@ -7,6 +7,7 @@
 #include <sstream>
 #include <vector>
 
+#include "backends/base/exact.h"
 #include "vm/io/bands.h"
 #include "vm/io/table.h"
 #include "vm/io/table_value.h"
@@ -21,6 +22,18 @@ std::string as_text_field(std::string name) {
   std::ostringstream field;
   field << std::quoted(name, '"', '"');
   return field.str();
+}
+
+// fmt gives the shortest text that reads back alike, but would pad a large number with zeros and so name another
+// integer. The sign of a NaN means nothing.
+template <class Cell>
+void append_cell(fmt::memory_buffer& text, Cell cell, Precision precision) {
+  constexpr double kFirstWithExponent = 1e16;
+  if (std::abs(cell) > static_cast<Cell>(exact_limit(precision)) && std::abs(cell) < kFirstWithExponent) {
+    fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), static_cast<std::int64_t>(cell));
+  } else {
+    fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), std::isnan(cell) ? std::abs(cell) : cell);
+  }
 }
 
 }  // namespace
@@ -50,8 +63,7 @@ void write_table(OutputFile& file, const Array& array, char separator, const std
       text.clear();
       Index col = band.col;
       for (const Cell cell : cells) {
-        // fmt gives the shortest text that reads back alike. The sign of a NaN means nothing.
-        fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), std::isnan(cell) ? std::abs(cell) : cell);
+        append_cell(text, cell, array.precision());
         text.push_back(++col % shape.width == 0 ? '\n' : separator);
       }
       file.write({text.data(), text.size()});

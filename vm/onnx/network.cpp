@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backends/base/error.h"
+#include "backends/base/exact.h"
 #include "vm/onnx/scheduler.h"
 #include "vm/onnx/survey.h"
 
@@ -32,6 +33,14 @@ Shape register_for(Dims dims, bool is_batch) {
   return shape;
 }
 
+void check_integers(const Tensor& tensor, Precision precision) {
+  if (!tensor.known || tensor.element != Element::whole) return;
+  for (const double cell : *tensor.known) {
+    check_unrounded(Precision::f64, cell, "an integer of the model");
+    check_exact(precision, cell, "the model's integer");
+  }
+}
+
 }  // namespace
 
 Network::Network(Model model, const std::string& output, Backend& backend, Precision precision)
@@ -52,12 +61,26 @@ const Plan& Network::plan_for(const Shape& input) {
     const Dims dims = dims_for(input, model_.inputs.front());
     Lowered lowered = lower(model_, {&dims, 1});
     const Shape result = register_for(lowered.result.dims, input.filters != 0);
+    check_integers(lowered.result, store_.precision());
+    for (const Task& task : lowered.tasks) {
+      for (const Tensor& operand : task.inputs) check_integers(operand, store_.precision());
+    }
+    computes_integers_ = !lowered.result.known && lowered.result.element == Element::whole;
     plans_.emplace_front(input, schedule(std::move(lowered), {&input, 1}, result, store_));
     if (plans_.size() > kMostPlans) plans_.pop_back();
   }
   return plans_.front().second;
 }
 
-ArrayPtr Network::run(const ArrayPtr& input) { return plan_for(input->shape()).run(store_.backend(), {&input, 1}); }
+ArrayPtr Network::run(const ArrayPtr& input) {
+  Backend& backend = store_.backend();
+  ArrayPtr output = plan_for(input->shape()).run(backend, {&input, 1});
+  if (computes_integers_) {
+    const Unaccounted check(backend.accountant());
+    const Map sizes{output->shape(), output->precision(), minivm::unary(minivm::Opcode::abs), {output}};
+    check_unrounded(sizes.precision, backend.reduce(sizes, Reduction::max), "its integer output");
+  }
+  return output;
+}
 
 }  // namespace cnum::onnx

@@ -30,6 +30,7 @@ class Network {
   Model model_;
   Store store_;
   std::list<std::pair<Shape, Plan>> plans_;  // The last used is first.
+  bool computes_integers_ = false;
 };
 
 }  // namespace cnum::onnx

@@ -133,6 +133,9 @@ void Interpreter::step(Frame& frame, const Code& code) {
     case Op::jump_unless:
       if (!condition_of(pop())) frame.next = a;
       return;
+    case Op::jump_if_passed:
+      if (was_passed_in(b)) frame.next = a;
+      return;
     case Op::count_jump: {
       const double taken = number_in(frame.own[b]).value_or(0);
       const bool again = taken < count_of(pop());
@@ -203,6 +206,7 @@ void Interpreter::make_matrix(Index height, Index width) {
   for (const Value& entry : top(height * width)) {
     const std::optional<double> number = number_in(entry);
     if (!number) throw Error("an entry of a matrix must be a number, but is " + describe(entry));
+    tracer_.check_count(entry);
     matrix->entries.push_back(*number);
   }
   replace_top(height * width, MatrixPtr(std::move(matrix)));

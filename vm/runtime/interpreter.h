@@ -43,7 +43,7 @@ class Interpreter final : public Context {
   std::ostream& out() override { return environment_.out; }
   Observer* observer() override { return environment_.observer; }
   const io::FrameReader& frames() override { return *advanced_; }
-  std::uint64_t next_seed() override { return ++seeds_taken_; }
+  Seeds& seeds() override { return seeds_; }
   void warn(std::string_view cause) override;
   void count_steps(std::int64_t steps, std::string_view path) override;
   std::vector<Value> trace(Formula formula, std::vector<Value> operands) override;
@@ -55,8 +55,9 @@ class Interpreter final : public Context {
   // The loop's body runs in an interpreter of its own, which on a cluster computes alone, for every size-th frame.
   void share_frames(const std::string& source);
 
-  // It starts from what the script had before the loop, and leaves nothing to the next.
-  void run_shared_frame(const Interpreter& script, io::FrameReader& reader);
+  // It starts from what the script had before the loop, and leaves nothing to the next. Returns whether it took
+  // any seeds.
+  bool run_shared_frame(const Interpreter& script, io::FrameReader& reader);
 
   // Swapped and not copied, so that an image which the script overwrites is freed.
   void swap_persistent_state();
@@ -71,6 +72,7 @@ class Interpreter final : public Context {
   void run_frame();
   void step(Frame& frame, const Code& code);
   void begin_statement(const Frame& frame, int statement, int destination);
+  bool was_passed_in(int reg) const;
   void load(const Frame& frame, int reg);
   void make_matrix(Index height, Index width);
   void join(std::size_t count);
@@ -88,7 +90,7 @@ class Interpreter final : public Context {
   std::optional<Location> faulty_operand_;
   std::set<const Location*> warned_;
   io::FrameReader* advanced_ = nullptr;
-  std::uint64_t seeds_taken_ = 0;
+  Seeds seeds_;
 };
 
 }  // namespace cnum

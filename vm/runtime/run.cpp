@@ -12,6 +12,7 @@ namespace cnum {
 void Interpreter::run() {
   frames_.emplace_back(program_.routines.front());
   swap_persistent_state();
+  if (program_.gives_seeds) seeds_.avoid_given_seeds();
   try {
     run_to_end();
   } catch (...) {
@@ -48,7 +49,7 @@ void Interpreter::run_and_locate_errors() {
 void Interpreter::swap_persistent_state() {
   PersistentState* persistent = environment_.persistent;
   if (persistent == nullptr) return;
-  std::swap(seeds_taken_, persistent->seeds_taken);
+  std::swap(seeds_, persistent->seeds);
   std::swap(lasting_, persistent->objects);
   Frame& script = frames_.front();
   for (std::size_t reg = 0; reg < script.own.size(); ++reg) {
@@ -56,6 +57,11 @@ void Interpreter::swap_persistent_state() {
     if (!name.starts_with('.')) std::swap(script.own[reg], persistent->registers[name]);
   }
   std::erase_if(persistent->registers, [](const auto& entry) { return is_unwritten(entry.second); });
+}
+
+bool Interpreter::was_passed_in(int reg) const {
+  const PersistentState* persistent = environment_.persistent;
+  return persistent != nullptr && persistent->passed_in.contains(frames_.front().routine.registers[reg]);
 }
 
 std::vector<Location> Interpreter::calls_under_way() const {

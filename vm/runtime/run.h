@@ -2,6 +2,7 @@
 
 #include <iostream>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,8 @@ inline constexpr std::size_t kMaxTextBytes = std::size_t{16} << 20;
 // What one run leaves to the next, even if it fails.
 struct PersistentState {
   std::map<std::string, Value, std::less<>> registers;
-  std::uint64_t seeds_taken = 0;
+  std::set<std::string, std::less<>> passed_in;  // Registers that the caller has set. `param` leaves them alone.
+  Seeds seeds;
   LastingObjects objects;
 };
 

@@ -81,24 +81,27 @@ void Interpreter::share_frames(const std::string& source) {
   }
   std::optional<Animations::Held>& held = body.kept<Animations>().held;
   io::FrameReader reader(source, Communicator::single());
+  double frames_with_seeds = 0;
   for (bool has_more = true; has_more;) {
     held.emplace();
     for (int rank = 0; rank < communicator.size() && has_more; ++rank) {
       has_more = reader.advance();
       if (!has_more || rank != communicator.rank()) continue;
       try {
-        body.run_shared_frame(*this, reader);
+        if (body.run_shared_frame(*this, reader)) ++frames_with_seeds;
       } catch (const Error&) {
         products.failure = std::current_exception();
       }
     }
     products.pass_on(*held, *this, environment_.warnings);
   }
+  communicator.all_reduce({&frames_with_seeds, 1});
+  if (frames_with_seeds > 0) seeds_.leave_frames();
 }
 
-void Interpreter::run_shared_frame(const Interpreter& script, io::FrameReader& reader) {
-  constexpr int kSeedBitsOfAFrame = 24;
-  seeds_taken_ = script.seeds_taken_ + (static_cast<std::uint64_t>(reader.index() + 1) << kSeedBitsOfAFrame);
+bool Interpreter::run_shared_frame(const Interpreter& script, io::FrameReader& reader) {
+  const Seeds first_seeds = script.seeds_.of_frame(reader.index());
+  seeds_ = first_seeds;
   lasting_ = script.lasting_;
   advanced_ = &reader;
   const std::array<Frame*, 2> seen{&frames_.front(), &frames_.back()};
@@ -116,6 +119,7 @@ void Interpreter::run_shared_frame(const Interpreter& script, io::FrameReader& r
     }
     std::ranges::copy(before[i], seen[i]->own.begin());
   }
+  return seeds_ != first_seeds;
 }
 
 }  // namespace cnum

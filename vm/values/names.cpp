@@ -6,8 +6,6 @@
 namespace cnum {
 namespace {
 
-constexpr std::size_t kLongestCompared = 64;
-
 char folded(char letter) { return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter; }
 
 // Insertions, deletions, replacements and swaps of neighbours; case is free.
@@ -25,7 +23,22 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return cost.back().back();
 }
 
+std::string without_digits(std::string_view name) {
+  std::string letters(name);
+  std::erase_if(letters, [](char letter) { return letter >= '0' && letter <= '9'; });
+  return letters;
+}
+
 }  // namespace
+
+bool is_one_slip_apart(std::string_view a, std::string_view b) {
+  if (without_digits(a) == without_digits(b)) return false;
+  const auto alike = std::ranges::mismatch(a, b).in1 - a.begin();
+  a.remove_prefix(alike);
+  b.remove_prefix(alike);
+  if (a.size() != b.size()) return a.size() < b.size() ? a == b.substr(1) : a.substr(1) == b;
+  return a.substr(1) == b.substr(1) || (a[0] == b[1] && a[1] == b[0] && a.substr(2) == b.substr(2));
+}
 
 bool same_in_any_case(std::string_view a, std::string_view b) { return std::ranges::equal(a, b, {}, folded, folded); }
 

@@ -1,8 +1,10 @@
 #include "vm/values/tracer.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "backends/base/error.h"
+#include "backends/base/exact.h"
 
 namespace cnum {
 namespace {
@@ -23,12 +25,32 @@ std::optional<Value> apply_to_text(Opcode opcode, std::span<const Value> operand
   return std::nullopt;
 }
 
+// A choice among truths is one too.
+bool gives_truth(Opcode opcode, std::span<const Value> operands) {
+  if (opcode == Opcode::select) return std::ranges::all_of(operands.subspan(1), is_truth);
+  if (opcode == Opcode::min || opcode == Opcode::max || opcode == Opcode::clamp)
+    return std::ranges::all_of(operands, is_truth);
+  return minivm::cell_function(opcode).gives_truth;
+}
+
+bool is_count(const Value& value) {
+  const auto* number = std::get_if<Number>(&value);
+  return number != nullptr && number->counts;
+}
+
+void check_coordinates(const minivm::Graph& graph, const Shape& shape, Precision precision) {
+  if (std::max(shape.height, shape.width) <= exact_limit(precision)) return;
+  if (graph.uses(Opcode::row)) check_places(precision, shape.height, "rows");
+  if (graph.uses(Opcode::col)) check_places(precision, shape.width, "columns");
+}
+
 }  // namespace
 
 void Tracer::begin_statement(const std::optional<Shape>& size) {
   builder_ = {};
   inputs_.clear();
   marks_.clear();
+  unsized_equations_.reset();
   boundary_ = {};
   default_size_ = size && size->height > 0 ? size : std::nullopt;
 }
@@ -57,8 +79,7 @@ Pending Tracer::pending(const Value& value) {
 }
 
 Value Tracer::apply(Opcode opcode, std::span<const Value> operands) {
-  const bool truth = opcode == Opcode::select ? is_truth(operands[1]) && is_truth(operands[2])
-                                              : minivm::cell_function(opcode).gives_truth;
+  const bool truth = gives_truth(opcode, operands);
   std::array<double, 3> numbers{};
   std::size_t count = 0;
   for (; count < operands.size(); ++count) {
@@ -66,12 +87,19 @@ Value Tracer::apply(Opcode opcode, std::span<const Value> operands) {
     if (!number) break;
     numbers[count] = *number;
   }
-  if (count == operands.size()) return Number{minivm::apply(opcode, numbers[0], numbers[1], numbers[2]), truth};
+  if (count == operands.size()) {
+    const double result = minivm::apply(opcode, numbers[0], numbers[1], numbers[2]);
+    const bool tallies = (opcode == Opcode::add || opcode == Opcode::subtract) &&
+                         std::ranges::any_of(operands, is_count) && std::isfinite(result) &&
+                         result == std::floor(result);
+    return Number{.value = result, .truth = truth, .counts = tallies};
+  }
   if (std::optional<Value> result = apply_to_text(opcode, operands)) return *std::move(result);
 
   Pending result{.truth = truth};
   std::array<NodeId, 3> nodes{};
   for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (opcode == Opcode::select && i > 0) check_count(operands[i]);
     const Pending operand = pending(operands[i]);
     nodes[i] = operand.node;
     result.shape = joint_shape(result.shape, operand.shape);
@@ -131,7 +159,9 @@ Value Tracer::stencil_of_marks(const Taps& taps, const Value& value) {
 }
 
 Value Tracer::sized(const Value& value, const Shape& shape) {
+  if (unsized_equations_) check_coordinates(*unsized_equations_, shape, precision_);
   if (shape_of(value) == shape) return value;
+  check_count(value);
   Pending result = pending(value);
   result.shape = joint_shape(result.shape, shape);
   return result;
@@ -148,6 +178,10 @@ Shape Tracer::shape(const Value& value) const {
   return *default_size_;
 }
 
+void Tracer::check_count(const Value& value) const {
+  if (is_count(value)) check_exact(precision_, std::get<Number>(value).value, "the count");
+}
+
 std::vector<ArrayPtr> Tracer::gather_inputs(minivm::Program& program, std::vector<int> leading) const {
   std::vector<ArrayPtr> arrays;
   for (const int index : renumber_inputs(program, std::move(leading))) arrays.push_back(inputs_[index]);
@@ -159,6 +193,7 @@ Map Tracer::map_of(const Value& value) {
   if (cells.evolving) throw Error("a state that evolves can be read only cell by cell, not as a whole image");
   Map map{shape(value), precision_, builder_.extract(cells.node), {}, boundary_};
   check_has_rows(map.shape);
+  check_coordinates(map.program, map.shape, precision_);
   map.inputs = gather_inputs(map.program);
   return map;
 }
@@ -175,9 +210,12 @@ Image Tracer::image(const Value& value) {
 }
 
 Number Tracer::reduce(const Value& value, Reduction reduction) {
-  if (const std::optional<double> number = number_in(value)) return {*number};
+  const bool truth = reduction != Reduction::sum && is_truth(value);
+  if (const std::optional<double> number = number_in(value)) return {*number, truth};
   return {.value = backend_.reduce(map_of(value), reduction),
-          .single = reduction != Reduction::sum && precision_ == Precision::f32};
+          .truth = truth,
+          .single = reduction != Reduction::sum && precision_ == Precision::f32,
+          .counts = reduction == Reduction::sum && is_truth(value)};
 }
 
 Matrix Tracer::matrix(const Value& value) {
@@ -198,6 +236,16 @@ Tracer::Equations Tracer::equations(std::span<const Value> results, std::span<co
   for (const Value& state : layers) leading.push_back(builder_.node(pending(state).node).index);
   Equations equations{builder_.extract(roots)};
   equations.inputs = gather_inputs(equations.program, std::move(leading));
+
+  std::optional<Shape> size;
+  for (const std::span<const Value> values : {layers, results}) {
+    for (const Value& value : values) size = size ? size : shape_of(value);
+  }
+  if (size) {
+    check_coordinates(equations.program, *size, precision_);
+  } else {
+    unsized_equations_ = equations.program;
+  }
   return equations;
 }
 

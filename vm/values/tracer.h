@@ -51,6 +51,8 @@ class Tracer {
   Matrix matrix(const Value& value);
 
   Shape shape(const Value& value) const;
+  // For a value that is about to fill a cell as it is. Throws Error if it is a count that the cell cannot hold.
+  void check_count(const Value& value) const;
 
   // The state of a network, for its equations to be traced with.
   Value layer(const std::optional<Shape>& shape);
@@ -74,6 +76,8 @@ class Tracer {
   minivm::Builder builder_;
   std::vector<ArrayPtr> inputs_;                                  // Null for layers and marks.
   std::vector<std::pair<minivm::NodeId, minivm::NodeId>> marks_;  // The stand-in, and whose neighbour it is.
+  // Of a network whose layers are all numbers. Its row() and col() are checked when those get their size.
+  std::optional<minivm::Graph> unsized_equations_;
   Boundary boundary_;
   std::optional<Shape> default_size_;
 };

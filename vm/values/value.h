@@ -17,6 +17,7 @@ struct Number {
   double value = 0;
   bool truth = false;   // 1 or 0 from a comparison: +1 or -1 where a gene or a picture takes it.
   bool single = false;  // Straight from an f32 cell, so it prints as 0.1 and not as 0.10000000149011612.
+  bool counts = false;  // It counts cells, so it is not rounded on its way into one.
 };
 
 struct Text {

@@ -22,11 +22,31 @@ Text = str | os.PathLike[str]  # A script itself, or the path of one.
 Input = npt.ArrayLike | str
 
 
+def _number(name: str, value: npt.ArrayLike) -> float:
+    array = np.asarray(value)
+    if array.ndim > 0 or not (array.dtype.kind in "biuf" or isinstance(value, int)):
+        raise Error(f"the param '{name}' must be a number or a string; give anything else as a register")
+    number = array.item()
+    if isinstance(number, int) and (number.bit_length() > 1023 or float(number) != number):
+        raise Error(f"'{name}' is {number}, which cannot be held exactly, as it is beyond 2^53")
+    return float(number)
+
+
+def _cell_type(dtype: np.dtype[Any]) -> npt.DTypeLike:
+    """Wide integers stay integers, so that the library can refuse one that it would have to round."""
+    if dtype.kind == "b":
+        return np.bool_
+    if np.can_cast(dtype, np.float32):
+        return np.float32
+    return {"i": np.int64, "u": np.uint64}.get(dtype.kind, np.float64)
+
+
 class Machine(MutableMapping[str, Any]):
     """Keeps registers and definitions from one script to the next. It is also the mapping of its registers.
 
     An array of height x width, or height x width x channels, is an image; one axis is a row, and four are CONV's
-    weights. Booleans make a truth image. Images come back as float32, or float64 under precision="f64".
+    weights. Booleans make a truth image, which comes back as booleans. Other images come back as float32, or float64
+    under precision="f64".
     """
 
     __eq__ = object.__eq__
@@ -34,13 +54,13 @@ class Machine(MutableMapping[str, Any]):
 
     def __init__(self, backend: str | None = None, *, threads: int | None = None, precision: str = "f32",
                  dt: float = 0.1, polarity: str = "black", machine: str | None = None,
-                 include_folders: Iterable[Text] = (), report: bool = False) -> None:
+                 include_folders: Iterable[Text] = (), report: bool = False, seed: int | None = None) -> None:
         """The options are those of the command."""
         if machine is not None and backend not in (None, "sim"):
             raise Error(f"machine= is for the back end sim, and not {backend}")
         backend = backend or ("sim" if machine else "mc")
         options = {"backend": backend, "threads": threads, "precision": precision, "dt": dt, "polarity": polarity,
-                   "machine": machine}
+                   "machine": machine, "seed": seed}
         self._native = _native.Machine({name: str(value) for name, value in options.items() if value is not None},
                                        [os.fspath(folder) for folder in include_folders], report or backend == "sim")
 
@@ -49,7 +69,7 @@ class Machine(MutableMapping[str, Any]):
         """`params` are as -D gives them. `inputs` names registers that are not set yet, but will be."""
         if isinstance(script, str) and script.endswith(".cdo") and os.path.isfile(script):
             raise Error(f"a str is the script itself; for the file, give pathlib.Path({script!r})")
-        texts = {name: value if isinstance(value, str) else repr(float(value))
+        texts = {name: value if isinstance(value, str) else repr(_number(name, value)).removesuffix(".0")
                  for name, value in (params or {}).items()}
         return self._native.compile(os.fspath(script), not isinstance(script, str), texts, list(inputs))
 
@@ -77,15 +97,13 @@ class Machine(MutableMapping[str, Any]):
         if array.dtype.kind not in "biuf" or array.ndim > 4:
             raise Error(f"'{name}' has {array.ndim} axes of {array.dtype}, but must have up to 4, of real numbers")
         if array.ndim == 0:
-            return self._native.set_value(name, float(array))
-        truth = array.dtype.kind == "b"
+            return self._native.set_value(name, _number(name, array))
         filters = len(array) if array.ndim == 4 else 0
         if array.ndim == 4:
             array = array.reshape(filters * array.shape[1], *array.shape[2:])
         else:
             array = np.moveaxis(np.atleast_3d(array), 2, 0)
-        cell_type = np.float32 if np.can_cast(array.dtype, np.float32) else np.float64
-        self._native.set_cells(name, np.require(array, cell_type, "A"), truth, filters)
+        self._native.set_cells(name, np.require(array, _cell_type(array.dtype), "A"), filters)
 
     def __getitem__(self, name: str) -> Any:
         if name not in self:
@@ -93,7 +111,9 @@ class Machine(MutableMapping[str, Any]):
         value = self._native.get(name)
         if not isinstance(value, tuple):
             return value
-        array, filters = value
+        array, filters, truth = value
+        if truth:
+            array = array > 0
         if filters:
             return array.reshape(filters, -1, *array.shape[1:])
         return array[0] if len(array) == 1 else np.ascontiguousarray(np.moveaxis(array, 0, 2))

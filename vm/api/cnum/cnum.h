@@ -21,15 +21,17 @@
 
 namespace cnum {
 
-// Cells that the caller owns, and that are copied at once.
+// Cells that the caller owns, and that are copied at once. Booleans make a truth image. An integer that the machine's
+// precision cannot hold is an error.
 struct CellView {
-  std::variant<const float*, const double*> data;
+  std::variant<const float*, const double*, const bool*, const std::int32_t*, const std::int64_t*, const std::uint64_t*>
+      data;
   std::int64_t height = 1;
   std::int64_t width = 1;
   std::int64_t channels = 1;
   // In cells: to the next row, column and channel. By default the channels of a pixel lie together, with no gaps.
   std::array<std::int64_t, 3> strides{width * channels, channels, 1};
-  bool truth = false;  // The cells are 1 or 0, and a gene or a picture takes them as +1 or -1.
+  bool truth = false;  // Makes a truth image of any cells: true where they are positive.
   std::int64_t filters =
       0;  // If not 0, the axes are (filters, channels / filters, height, width), as of CONV's weights.
 };
@@ -40,7 +42,7 @@ struct Cells {
   std::int64_t height = 1;
   std::int64_t width = 1;
   std::int64_t channels = 1;
-  bool truth = false;
+  bool truth = false;  // The cells are 1 or 0, and a gene or a picture takes them as +1 or -1.
   std::int64_t filters = 0;
 
   double at(std::int64_t row, std::int64_t col, std::int64_t channel = 0) const;
@@ -96,11 +98,13 @@ struct Options {
   double dt = 0.1;
   bool white_is_positive = false;
   std::vector<std::string> include_folders;
-  bool report = false;               // Times each statement, for Machine::report().
-  std::ostream* out = nullptr;       // For PRINT; null is std::cout.
-  std::ostream* warnings = nullptr;  // Null is std::cerr.
+  bool report = false;                // Times each statement, for Machine::report().
+  std::ostream* out = nullptr;        // For PRINT; null is std::cout.
+  std::ostream* warnings = nullptr;   // Null is std::cerr.
+  std::optional<std::uint64_t> seed;  // For each RANDOM that gives none; below 2^53.
 
-  // Sets backend, threads, machine, precision, dt or polarity from its text, and says what would fit if that does not.
+  // Sets backend, threads, machine, precision, dt, polarity or seed from its text, and says what would fit if that does
+  // not.
   void set(std::string_view name, const std::string& text);
 };
 
@@ -108,7 +112,7 @@ struct Source {
   std::string text;
   std::string name = "<script>";                  // For messages.
   std::string file;                               // If it came from one; `include` looks beside it.
-  std::map<std::string, std::string> parameters;  // As by -D.
+  std::map<std::string, std::string> parameters;  // As by -D; also for a param of the machine's earlier scripts.
   std::vector<std::string> inputs;  // Registers that will be set before a run, besides those that the machine has now.
 
   static Source from_file(const std::string& file);
@@ -160,6 +164,7 @@ class Machine {
   Machine& operator=(Machine&&) noexcept;
   ~Machine();
 
+  // Its warnings go to Options::warnings.
   CompiledScript compile(const Source& source);
   // The arguments are $1, $2, ... Animations are complete when it returns.
   void run(const CompiledScript& script, const std::vector<std::string>& arguments = {});
@@ -180,6 +185,7 @@ class Machine {
   // Makes the run under way throw cnum::Interrupted soon. Any thread or signal handler may call it.
   void interrupt() noexcept;
 
+  // Until it is erased or Source::parameters replaces it, such a register wins over the default of a param.
   void set(const std::string& name, double number);
   void set(const std::string& name, const std::string& text);
   void set(const std::string& name, const CellView& cells);

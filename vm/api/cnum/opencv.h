@@ -13,12 +13,13 @@ class MatView {
  public:
   explicit MatView(const cv::Mat& mat) : mat_(mat) {
     if (mat.dims != 2 || mat.empty()) throw Error("a cv::Mat must have two dimensions and some cells");
-    if (mat.depth() != CV_32F && mat.depth() != CV_64F) mat.convertTo(mat_, CV_64F);
+    if (mat.depth() != CV_32F && mat.depth() != CV_64F && mat.depth() != CV_32S) mat.convertTo(mat_, CV_64F);
   }
 
   CellView view() const {
     CellView cells{mat_.ptr<double>(), mat_.rows, mat_.cols, mat_.channels()};
     if (mat_.depth() == CV_32F) cells.data = mat_.ptr<float>();
+    if (mat_.depth() == CV_32S) cells.data = mat_.ptr<std::int32_t>();
     cells.strides[0] = static_cast<std::int64_t>(mat_.step1());
     return cells;
   }
@@ -46,8 +47,12 @@ inline cv::Mat to_mat(const Cells& cells) {
   return mat;
 }
 
-inline void set(Machine& machine, const std::string& name, const cv::Mat& mat) {
-  machine.set(name, MatView(mat).view());
+// A cv::Mat has no booleans, so `truth` is how a mask becomes a truth image.
+inline void set(Machine& machine, const std::string& name, const cv::Mat& mat, bool truth = false) {
+  const MatView held(mat);
+  CellView cells = held.view();
+  cells.truth = truth;
+  machine.set(name, cells);
 }
 
 inline cv::Mat get_mat(const Machine& machine, const std::string& name) {
