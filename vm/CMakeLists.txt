@@ -1,5 +1,6 @@
 add_subdirectory(io)
 add_subdirectory(onnx)
+add_subdirectory(numerics)
 add_subdirectory(learning)
 add_subdirectory(values)
 add_subdirectory(instructions)

@@ -51,14 +51,21 @@ struct CellFunctions {
   }
 
   // Min and Max treat NaN differently on each processor, so these compare and select as their definitions do.
-  static HWY_INLINE V min(V a, V b) { return hn::IfThenElse(hn::Lt(a, b), a, b); }
-  static HWY_INLINE V max(V a, V b) { return hn::IfThenElse(hn::Gt(a, b), a, b); }
-  static HWY_INLINE V clamp(V a, V b, V c) { return hn::IfThenElse(hn::Lt(a, b), b, min(c, a)); }
-  static HWY_INLINE V sat(V a) { return min(all(1), max(all(-1), a)); }
+  static HWY_INLINE V min(V a, V b) { return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b); }
+  static HWY_INLINE V max(V a, V b) { return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::IsNaN(a)), a, b); }
+  static HWY_INLINE V between(V a, V low, V high) {
+    return hn::IfThenElse(hn::Lt(a, low), low, hn::IfThenElse(hn::Gt(a, high), high, a));
+  }
+  static HWY_INLINE V clamp(V a, V b, V c) {
+    return hn::IfThenElse(hn::Or(hn::IsNaN(b), hn::IsNaN(c)), all(Limits::quiet_NaN()), between(a, b, c));
+  }
+  static HWY_INLINE V sat(V a) { return between(a, all(-1), all(1)); }
 
   static HWY_INLINE V negate(V a) { return hn::Neg(a); }
   static HWY_INLINE V abs(V a) { return hn::Abs(a); }
-  static HWY_INLINE V sign(V a) { return hn::Sub(truth(positive(a)), truth(hn::Lt(a, all(0)))); }
+  static HWY_INLINE V sign(V a) {
+    return hn::IfThenElse(hn::IsNaN(a), a, hn::Sub(truth(positive(a)), truth(hn::Lt(a, all(0)))));
+  }
   static HWY_INLINE V sqrt(V a) { return hn::Sqrt(a); }
   static HWY_INLINE V floor(V a) { return hn::Floor(a); }
   static HWY_INLINE V bipolar(V a) { return select(a, all(1), all(-1)); }

@@ -42,12 +42,13 @@ void for_each_operand(Routine& routine, Instruction& instruction, Visit visit) {
 }
 
 // Sets the margins, and tells which instructions an output needs.
-std::vector<bool> trace_back(Routine& routine) {
+std::vector<bool> trace_back(Routine& routine, Boundary::Kind boundary) {
   std::vector<Instruction>& code = routine.instructions;
   std::vector<bool> needed(code.size());
   for (std::size_t id = code.size(); id-- > 0;) {
     if (!needed[id] && code[id].output == kNone) continue;
     needed[id] = true;
+    if (code[id].action == Action::bounded) code[id].margin = with_reflections(code[id].margin, boundary);
     for_each_operand(routine, code[id], [&](Value operand, const Margin& distance) {
       needed[operand] = true;
       code[operand].margin = enclosing(code[operand].margin, code[id].margin + distance);
@@ -188,8 +189,8 @@ Margin Routine::reach() const {
   return all;
 }
 
-void schedule(Routine& routine) {
-  std::vector<bool> needed = trace_back(routine);
+void schedule(Routine& routine, Boundary::Kind boundary) {
+  std::vector<bool> needed = trace_back(routine, boundary);
   elide_copies(routine.instructions, needed);
   keep_only(routine, needed);
   form_chains(routine);

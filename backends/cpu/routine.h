@@ -97,6 +97,6 @@ struct Routine {
 
 // Turns instructions whose outputs are all copies into a routine: drops those that no output needs, finds margins,
 // writes results straight to their outputs, forms chains, and shares scratch among values that are not alive together.
-void schedule(Routine& routine);
+void schedule(Routine& routine, Boundary::Kind boundary);
 
 }  // namespace cnum::cpu

@@ -137,7 +137,7 @@ void RoutineBuilder::output(Value value) {
 }
 
 Routine RoutineBuilder::finish() {
-  schedule(routine_);
+  schedule(routine_, canvas_.boundary.kind);
   return std::move(routine_);
 }
 

@@ -45,7 +45,7 @@ class SchemeWriter {
     for (const ir::Update& update : stage.updates) {
       std::vector<RoutineBuilder::Term> terms;
       for (const auto& [weight, field] : update.terms) terms.push_back(RoutineBuilder::times(weight, value_of(field)));
-      written[update.field] = builder.sum_onto(value_of(update.base), terms);
+      written[update.field] = update.base ? builder.sum_onto(value_of(*update.base), terms) : builder.sum(terms);
       if (update.base == update.field) --readers[update.field];  // That one read comes before the write.
     }
 

@@ -26,7 +26,7 @@ struct Scheme {
   int planes() const { return static_cast<int>(partners.size()); }
   int add_plane() { return partners.emplace_back(planes()); }
   void add_stage(Routine routine, std::vector<PlaneStage::Output> outputs) {
-    reach = enclosing(reach, routine.reach());
+    reach = enclosing(reach, with_reflections(routine.reach(), canvas.boundary.kind));
     stages.push_back({std::move(routine), std::move(outputs)});
   }
 

@@ -37,7 +37,9 @@ bool TileStepper<Cell>::run(const Pass& pass, Index channel, const Rect& tile) {
   const FlushDenormals flush;
   for (Index top = loaded.top; top - lag * levels < tile.bottom; top += pass.tiling.band) {
     const Rect band{top, top + pass.tiling.band, loaded.left, loaded.right};
-    if (std::min(band.bottom, loaded.bottom) > held_.bottom) slide(top - lag * levels - reach.up, top);
+    // With the image's last row, the prologue fills the whole halo below it.
+    const Index room_to = band.bottom < domain.bottom ? std::min(band.bottom, loaded.bottom) : loaded.bottom;
+    if (room_to > held_.bottom) slide(top - lag * levels - reach.up, top);
     load(pass, channel, band.within(loaded));
     if (scheme_.prologue && levels > 0) run_level(levels_.back(), band.within(loaded), domain);
     expect(pass, channel, band.moved(pass.tiling.band, 0).within(loaded), band.moved(-lag * levels, 0).within(tile));
@@ -133,6 +135,8 @@ template <class Cell>
   area.left = align_down(area.left, kernels_.lanes);  // The cells that this adds are no longer needed.
   level.interpreter.run(area, expected_rows_.empty() ? nullptr : expected_rows_.back());
   if (!expected_rows_.empty()) expected_rows_.pop_back();
+  // A mirror shows several rows, which may come in different bands. So each of those bands fills the halo anew.
+  if (area.top < domain.top + scheme_.reach.up) area.top = std::max(domain.top, held_.top);
   if (area.top == domain.top || area.bottom == domain.bottom || area.left == domain.left ||
       area.right == domain.right) {
     fill_halos(level, area, domain);

@@ -18,18 +18,33 @@ void fill_cells(Cell* out, Index count, Cell value) {
   std::fill_n(out, count, value);
 }
 
+// Columns whose cells lie evenly apart in the image: forward, backward in a mirror, or all at one place.
+struct ColumnRun {
+  Index direction;
+  Index count;
+};
+
+// The run that starts at `col`. It may go past `end`.
+inline ColumnRun column_run(const Canvas& canvas, Index col, Index end) {
+  using Kind = Boundary::Kind;
+  const Kind kind = canvas.boundary.kind;
+  if (col >= 0 && col < canvas.width) return {1, canvas.width - col};
+  if (kind == Kind::fixed || kind == Kind::nearest) return {0, (col < 0 ? 0 : end) - col};
+  const Index from = resolve(kind, col, canvas.width);
+  const bool is_mirrored = kind == Kind::zeroflux && resolve(Kind::periodic, col, 2 * canvas.width) != from;
+  return is_mirrored ? ColumnRun{-1, from + 1} : ColumnRun{1, canvas.width - from};
+}
+
 // Reads `area`, which may lie anywhere, from cells that are `row_step` and `col_step` apart.
 template <class Stored, class Cell>
 void gather_cells(const Stored* cells, Index row_step, Index col_step, const Canvas& canvas, const Rect& area,
                   View<Cell> to) {
   const Boundary::Kind kind = canvas.boundary.kind;
   for (Index col = area.left; col < area.right;) {
-    // A stretch of columns either runs through the image, or repeats one value.
     const Index from_col = resolve(kind, col, canvas.width);
-    const bool repeats = from_col == kOutside || (from_col != col && kind == Boundary::Kind::zeroflux);
-    const Index room = area.right - col;
-    const Index count = std::min(room, !repeats ? canvas.width - from_col : col < 0 ? -col : room);
-    const Index step = repeats ? 0 : col_step;
+    const ColumnRun run = column_run(canvas, col, area.right);
+    const Index count = std::min(run.count, area.right - col);
+    const Index step = run.direction * col_step;
     for (Index row = area.top; row < area.bottom; ++row) {
       Cell* out = to.row(row - area.top) + (col - area.left);
       const Index from_row = resolve(kind, row, canvas.height);
@@ -76,7 +91,7 @@ void scatter(View<Cell> from, const Canvas& canvas, const Rect& area, HostArray&
 }
 
 // `cells` starts at the corner of `known`. Fills the rest of `wanted`, which is outside the image, by the boundary.
-// The cells that stand for those places must be in `known`.
+// The cells that stand for those places must be in the same memory, if not in `known`.
 template <class Cell>
 void fill_halo(View<Cell> cells, const Rect& known, const Rect& wanted, const Canvas& canvas) {
   const auto fixed = static_cast<Cell>(canvas.boundary.value);

@@ -9,6 +9,25 @@
 #include "backends/base/error.h"
 
 namespace cnum::minivm {
+namespace {
+
+// Each node's margin. adjust(opcode, margin) sees it before it is passed on to the operands, and may widen it.
+template <class Adjust>
+std::vector<Margin> trace_margins(const Graph& graph, Adjust adjust) {
+  std::vector<Margin> margins(graph.nodes.size());
+  for (std::size_t id = graph.nodes.size(); id-- > 0;) {
+    const Node& node = graph.nodes[id];
+    adjust(node.opcode, margins[id]);
+    Margin needed = margins[id];
+    if (node.opcode == Opcode::stencil) needed = needed + reach_of(graph.stencils[node.index]);
+    for (int i = 0; i < operand_count(node.opcode); ++i) {
+      margins[node.operands[i]] = enclosing(margins[node.operands[i]], needed);
+    }
+  }
+  return margins;
+}
+
+}  // namespace
 
 Stencil stencil_of(const Taps& taps, Parameters& parameters) {
   if (taps.size() == 1 && taps[0].weight == 1) return {{taps[0].down, taps[0].right}};
@@ -50,25 +69,21 @@ std::vector<int> renumber_inputs(Graph& graph, std::vector<int> leading) {
 }
 
 std::vector<Margin> margins_of(const Graph& graph) {
-  std::vector<Margin> margins(graph.nodes.size());
-  for (std::size_t id = graph.nodes.size(); id-- > 0;) {
-    const Node& node = graph.nodes[id];
-    Margin needed = margins[id];
-    if (node.opcode != Opcode::input && needed.widest() > kMaxMargin) {
-      throw Error("a computed value is needed " + std::to_string(needed.widest()) + " cells away, and the limit is " +
-                  std::to_string(kMaxMargin) + "; store it in a register first");
-    }
-    if (node.opcode == Opcode::stencil) needed = needed + reach_of(graph.stencils[node.index]);
-    for (int i = 0; i < operand_count(node.opcode); ++i) {
-      margins[node.operands[i]] = enclosing(margins[node.operands[i]], needed);
-    }
-  }
-  return margins;
+  return trace_margins(graph, [](Opcode opcode, const Margin& needed) {
+    if (opcode == Opcode::input || needed.widest() <= kMaxMargin) return;
+    throw Error("a computed value is needed " + std::to_string(needed.widest()) + " cells away, and the limit is " +
+                std::to_string(kMaxMargin) + "; store it in a register first");
+  });
 }
 
-Margin reach_of(const Graph& graph) {
+Margin reach_of(const Graph& graph) { return reach_of(graph, Boundary::Kind::fixed); }
+
+Margin reach_of(const Graph& graph, Boundary::Kind boundary) {
   Margin reach;
-  for (const Margin& margin : margins_of(graph)) reach = enclosing(reach, margin);
+  trace_margins(graph, [&](Opcode opcode, Margin& needed) {
+    if (opcode == Opcode::input || opcode == Opcode::bounded) needed = with_reflections(needed, boundary);
+    reach = enclosing(reach, needed);
+  });
   return reach;
 }
 

@@ -20,39 +20,39 @@
 namespace cnum::minivm {
 
 // Functions of the values a, b and c of one cell: X(opcode, spelling in CDO, operands, gives a truth, formula).
-#define CNUM_CELL_FUNCTIONS(X)                              \
-  X(negate, "-", 1, false, (-a))                            \
-  X(abs, "abs", 1, false, std::abs(a))                      \
-  X(sat, "sat", 1, false, (a < -1 ? -1 : a > 1 ? 1 : a))    \
-  X(sign, "sign", 1, false, (a > 0 ? 1 : a < 0 ? -1 : 0))   \
-  X(sqrt, "sqrt", 1, false, std::sqrt(a))                   \
-  X(exp, "exp", 1, false, std::exp(a))                      \
-  X(log, "log", 1, false, std::log(a))                      \
-  X(tanh, "tanh", 1, false, std::tanh(a))                   \
-  X(sigmoid, "sigmoid", 1, false, (1 / (1 + std::exp(-a)))) \
-  X(sin, "sin", 1, false, std::sin(a))                      \
-  X(cos, "cos", 1, false, std::cos(a))                      \
-  X(floor, "floor", 1, false, std::floor(a))                \
-  X(round, "round", 1, false, std::round(a))                \
-  X(bipolar, "bipolar", 1, false, (a > 0 ? 1 : -1))         \
-  X(logical_not, "not", 1, true, (!(a > 0)))                \
-  X(add, "+", 2, false, (a + b))                            \
-  X(subtract, "-", 2, false, (a - b))                       \
-  X(multiply, "*", 2, false, (a * b))                       \
-  X(divide, "/", 2, false, (a / b))                         \
-  X(modulo, "%", 2, false, floored_modulo(a, b))            \
-  X(power, "^", 2, false, std::pow(a, b))                   \
-  X(min, "min", 2, false, (a < b ? a : b))                  \
-  X(max, "max", 2, false, (a > b ? a : b))                  \
-  X(less, "<", 2, true, (a < b))                            \
-  X(less_equal, "<=", 2, true, (a <= b))                    \
-  X(greater, ">", 2, true, (a > b))                         \
-  X(greater_equal, ">=", 2, true, (a >= b))                 \
-  X(equal, "==", 2, true, (a == b))                         \
-  X(not_equal, "!=", 2, true, (a != b))                     \
-  X(logical_and, "and", 2, true, (a > 0 && b > 0))          \
-  X(logical_or, "or", 2, true, (a > 0 || b > 0))            \
-  X(clamp, "clamp", 3, false, (a < b ? b : a > c ? c : a))  \
+#define CNUM_CELL_FUNCTIONS(X)                                                        \
+  X(negate, "-", 1, false, (-a))                                                      \
+  X(abs, "abs", 1, false, std::abs(a))                                                \
+  X(sat, "sat", 1, false, (a < -1 ? -1 : a > 1 ? 1 : a))                              \
+  X(sign, "sign", 1, false, (a > 0 ? 1 : a < 0 ? -1 : a == 0 ? 0 : a))                \
+  X(sqrt, "sqrt", 1, false, std::sqrt(a))                                             \
+  X(exp, "exp", 1, false, std::exp(a))                                                \
+  X(log, "log", 1, false, std::log(a))                                                \
+  X(tanh, "tanh", 1, false, std::tanh(a))                                             \
+  X(sigmoid, "sigmoid", 1, false, (1 / (1 + std::exp(-a))))                           \
+  X(sin, "sin", 1, false, std::sin(a))                                                \
+  X(cos, "cos", 1, false, std::cos(a))                                                \
+  X(floor, "floor", 1, false, std::floor(a))                                          \
+  X(round, "round", 1, false, std::round(a))                                          \
+  X(bipolar, "bipolar", 1, false, (a > 0 ? 1 : -1))                                   \
+  X(logical_not, "not", 1, true, (!(a > 0)))                                          \
+  X(add, "+", 2, false, (a + b))                                                      \
+  X(subtract, "-", 2, false, (a - b))                                                 \
+  X(multiply, "*", 2, false, (a * b))                                                 \
+  X(divide, "/", 2, false, (a / b))                                                   \
+  X(modulo, "%", 2, false, floored_modulo(a, b))                                      \
+  X(power, "^", 2, false, std::pow(a, b))                                             \
+  X(min, "min", 2, false, (a < b || a != a ? a : b))                                  \
+  X(max, "max", 2, false, (a > b || a != a ? a : b))                                  \
+  X(less, "<", 2, true, (a < b))                                                      \
+  X(less_equal, "<=", 2, true, (a <= b))                                              \
+  X(greater, ">", 2, true, (a > b))                                                   \
+  X(greater_equal, ">=", 2, true, (a >= b))                                           \
+  X(equal, "==", 2, true, (a == b))                                                   \
+  X(not_equal, "!=", 2, true, (a != b))                                               \
+  X(logical_and, "and", 2, true, (a > 0 && b > 0))                                    \
+  X(logical_or, "or", 2, true, (a > 0 || b > 0))                                      \
+  X(clamp, "clamp", 3, false, (b != b || c != c ? b + c : a < b ? b : a > c ? c : a)) \
   X(select, "?", 3, false, (a > 0 ? b : c))
 
 enum class Opcode : std::uint8_t {
@@ -162,6 +162,8 @@ struct Graph {
 
 struct Program : Graph {
   Parameters parameters;
+
+  bool operator==(const Program&) const = default;
 };
 
 // The program whose result is `function` of its one input; or with Opcode::input, that input itself.
@@ -176,6 +178,8 @@ std::vector<Margin> margins_of(const Graph& graph);
 
 // How far from a cell the results there look: the margin that encloses all others.
 Margin reach_of(const Graph& graph);
+// Likewise, but with the cells that `boundary` reflects into view.
+Margin reach_of(const Graph& graph, Boundary::Kind boundary);
 Margin reach_of(const Stencil& stencil);
 
 }  // namespace cnum::minivm

@@ -110,8 +110,7 @@ ParameterId Builder::parameter_for(double value) {
 }
 
 NodeId Builder::apply(Opcode opcode, NodeId a, NodeId b, NodeId c) {
-  const bool squares =
-      opcode == Opcode::power && node(b).opcode == Opcode::parameter && parameters_[node(b).index] == 2;
+  const bool squares = opcode == Opcode::power && number_at(b) == 2;
   return squares ? GraphBuilder::apply(Opcode::multiply, a, a) : GraphBuilder::apply(opcode, a, b, c);
 }
 

@@ -51,6 +51,9 @@ class Builder : public GraphBuilder {
   Builder() { most_nodes_ = kMaxNodes; }
 
   NodeId constant(double value) { return parameter(parameter_for(value)); }
+  std::optional<double> number_at(NodeId id) const {
+    return node(id).opcode == Opcode::parameter ? std::optional(parameters_[node(id).index]) : std::nullopt;
+  }
   NodeId apply(Opcode opcode, NodeId a = 0, NodeId b = 0, NodeId c = 0);
   NodeId stencil(NodeId operand, const Taps& taps);
   // Of a program with one result.

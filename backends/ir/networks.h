@@ -12,7 +12,9 @@ enum class Method : std::uint8_t {
   euler,
   heun,
   rk4,
-  discrete,  // For Dynamics: the program gives the next state itself, and x' is (next - x) / step.
+  merson,     // Of fourth order, in five stages. It is stable along the imaginary axis too.
+  chebyshev,  // Runge-Kutta-Chebyshev, of second order. With s stages it is stable for h |eigenvalue| < 0.65 (s^2 - 1).
+  discrete,   // For Dynamics: the program gives the next state itself, and x' is (next - x) / step.
 };
 
 // What genes and dynamics share. Their arrays all have this precision.
@@ -23,6 +25,10 @@ struct Stepping {
   Method method = Method::euler;
   double step = 0.1;  // h, in time units; positive.
   ArrayPtr mask;      // If there is one, x' is 0 wherever it is not positive.
+  int stages = 0;     // Of Method::chebyshev: at least 2.
+  // For Dynamics that are not discrete. The run then has twice the layers: after the state come the sums, over its
+  // steps, of the size of each step's estimated error. That takes one more stage, but not with Method::merson.
+  bool estimates_error = false;
 };
 
 // An array, or a number that stands for a constant one (and so has the boundary outside it too).

@@ -18,7 +18,7 @@ std::vector<FieldId> Step::lasting_fields() const {
   for (const Stage& stage : stages) {
     read.insert(stage.reads.begin(), stage.reads.end());
     for (const Update& update : stage.updates) {
-      read.insert(update.base);
+      if (update.base) read.insert(*update.base);
       for (const Update::Term& term : update.terms) read.insert(term.field);
     }
   }

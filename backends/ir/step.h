@@ -35,7 +35,7 @@ struct Update {
   };
 
   FieldId field = 0;
-  FieldId base = 0;
+  std::optional<FieldId> base;
   std::vector<Term> terms;
 };
 

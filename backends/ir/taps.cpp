@@ -32,4 +32,9 @@ Margin enclosing(const Margin& a, const Margin& b) {
   return {std::max(a.up, b.up), std::max(a.down, b.down), std::max(a.left, b.left), std::max(a.right, b.right)};
 }
 
+Margin with_reflections(const Margin& reach, Boundary::Kind boundary) {
+  if (boundary != Boundary::Kind::zeroflux) return reach;
+  return enclosing(reach, {reach.down - 1, reach.up - 1, reach.right - 1, reach.left - 1});
+}
+
 }  // namespace cnum

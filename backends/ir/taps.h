@@ -3,7 +3,7 @@
 #include <compare>
 #include <vector>
 
-#include "backends/base/shape.h"
+#include "backends/base/boundary.h"
 
 namespace cnum {
 
@@ -43,5 +43,7 @@ struct Margin {
 Margin reach_of(const Taps& taps);
 Margin operator+(const Margin& a, const Margin& b);
 Margin enclosing(const Margin& a, const Margin& b);
+// `reach`, and as far the other way as a mirror may turn it: three up from the first row is two down.
+Margin with_reflections(const Margin& reach, Boundary::Kind boundary);
 
 }  // namespace cnum

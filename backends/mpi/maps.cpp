@@ -12,23 +12,40 @@ namespace {
 using minivm::NodeId;
 using minivm::Opcode;
 
+// Along one axis: `count` cells from `first` on, taken as a whole image and read `rest` further on.
+struct Source {
+  Index first;
+  Index rest;
+};
+
+// What gives the `count` places from `wanted` on. Unless the image is periodic, it stops at the image's edge.
+Source source_of(Index wanted, Index count, Index size, Boundary::Kind boundary) {
+  if (boundary == Boundary::Kind::periodic) return {wanted, 0};
+  if (boundary == Boundary::Kind::zeroflux) {
+    wanted = resolve(Boundary::Kind::periodic, wanted + count, 2 * size) - count;
+    if (wanted > size) return {2 * size - wanted - count, count};  // Wholly in the mirror.
+  }
+  const Index first = std::clamp<Index>(wanted, 0, size - count);
+  return {first, wanted - first};
+}
+
 // input[tap.down, tap.right], for which a rank fetches no more than the size of its part.
 ArrayPtr shifted(Ranks& ranks, const ArrayPtr& input, const minivm::Weight& tap, const Map& map) {
   const Partition cut = ranks.partition(map.shape);
-  // A window that would leave the image stops at its edge, and the rest of the shift is made within the window.
-  const auto source_of = [&](int rank) {
-    const Rect area = cut.part(rank).moved(tap.down, tap.right);
-    if (map.boundary.kind == Boundary::Kind::periodic) return area;
-    return area.moved(std::clamp<Index>(area.top, 0, cut.height - area.height()) - area.top,
-                      std::clamp<Index>(area.left, 0, cut.width - area.width()) - area.left);
+  const auto sources_of = [&](const Rect& part) {
+    return std::pair(source_of(part.top + tap.down, part.height(), cut.height, map.boundary.kind),
+                     source_of(part.left + tap.right, part.width(), cut.width, map.boundary.kind));
   };
-  const ArrayPtr source = SplitArray::of(*input).window(source_of);
+  const ArrayPtr window = SplitArray::of(*input).window([&](int rank) {
+    const Rect part = cut.part(rank);
+    const auto [rows, cols] = sources_of(part);
+    return part.moved(rows.first - part.top, cols.first - part.left);
+  });
   return SplitArray::made(ranks, input->shape(), map.precision, [&](const Rect& part, const Shape& shape) {
-    const Rect window = source_of(ranks.rank());
-    const Rect rest = part.moved(tap.down - window.top, tap.right - window.left);
+    const auto [rows, cols] = sources_of(part);
     minivm::Builder builder;
-    const NodeId cells = builder.neighbour(builder.input(0), static_cast<int>(rest.top), static_cast<int>(rest.left));
-    return ranks.local().map({shape, map.precision, builder.extract(cells), {source}, map.boundary});
+    const NodeId cells = builder.neighbour(builder.input(0), static_cast<int>(rows.rest), static_cast<int>(cols.rest));
+    return ranks.local().map({shape, map.precision, builder.extract(cells), {window}, map.boundary});
   });
 }
 
@@ -85,7 +102,7 @@ Map on_part(const Map& map, const Rect& part) {
 ArrayPtr map(Ranks& ranks, Map operation) {
   store_far_values(ranks, operation);
   const Shape& shape = operation.shape;
-  const Depth depth = Depth::of(reach_of(operation.program));
+  const Depth depth = Depth::of(reach_of(operation.program, operation.boundary.kind));
   const auto compute_part = [&](const Rect& part, const Shape&) { return ranks.local().map(on_part(operation, part)); };
   if (depth.is_none()) return SplitArray::made(ranks, shape, operation.precision, compute_part);
 

@@ -11,9 +11,9 @@ namespace cnum::mpi {
 namespace {
 
 // How far the last of these expressions can see, if each reads the one before.
-Margin reach_in_turn(const auto& expressions) {
+Margin reach_in_turn(const auto& expressions, Boundary::Kind boundary) {
   Margin reach;
-  for (const ir::Expression& expression : expressions) reach = reach + reach_of(expression.graph);
+  for (const ir::Expression& expression : expressions) reach = reach + reach_of(expression.graph, boundary);
   return reach;
 }
 
@@ -29,10 +29,11 @@ std::int64_t steps_a_round(const Partition& cut, Depth step) {
 
 // Of the halo that keeps a piece right through its setup and then a round, a measure or the output.
 Depth depth_of(const ir::Step& step, std::int64_t round) {
-  Margin look = step.output ? reach_of(step.output->graph) : Margin();
-  for (const ir::Measure& measure : step.measures) look = enclosing(look, reach_of(measure.graph));
-  const Depth setup = Depth::of(reach_in_turn(step.setup));
-  const Depth one = Depth::of(reach_in_turn(step.stages));
+  const Boundary::Kind boundary = step.boundary.kind;
+  Margin look = step.output ? reach_of(step.output->graph, boundary) : Margin();
+  for (const ir::Measure& measure : step.measures) look = enclosing(look, reach_of(measure.graph, boundary));
+  const Depth setup = Depth::of(reach_in_turn(step.setup, boundary));
+  const Depth one = Depth::of(reach_in_turn(step.stages, boundary));
   return {setup.rows + std::max(round * one.rows, Depth::of(look).rows),
           setup.cols + std::max(round * one.cols, Depth::of(look).cols)};
 }
@@ -42,8 +43,8 @@ struct Rounds {
   Rounds(Ranks& all, ir::Step whole)
       : ranks(all),
         step(std::move(whole)),
-        is_coupled(reach_in_turn(step.stages) != Margin()),
-        steps(steps_a_round(ranks.partition(step.shape), Depth::of(reach_in_turn(step.stages)))),
+        is_coupled(reach_in_turn(step.stages, step.boundary.kind) != Margin()),
+        steps(steps_a_round(ranks.partition(step.shape), Depth::of(reach_in_turn(step.stages, step.boundary.kind)))),
         depth(depth_of(step, steps)),
         pieces(pieces_of(ranks.partition(step.shape), ranks.rank(), step.boundary.kind, depth)),
         exchange(Exchange::for_halos(ranks, step.shape, step.boundary.kind, depth)) {

@@ -16,9 +16,13 @@ class Channel {
       : stepping_(stepping),
         equation_(std::move(equation)),
         mask_(stepping.mask ? &channel_of(stepping.mask, channel) : nullptr),
-        state_(equation_->start()) {}
+        state_(equation_->start()) {
+    for (std::size_t layer = 0; stepping.estimates_error && layer < state_.size(); ++layer)
+      errors_.emplace_back(stepping.shape.height, stepping.shape.width);
+  }
 
   Layers& state() { return state_; }
+  const Layers& errors() const { return errors_; }
   std::optional<Grid> output() const { return equation_->output(state_); }
 
   void step() {
@@ -28,15 +32,22 @@ class Channel {
     if (stepping_.method == Method::discrete) {
       state_ = updated([&](std::size_t layer, Index row, Index col) { return k1[layer].at(row, col); });
     } else if (stepping_.method == Method::euler) {
-      state_ = moved({{h, &k1}});
+      Layers next = moved({{h, &k1}});
+      estimate(next, 1, [&] { return by_heun(k1, equation_->rates(next)); });
+      state_ = std::move(next);
     } else if (stepping_.method == Method::heun) {
       const Layers k2 = equation_->rates(moved({{h, &k1}}));
-      state_ = moved({{h / 2, &k1}, {h / 2, &k2}});
+      Layers next = by_heun(k1, k2);
+      estimate(next, 1, [&] {
+        const Layers k3 = equation_->rates(moved({{h / 4, &k1}, {h / 4, &k2}}));
+        const Layers k4 = equation_->rates(next);
+        return moved({{h / 6, &k1}, {2 * h / 3, &k3}, {h / 6, &k4}});
+      });
+      state_ = std::move(next);
     } else {
-      const Layers k2 = equation_->rates(moved({{h / 2, &k1}}));
-      const Layers k3 = equation_->rates(moved({{h / 2, &k2}}));
-      const Layers k4 = equation_->rates(moved({{h, &k3}}));
-      state_ = moved({{h / 6, &k1}, {h / 3, &k2}, {h / 3, &k3}, {h / 6, &k4}});
+      state_ = stepping_.method == Method::rk4      ? by_rk4(k1)
+               : stepping_.method == Method::merson ? by_merson(k1)
+                                                    : by_chebyshev(k1);
     }
   }
 
@@ -89,10 +100,77 @@ class Channel {
     });
   }
 
+  // If errors are estimated, adds that share of the distance from `next` to what another formula gives.
+  void estimate(const Layers& next, double share, const std::function<Layers()>& other) {
+    if (errors_.empty()) return;
+    const Layers rival = other();
+    for (std::size_t layer = 0; layer < errors_.size(); ++layer) {
+      errors_[layer] = Grid::of(stepping_.shape.height, stepping_.shape.width, [&](Index row, Index col) {
+        return errors_[layer].at(row, col) + share * std::abs(next[layer].at(row, col) - rival[layer].at(row, col));
+      });
+    }
+  }
+
+  Layers by_heun(const Layers& k1, const Layers& k2) const {
+    return moved({{stepping_.step / 2, &k1}, {stepping_.step / 2, &k2}});
+  }
+
+  Layers by_rk4(const Layers& k1) {
+    const double h = stepping_.step;
+    const Layers k2 = equation_->rates(moved({{h / 2, &k1}}));
+    const Layers k3 = equation_->rates(moved({{h / 2, &k2}}));
+    const Layers k4 = equation_->rates(moved({{h, &k3}}));
+    Layers next = moved({{h / 6, &k1}, {h / 3, &k2}, {h / 3, &k3}, {h / 6, &k4}});
+    estimate(next, 1, [&] {
+      const Layers k5 =
+          equation_->rates(moved({{5 * h / 32, &k1}, {7 * h / 32, &k2}, {13 * h / 32, &k3}, {-h / 32, &k4}}));
+      return moved({{-h / 2, &k1}, {7 * h / 3, &k2}, {7 * h / 3, &k3}, {13 * h / 6, &k4}, {-16 * h / 3, &k5}});
+    });
+    return next;
+  }
+
+  Layers by_merson(const Layers& k1) {
+    const double h = stepping_.step;
+    const Layers k2 = equation_->rates(moved({{h / 3, &k1}}));
+    const Layers k3 = equation_->rates(moved({{h / 6, &k1}, {h / 6, &k2}}));
+    const Layers k4 = equation_->rates(moved({{h / 8, &k1}, {3 * h / 8, &k3}}));
+    Layers first_try = moved({{h / 2, &k1}, {-3 * h / 2, &k3}, {2 * h, &k4}});
+    const Layers k5 = equation_->rates(first_try);
+    Layers next = moved({{h / 6, &k1}, {2 * h / 3, &k4}, {h / 6, &k5}});
+    estimate(next, 0.2, [&] { return std::move(first_try); });
+    return next;
+  }
+
+  // Stage j has the stability polynomial 1 - b(j) T_j(w0) + b(j) T_j(w0 + w1 z), and T_j(cosh a) is cosh(j a).
+  Layers by_chebyshev(const Layers& k1) {
+    const double h = stepping_.step;
+    const int stages = stepping_.stages;
+    const double w0 = 1 + 2.0 / (13 * stages * stages);
+    const double angle = std::acosh(w0);
+    const auto slope = [&](int j) { return j * std::sinh(j * angle) / std::sinh(angle); };
+    const auto bend = [&](int j) { return (j * j * std::cosh(j * angle) - w0 * slope(j)) / (w0 * w0 - 1); };
+    const auto b = [&](int j) { return bend(std::max(j, 2)) / std::pow(slope(std::max(j, 2)), 2); };
+    const double w1 = slope(stages) / bend(stages);
+    Layers before = moved({});
+    Layers now = moved({{h * b(1) * w1, &k1}});
+    for (int j = 2; j <= stages; ++j) {
+      const Layers k = equation_->rates(now);
+      const double mu = 2 * b(j) * w0 / b(j - 1);
+      const double nu = -b(j) / b(j - 2);
+      const double time = h * mu * w1 / w0;
+      const double back = -time * (1 - b(j - 1) * std::cosh((j - 1) * angle));
+      Layers next = moved({{-mu - nu, &state_}, {mu, &now}, {nu, &before}, {time, &k}, {back, &k1}});
+      before = std::exchange(now, std::move(next));
+    }
+    estimate(now, 0.8, [&] { return by_heun(k1, equation_->rates(now)); });
+    return now;
+  }
+
   const Stepping& stepping_;
   std::unique_ptr<Equation> equation_;
   const Grid* mask_;
   Layers state_;
+  Layers errors_;
 };
 
 class PlainRun final : public Run {
@@ -139,6 +217,10 @@ class PlainRun final : public Run {
     for (std::size_t layer = 0; layer < channels_[0].state().size(); ++layer) {
       result.layers.push_back(array_of(stepping_.shape, stepping_.precision,
                                        [&](Index channel) { return channels_[channel].state()[layer].copy(); }));
+    }
+    for (std::size_t layer = 0; layer < channels_[0].errors().size(); ++layer) {
+      result.layers.push_back(array_of(stepping_.shape, stepping_.precision,
+                                       [&](Index channel) { return channels_[channel].errors()[layer].copy(); }));
     }
     return result;
   }

@@ -19,31 +19,55 @@ class Shift {
 
   Index size() const { return size_; }
 
-  // `by` is within the image's size, and for zeroflux at most 1.
+  // `by` is within the image's size, and at most 1 if the edge repeats. The boundary is no mirror.
   Stack run(Index by, const Boundary& boundary) const {
     const bool fills_array = size_ == tile_ * pe_.side(axis_);
     const bool wraps = boundary.kind == Boundary::Kind::periodic && fills_array;
+    Stack result = moved(by, wraps);
+    if (wraps || (boundary.kind == Boundary::Kind::fixed && boundary.value == 0 && fills_array)) return result;
+    const Index instead = boundary.kind == Boundary::Kind::periodic ? by - (by > 0 ? size_ : -size_) : 0;
+    mend(result, first_past_edge(by), std::abs(by), instead, boundary);
+    return result;
+  }
+
+  // The source shifted by `to` between mirrors, where `reached` is it shifted by `from`. What comes in at the edge
+  // goes the other way, so each such line of cells is brought from the source by itself.
+  Stack mirrored(const Stack& reached, Index from, Index to) const {
+    Index by = (to - from) % (2 * size_);
+    if (std::abs(by) > size_) by -= by > 0 ? 2 * size_ : -2 * size_;
+    if (by == 0) return reached;
+    Stack result = Shift(pe_, tiles_, reached, axis_).moved(by, false);
+    constexpr Boundary kMirror{Boundary::Kind::zeroflux};
+    for (Index line = first_past_edge(by), end = line + std::abs(by); line < end; ++line) {
+      mend(result, line, 1, resolve(kMirror.kind, line + to, size_) - line, kMirror);
+    }
+    return result;
+  }
+
+ private:
+  Stack moved(Index by, bool wraps) const {
     Stack result = pe_.stack(tiles_.blocks(), source_.bits(), Home::beside);
     for_places(0, tile_, by,
                [&](Index place, Index other) { result[block(place, other)] = brought(place, other, by, wraps); });
-    if (wraps || (boundary.kind == Boundary::Kind::fixed && boundary.value == 0 && fills_array)) return result;
+    return result;
+  }
 
-    // The cells from `first` on looked past the image's edge.
-    const Index first = by > 0 ? size_ - by : 0;
-    const Index instead = boundary.kind == Boundary::Kind::periodic ? by - (by > 0 ? size_ : -size_) : 0;
-    for_places(first % tile_, std::min(std::abs(by), tile_), instead, [&](Index place, Index other) {
+  // The first of the lines of cells that look past the image's edge.
+  Index first_past_edge(Index by) const { return by > 0 ? size_ - by : 0; }
+
+  // Gives `count` lines from `first` on the fixed value, or else the source's cells `instead` further on.
+  void mend(const Stack& result, Index first, Index count, Index instead, const Boundary& boundary) const {
+    for_places(first % tile_, std::min(count, tile_), instead, [&](Index place, Index other) {
       const Block past_edge = pe_.locate([&](Index row, Index col) {
         const Index at = (axis_ == Axis::down ? row : col) * tile_ + place;
-        return at >= first && at < first + std::abs(by);
+        return at >= first && at < first + count;
       });
       if (boundary.kind == Boundary::Kind::fixed)
         return pe_.put(result[block(place, other)], past_edge, boundary.value);
       pe_.put(result[block(place, other)], past_edge, brought(place, other, instead, false));
     });
-    return result;
   }
 
- private:
   Index block(Index place, Index other) const {
     return axis_ == Axis::down ? place * tiles_.tile_width + other : other * tiles_.tile_width + place;
   }
@@ -80,7 +104,9 @@ std::map<Index, Stack> walk(Processor& pe, const Tiles& tiles, const Stack& sour
   std::map<Index, Stack> reached{{0, source}};
   Index last = 0;
   const auto go_to = [&](Index place) {
-    reached.emplace(place, shifted(pe, tiles, reached.at(last), axis, place - last, boundary));
+    reached.emplace(place, boundary.kind == Boundary::Kind::zeroflux
+                               ? Shift(pe, tiles, source, axis).mirrored(reached.at(last), last, place)
+                               : shifted(pe, tiles, reached.at(last), axis, place - last, boundary));
     last = place;
   };
   std::for_each(places.upper_bound(0), places.end(), go_to);
@@ -126,10 +152,11 @@ Placement Tiles::from(Index first) const {
 }
 
 Stack shifted(Processor& pe, const Tiles& tiles, const Stack& source, Axis axis, Index by, const Boundary& boundary) {
-  const Index size = Shift(pe, tiles, source, axis).size();
-  by = boundary.kind == Boundary::Kind::periodic ? by % size : std::clamp(by, -size, size);
+  const Shift shift(pe, tiles, source, axis);
+  if (boundary.kind == Boundary::Kind::zeroflux) return shift.mirrored(source, 0, by);
+  by = boundary.kind == Boundary::Kind::periodic ? by % shift.size() : std::clamp(by, -shift.size(), shift.size());
   if (by == 0) return source;
-  if (boundary.kind != Boundary::Kind::zeroflux) return Shift(pe, tiles, source, axis).run(by, boundary);
+  if (boundary.kind != Boundary::Kind::nearest) return shift.run(by, boundary);
   Stack result = source;
   pe.repeat(std::abs(by), [&](Index) { result = Shift(pe, tiles, result, axis).run(by > 0 ? 1 : -1, boundary); });
   return result;

@@ -45,7 +45,7 @@ class Dice {
 
   Boundary boundary() {
     using Kind = Boundary::Kind;
-    return {pick({Kind::fixed, Kind::zeroflux, Kind::periodic}), pick({0.0, -1.0, 0.25, 2.0})};
+    return {pick({Kind::fixed, Kind::zeroflux, Kind::nearest, Kind::periodic}), pick({0.0, -1.0, 0.25, 2.0})};
   }
 
   // Small, with sides on and beside the multiples of every vector's lanes.

@@ -24,6 +24,18 @@ TEST_CASE("cell functions follow the language where C++ has other habits") {
   CHECK(apply(Opcode::select, -1.0, 2.0, 3.0) == 3);
 }
 
+TEST_CASE("min, max, sign and clamp pass on a NaN from any operand") {
+  const double nan = std::nan("");
+  for (const Opcode opcode : {Opcode::min, Opcode::max, Opcode::sign, Opcode::clamp}) {
+    for (int place = 0; place < operand_count(opcode); ++place) {
+      for (std::array operands : {std::array{0.0, 1.0, 2.0}, std::array{3.0, 1.0, 2.0}}) {
+        operands[place] = nan;
+        CHECK(std::isnan(apply(opcode, operands[0], operands[1], operands[2])));
+      }
+    }
+  }
+}
+
 TEST_CASE("equal nodes are shared, but 0 and -0 are not equal") {
   Builder builder;
   const NodeId first = builder.apply(Opcode::add, builder.input(0), builder.constant(0.0));
@@ -56,7 +68,7 @@ TEST_CASE("programs that differ only in their numbers have one graph") {
     const NodeId blurred = builder.stencil(builder.input(0), {{0, -1, weight}, {0, 1, weight}});
     return builder.extract(builder.apply(Opcode::multiply, blurred, builder.constant(gain)));
   };
-  CHECK(static_cast<const Graph&>(program(3, 0.5)) == program(-7, 0.25));
+  CHECK(static_cast<const Graph&>(program(3, 0.5)) == static_cast<const Graph&>(program(-7, 0.25)));
   CHECK(program(3, 0.5).parameters == Parameters{3, 0.5});
 }
 

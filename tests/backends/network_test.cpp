@@ -129,6 +129,18 @@ TEST_CASE("genes agree on small images") {
   });
 }
 
+TEST_CASE("every method agrees on its steps and on their errors") {
+  compare_with_ref(80, [](Backend& backend, Dice& dice, Observations& seen) {
+    Dynamics dynamics = random_dynamics(backend, dice, dice.ragged_shape(), seen);
+    Stepping& stepping = dynamics.stepping;
+    stepping.method = dice.pick({Method::euler, Method::heun, Method::rk4, Method::merson, Method::chebyshev});
+    if (stepping.method == Method::chebyshev) stepping.stages = dice.pick({2, 3, 4, 7});
+    stepping.estimates_error = !dice.one_in(4);
+    seen.describe(fmt::format("method {} of {} stages", static_cast<int>(stepping.method), stepping.stages));
+    see_run(backend, dynamics, dice, 3, seen);
+  });
+}
+
 TEST_CASE("symmetric and separable templates agree") {
   compare_with_ref(60, [](Backend& backend, Dice& dice, Observations& seen) {
     Gene gene = random_gene(backend, dice, dice.one_in(10) ? dice.long_shape() : dice.ragged_shape(), 1, seen);
@@ -175,7 +187,8 @@ TEST_CASE("genes agree over several tiles and passes") {
 }
 
 TEST_CASE("genes agree where four tiles meet") {
-  for (const auto kind : {Boundary::Kind::fixed, Boundary::Kind::zeroflux, Boundary::Kind::periodic}) {
+  using Kind = Boundary::Kind;
+  for (const auto kind : {Kind::fixed, Kind::zeroflux, Kind::nearest, Kind::periodic}) {
     compare_with_ref(1, [&](Backend& backend, Dice& dice, Observations& seen) {
       const Shape shape{1029, 541};
       Gene gene{{shape, Precision::f32, {kind, 0.5}, Method::euler, 0.9}};
@@ -195,6 +208,44 @@ TEST_CASE("a value crosses tiles at full speed, in every direction") {
     gene.start = array_from(backend, shape, gene.stepping.precision, [&] { return dice.whole(-8, 8) / 8.0; });
     see_result(backend.start(gene)->finish(speed > 2 ? 3 : 65, true), true, kExact, seen);
   });
+}
+
+TEST_CASE("a mirror turns a reach to one side into one to the other") {
+  compare_with_ref(40, [](Backend& backend, Dice& dice, Observations& seen) {
+    const Shape shape = dice.one_in(2) ? dice.ragged_shape() : dice.pick<Shape>({{9, 1025}, {1100, 20}, {129, 140}});
+    const Stepping stepping{
+        shape, Precision::f64, {Boundary::Kind::zeroflux}, dice.pick({Method::euler, Method::heun}), 1};
+    const auto one_tap = [&] { return Taps{{dice.whole(-9, 9), dice.whole(-9, 9), -0.9}}; };
+    const ArrayPtr start = dice.array(backend, shape, stepping.precision, 1);
+    Gene gene{stepping, 0, one_tap(), one_tap()};
+    gene.input = gene.start = start;
+    if (dice.one_in(2)) gene.output = random_output(dice);
+    see_run(backend, gene, dice, 6, seen);
+
+    minivm::Builder builder;
+    const NodeId x = builder.input(0);
+    const NodeId there = builder.apply(Opcode::bounded, builder.stencil(x, one_tap()));
+    const NodeId rate = builder.apply(Opcode::subtract, builder.stencil(there, one_tap()), x);
+    Dynamics dynamics{stepping};
+    dynamics.rates = builder.extract(rate);
+    dynamics.inputs = {start};
+    see_run(backend, dynamics, dice, 4, seen);
+    seen.see("the rate", backend.map({shape, stepping.precision, dynamics.rates, {start}, stepping.boundary}),
+             rounding(stepping.precision, 16));
+  });
+}
+
+TEST_CASE("an output function has its boundary below the image, wherever the bands of rows end") {
+  for (Index height = 300; height < 320; ++height) {
+    compare_with_ref(1, [&](Backend& backend, Dice& dice, Observations& seen) {
+      const Shape shape{height, 120};
+      Gene gene{{shape, Precision::f64, {Boundary::Kind::fixed, 0.5}, Method::euler, 0.5}};
+      gene.feedback = {{-1, 0, 0.3}, {1, 0, 0.6}};
+      gene.output = minivm::unary(Opcode::abs);
+      gene.start = dice.array(backend, shape, Precision::f64, 1);
+      see_result(backend.start(gene)->finish(3, true), true, rounding(Precision::f64, 20), seen);
+    });
+  }
 }
 
 TEST_CASE("fixed-point genes give the same bits") {

@@ -39,8 +39,21 @@ TEST_CASE("a neighbour outside the image follows the boundary") {
     return read_cells(*ref().map({{2, 3}, Precision::f64, program, {image({2, 3}, {1, 2, 3, 4, 5, 6})}, boundary}));
   };
   CHECK(shifted({Kind::fixed, 9}) == Cells{9, 9, 9, 3, 9, 9});
-  CHECK(shifted({Kind::zeroflux}) == Cells{3, 3, 3, 3, 3, 3});
+  CHECK(shifted({Kind::zeroflux}) == Cells{3, 3, 2, 3, 3, 2});
+  CHECK(shifted({Kind::nearest}) == Cells{3, 3, 3, 3, 3, 3});
   CHECK(shifted({Kind::periodic}) == Cells{6, 4, 5, 3, 1, 2});
+}
+
+TEST_CASE("two mirrors repeat the image endlessly") {
+  const Cells padded{2, 1, 1, 2, 3, 3, 2, 1, 1, 2, 3, 3, 2, 1, 1, 2, 3, 3, 2};  // np.pad([1, 2, 3], 8, "symmetric")
+  for (int by = -8; by <= 8; ++by) {
+    for (const Shape shape : {Shape{1, 3}, Shape{3, 1}}) {
+      minivm::Builder builder;
+      const minivm::Program program = builder.extract(builder.neighbour(builder.input(0), by, by));
+      CHECK(read_cells(*ref().map({shape, Precision::f64, program, {image(shape, {1, 2, 3})}, {Kind::zeroflux}})) ==
+            Cells(padded.begin() + 8 + by, padded.begin() + 11 + by));
+    }
+  }
 }
 
 TEST_CASE("a computed value goes on past the rim unless it is bounded") {

@@ -221,11 +221,11 @@ TEST_CASE("a wave that stirs most of the image agrees, before and after") {
 }
 
 TEST_CASE("a pulse meets the boundary, and wakes the same cells on each lap") {
-  compare_with_ref(18, [](Backend& backend, Dice& dice, Observations& seen) {
+  compare_with_ref(24, [](Backend& backend, Dice& dice, Observations& seen) {
     const Shape shape{dice.pick<Index>({40, 41, 43}), dice.pick<Index>({112, 113, 125})};
     Gene gene{{shape,
                Precision::f64,
-               {dice.pick({Kind::zeroflux, Kind::periodic, Kind::periodic})},
+               {dice.pick({Kind::zeroflux, Kind::nearest, Kind::periodic, Kind::periodic})},
                Method::euler,
                dice.pick({0.75, 1.0})}};
     gene.feedback = {{dice.pick({-2, -1, 0, 1, 2}), dice.pick({-3, -2, 2, 3}), 8}};

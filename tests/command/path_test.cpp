@@ -28,7 +28,7 @@ std::string gene(const std::string& options, const std::string& time = "0.5") {
   return "def g " + options + "\ng u u y " + time;
 }
 
-std::string dynamics(const std::string& rate) { return "dynamics d x\nx' = " + rate + "\nend\nd u 0.5"; }
+std::string dynamics(const std::string& rate) { return "dynamics d x\nx' = " + rate + "\nend\nd u 0.5 dt=0.1"; }
 
 TEST_CASE("the CPU's paths") {
   const bool has_avx512 = (hwy::SupportedTargets() & HWY_AVX3) != 0;

@@ -22,13 +22,13 @@ v = u * 2 - u[0,1]
 def alone A=[2] B=[-1 2 -1]
 alone v 0 a 2
 def near A=[0.2 0.3 0.1] B=[1]
-near a v b settle
+near a v b settle tol=1e-4
 near b a c 1 method=rk4
 near c b d 1 bits=8
 dynamics decay p
     p' = p[1,0] / 2 - p
 end
-decay d 1
+decay d 1 dt=0.1
 PRINT (sum(d) < 1e9)
 )";
 
@@ -54,6 +54,11 @@ TEST_CASE("arrays stay on the device between statements") {
   const Record record = record_of(kEveryOperation);
   CHECK(record.uploads == record_of("").uploads);
   CHECK(record.downloads > 0);
+  CHECK(record.downloaded_bytes <= record.downloads * sizeof(cuda::StatusFlags));
+}
+
+TEST_CASE("choosing steps and judging rest read back only numbers") {
+  const Record record = record_of("RANDOM u 20 30\ndynamics d p\np' = p[1,0] * p / 2 - p\nend\nd u 1\nd u settle");
   CHECK(record.downloaded_bytes <= record.downloads * sizeof(cuda::StatusFlags));
 }
 

@@ -45,6 +45,8 @@ def test_weights_are_such_as_a_chip_could_hold(command, symmetry):
 @pytest.mark.parametrize("definition", [
     "boundary=periodic dt=0.3 method=heun bias=0.25",
     "{ y = x > -gain and not x[0,1] > 1 ? tanh(gain * -x) : bipolar(x) / 3 } boundary=zeroflux",
+    "A=[0.1 0 0 0 0.2] boundary=nearest",
+    "B=[0.1 0 0 0 0.2] boundary=zeroflux",
     "{ $01;+|$01;-|-0.5;* } boundary=-0.5 bits=8 mismatch=0.1 seed=4",
 ])
 def test_the_saved_gene_reads_back_to_the_same_result(command, definition):

@@ -45,9 +45,11 @@ void check_programs(std::initializer_list<std::string> bodies, const std::string
 }
 
 TEST_CASE("expressions, with neighbours at every boundary") {
-  for (const std::string boundary : {" boundary=0", " boundary=-0.5", " boundary=zeroflux", " boundary=periodic"}) {
+  for (const std::string boundary :
+       {" boundary=0", " boundary=-0.5", " boundary=zeroflux", " boundary=nearest", " boundary=periodic"}) {
     check_programs({"out = stencil([1 2 3; 4 5 6; 7 8 9] / 7, sat(2 * a) + 1) + b[-3,5] + a[2,-20]" + boundary,
-                    "out = stencil([1 -2 1], stencil([1; 0.5; 2], a * col()) > row())" + boundary});
+                    "out = stencil([1 -2 1], stencil([1; 0.5; 2], a * col()) > row())" + boundary,
+                    "out = stencil([1 2 3 4 5 6 7], a) + stencil([1; 2; 3; 4; 5], b)" + boundary});
   }
   check_programs({"out = a > 0 and not b > 0 ? exp(a) / (2 + b) : max(a, n % 3) ^ 2",
                   "out = a * sum(b) + minval(a) + count(b[0,1]) * maxval(n)"},

@@ -51,7 +51,7 @@ void declare(CLI::App& app, Typed& typed, CommandLine& line) {
   app.add_flag("--execute-pes", line.options.execute_pes,
                "Has sim get its results from every PE of the machine, slowly");
   option("--threads", typed.threads, "N", "Threads of mc (default: all cores)");
-  option("--dt", typed.dt, "X", "The step of networks that give none (default 0.1)");
+  option("--dt", typed.dt, "X", "The step of networks that give none; by default each chooses its own");
   option("--precision", typed.precision, "f32|f64", "Of every cell (default f32)");
   option("--polarity", typed.polarity, "black|white", "The colour that is +1 in pictures (default black)");
   option("--seed", typed.seed, "N", "Gives other numbers to each RANDOM that has no seed=");

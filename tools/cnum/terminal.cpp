@@ -96,14 +96,14 @@ std::int64_t Progress::on_step(const Step& step) {
   constexpr std::int64_t kMostSteps = 1024;
   stepped_at_ = clock_seconds();
   if (step.taken == 0) network_began_ = stepped_at_;
-  step_ = {step.taken, step.most, step.dt, step.cells, step.settles};
+  step_ = step;
+  step_->image = nullptr;
   return std::clamp(kUpdatesUnseen / step.cells, kLeastSteps, kMostSteps);
 }
 
 std::string Progress::network_text() const {
   std::string text = fmt::format(", t = {:.6g}", step_->time());
-  text +=
-      step_->settles ? " until it settles" : fmt::format(" of {:.6g}", static_cast<double>(step_->most) * step_->dt);
+  text += step_->settles ? " until it settles" : fmt::format(" of {:.6g}", step_->end_time);
   if (step_->taken == 0) return text;
   const double seconds_a_step = (stepped_at_ - network_began_) / static_cast<double>(step_->taken);
   const double rate = static_cast<double>(step_->cells) / seconds_a_step;

@@ -70,11 +70,12 @@ struct Machine::State {
   explicit State(Options chosen) : options(std::move(chosen)) {
     // Fields that were set directly are checked as their texts would be.
     options.set("backend", std::string(options.backend));
-    options.set("dt", fmt::format("{}", options.dt));
+    if (options.dt != 0) options.set("dt", fmt::format("{}", options.dt));
     if (options.threads != 0) options.set("threads", std::to_string(options.threads));
     if (options.seed) options.set("seed", std::to_string(*options.seed));
     persistent.seeds = Seeds(options.seed);
-    settings = {options.f64 ? Precision::f64 : Precision::f32, options.dt,
+    settings = {options.f64 ? Precision::f64 : Precision::f32,
+                options.dt != 0 ? std::optional(options.dt) : std::nullopt,
                 options.white_is_positive ? io::Levels{-1, 1} : io::Levels()};
   }
 

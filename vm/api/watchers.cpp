@@ -34,7 +34,9 @@ std::int64_t Watchers::on_moment(const Moment& moment) {
                   [&](Step::Part part) {
                     const ArrayPtr array = moment.image(static_cast<Moment::Part>(part));
                     return array ? std::optional(cells_of(*array)) : std::nullopt;
-                  }};
+                  },
+                  moment.time,
+                  moment.end_time};
   std::int64_t next = kAtTheEnd;
   for (auto& [watcher, due] : all_) {
     if (moment.steps == 0 || moment.steps >= due || moment.is_last) {

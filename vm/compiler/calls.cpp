@@ -87,6 +87,13 @@ class SiteBuilder {
     pushed(scope, position, "identity");
   }
 
+  // The library's entries are made for their own steps, stable or not.
+  void vouch_for_step(const Scope& scope, syntax::Position position) {
+    if (given_.contains("dt") || given_.contains("A") || given_.contains("method")) return;
+    scope.emit(position, Op::constant, compilation_.add_constant(Number{1}));
+    pushed(scope, position, "own dt");
+  }
+
   void add_formula(const Scope& scope, const Definition& definition, std::string_view as,
                    std::string_view captured_as) {
     const CompiledFormula& formula = formula_of(compilation_, definition);
@@ -279,6 +286,8 @@ void compile_call(Compilation& compilation, const Scope& scope, const Statement&
     // What a script learns does not change the library's own procs.
     const bool may_have_learned = &instruction == &gene_instruction() && !compilation.units[scope.file].is_standard;
     if (may_have_learned || &instruction == &learn_instruction()) site.add_identity(definers, *definition);
+    if (compilation.units[definition->file].is_standard && &instruction != &learn_instruction())
+      site.vouch_for_step(scope, call.position);
     add_definition(site, definers, *definition, &instruction == &learn_instruction());
   }
   site.finish(scope, call.position, start);

@@ -8,6 +8,7 @@
 #include "grammar/parse.h"
 #include "stdlib/library.h"
 #include "vm/compiler/fault.h"
+#include "vm/compiler/migration.h"
 #include "vm/compiler/tem.h"
 #include "vm/io/files.h"
 #include "vm/values/names.h"
@@ -40,6 +41,7 @@ class Loader {
     if (!origin.path.empty()) loaded_[origin.identity()] = number;
     constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
     if (file.text.starts_with(kByteOrderMark)) file.text.erase(0, kByteOrderMark.size());
+    file.text = migrated(std::move(file.text));
     files_.push_back(std::move(file));
 
     Unit& unit = units.emplace_back();

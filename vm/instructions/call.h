@@ -24,7 +24,7 @@ class FrameReader;
 // What holds for a whole run.
 struct Settings {
   Precision precision = Precision::f32;
-  double dt = 0.1;
+  std::optional<double> dt;
   io::Levels levels;
 };
 

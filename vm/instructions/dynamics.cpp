@@ -2,6 +2,7 @@
 #include <iterator>
 
 #include "vm/instructions/catalogue.h"
+#include "vm/instructions/run_driver.h"
 #include "vm/instructions/stepping.h"
 
 namespace cnum {
@@ -26,18 +27,19 @@ void run_dynamics(Call& call) {
   std::vector<Value> sized = starts;
   std::ranges::copy_if(rates, std::back_inserter(sized), [](const Value& rate) { return shape_of(rate).has_value(); });
   const Shape shape = network_shape(call, sized);
-  RunDriver driver(call, shape);
+  const Stepping stepping = stepping_of(call, shape);
+  check_start(call, starts.front());
   Tracer::Equations traced = tracer.equations(rates, layers);
   check_reach(reach_of(traced.program));
   for (std::size_t layer = 0; layer < starts.size(); ++layer) {
     traced.inputs[layer] = tracer.image(tracer.sized(starts[layer], shape)).array;
   }
 
-  const Dynamics dynamics{driver.stepping(), std::move(traced.program), std::move(traced.inputs)};
-  const auto constant_part = [&](Moment::Part part) {
-    return part == Moment::Part::start ? dynamics.inputs.front() : nullptr;
+  const auto constant_part = [start = traced.inputs.front()](Moment::Part part) {
+    return part == Moment::Part::start ? start : nullptr;
   };
-  for (const ArrayPtr& layer : driver.follow(call.context().backend().start(dynamics), constant_part, true).layers) {
+  const Dynamics dynamics{stepping, std::move(traced.program), std::move(traced.inputs)};
+  for (const ArrayPtr& layer : RunDriver::run(call, dynamics, constant_part, true).layers) {
     call.give("result", Image{layer});
   }
 }
@@ -52,8 +54,14 @@ const Instruction& dynamics_instruction() {
                    {.name = "constant", .presence = Presence::hidden},
                    {.name = "equations", .presence = Presence::hidden},
                    {.name = "result", .type = Type::destination, .presence = Presence::hidden},
+                   {.name = "own dt", .presence = Presence::hidden},
                    time_operand()},
-      .options = with_stepping_options({}),
+      .options = with_stepping_options(
+          {{.name = "error",
+            .type = Type::number,
+            .help = "With no dt, the steps keep the result within about this share of each layer's range.",
+            .range = {1e-12, 0.1},
+            .fallback = 1e-3}}),
       .example =
           "dynamics heat x rate boundary=zeroflux\n"
           "    x' = rate * stencil([0 1 0; 1 -4 1; 0 1 0], x)\n"

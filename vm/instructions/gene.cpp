@@ -4,6 +4,7 @@
 
 #include "backends/base/error.h"
 #include "vm/instructions/catalogue.h"
+#include "vm/instructions/run_driver.h"
 #include "vm/instructions/stepping.h"
 
 namespace cnum {
@@ -12,6 +13,25 @@ namespace {
 Field field_of(const Value& value, const Shape& shape, Tracer& tracer) {
   if (const std::optional<double> number = number_in(value)) return *number;
   return tracer.image(tracer.sized(value, {shape.height, shape.width})).array;
+}
+
+// A truth image, or a mask of 0 and 1 or of 0 and 255, becomes -1 and +1. Anything else stays.
+Value signed_mask(const Value& value, Tracer& tracer) {
+  using minivm::Opcode;
+  constexpr Index kFewCells = 64;
+  if (is_truth(value) || !shape_of(value)) return tracer.signed_truth(value);
+  Image image = tracer.image(value);
+  const Unaccounted checking(tracer.backend().accountant());
+  // Most other images give themselves away at once.
+  const Shape& shape = image.array->shape();
+  const std::vector<double> first = read_cells(*image.array, {.width = std::min(shape.width, kFewCells)});
+  if (std::ranges::any_of(first, [](double cell) { return cell != 0 && cell != 1 && cell != 255; })) return image;
+  for (const double on : {1, 255}) {
+    const Value fits = tracer.apply(Opcode::logical_or, {tracer.apply(Opcode::equal, {image, Number{0}}),
+                                                         tracer.apply(Opcode::equal, {image, Number{on}})});
+    if (tracer.reduce(fits, Reduction::min).value > 0) return tracer.apply(Opcode::bipolar, {image});
+  }
+  return image;
 }
 
 Taps template_of(const Call& call, std::string_view name) {
@@ -42,15 +62,15 @@ void run_gene(Call& call) {
   Tracer& tracer = call.tracer();
   const GeneFields fields = gene_fields(call);
   const Shape shape = network_shape(call, fields);
-  RunDriver driver(call, shape);
-  const Gene gene = gene_of(call, driver.stepping(), fields);
+  const Gene gene = gene_of(call, stepping_of(call, shape), fields);
+  check_start(call, fields[1]);
 
   Backend& backend = call.context().backend();
   const auto constant_part = [&](Moment::Part part) {
     if (part == Moment::Part::feed_forward) return feed_forward_of(backend, gene);
     return tracer.image(tracer.sized(fields[part == Moment::Part::input ? 0 : 1], shape)).array;
   };
-  const Run::Result result = driver.follow(backend.start(gene), constant_part, call.wants("state"));
+  const Run::Result result = RunDriver::run(call, gene, constant_part, call.wants("state"));
   call.give("out", Image{result.output});
   if (call.wants("state")) call.give("state", Image{result.layers.front()});
 }
@@ -67,8 +87,11 @@ const Value* weights_of(const Call& call, std::string_view part) {
 
 GeneFields gene_fields(const Call& call) {
   const Value* bias = call.find("bias");
-  return {call.tracer().signed_truth(call["U"]), call.tracer().signed_truth(call["X0"]),
-          bias != nullptr ? *bias : Number{0}};
+  const auto signed_operand = [&](std::string_view name) {
+    const bool is_binary = call.word("binary") == name || call.word("binary") == "both";
+    return is_binary ? signed_mask(call[name], call.tracer()) : call.tracer().signed_truth(call[name]);
+  };
+  return {signed_operand("U"), signed_operand("X0"), bias != nullptr ? *bias : Number{0}};
 }
 
 Gene gene_of(const Call& call, const Stepping& stepping, const GeneFields& fields, std::string_view bits,
@@ -104,12 +127,17 @@ const Instruction& gene_instruction() {
                    time_operand(),
                    {.name = "output", .presence = Presence::hidden},
                    {.name = "captured", .presence = Presence::hidden},
-                   {.name = "identity", .presence = Presence::hidden}},
+                   {.name = "identity", .presence = Presence::hidden},
+                   {.name = "own dt", .presence = Presence::hidden}},
       .options = with_stepping_options({
           {.name = "z", .type = Type::number, .help = "The bias of every cell.", .fallback = 0},
           {"A", Type::weights, "The feedback template; absent is 0."},
           {"B", Type::weights, "The control template; absent is 0."},
           {"bias", Type::image, "Added to z, cell by cell."},
+          {.name = "binary",
+           .type = Type::word,
+           .help = "The operands that are black and white: there a mask of 0 and 1, or of 0 and 255, is -1 and +1.",
+           .words = {"none", "U", "X0", "both"}},
           {"state", Type::destination, "Gets x at the end."},
           {.name = "bits",
            .type = Type::whole,

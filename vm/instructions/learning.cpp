@@ -17,8 +17,8 @@ constexpr std::string_view kGeneSeed = "the gene's seed";
 // The optimiser's memory grows as the square of their number, and its time as the cube.
 constexpr std::size_t kMostFreeWeights = 1000;
 
-constexpr std::array<std::string_view, 11> kOptionsOfTheDef{"z",  "A",      "B",        "bias", "mask", "boundary",
-                                                            "dt", "method", "mismatch", "bits", "seed"};
+constexpr std::array<std::string_view, 12> kOptionsOfTheDef{"z",  "A",      "B",        "bias", "mask", "boundary",
+                                                            "dt", "method", "mismatch", "bits", "seed", "binary"};
 
 std::string_view hidden_name(std::string_view gene_option) {
   return gene_option == "bits" ? kGeneBits : gene_option == "seed" ? kGeneSeed : gene_option;
@@ -58,7 +58,7 @@ ArrayPtr finite_target(const Call& call, const Value& target, const Shape& shape
   return image.array;
 }
 
-void keep(Call& call, const Gene& gene, const learning::Finding& finding) {
+void keep(Call& call, const Gene& gene, const learning::Objective& objective, const learning::Finding& finding) {
   const learning::Weights& weights = finding.weights;
   Context& context = call.context();
   auto& learned = context.lasting<LearnedWeights>()[call.text("identity")];
@@ -66,10 +66,11 @@ void keep(Call& call, const Gene& gene, const learning::Finding& finding) {
   if (is_free(call, 'A')) learned["A"] = std::make_shared<const Matrix>(weights.feedback);
   if (is_free(call, 'B')) learned["B"] = std::make_shared<const Matrix>(weights.control);
   if (call.find("save") == nullptr || !context.backend().communicator().is_root()) return;
-  const double dt = call.optional_number("dt").value_or(context.settings().dt);
-  io::write_text(call.text("save"),
-                 fmt::format("-- Learned, with a mean squared error of {:.3g}.\n", finding.error) +
-                     learning::definition_text(call.text("gene"), gene, weights, dt, call.number("time")));
+  const double dt = objective.dt_for(weights);
+  io::write_text(
+      call.text("save"),
+      fmt::format("-- A learned gene (format 2), with a mean squared error of {:.3g}.\n", finding.error) +
+          learning::definition_text(call.text("gene"), gene, weights, dt, call.number("time"), call.word("binary")));
 }
 
 void learn(Call& call) {
@@ -77,9 +78,10 @@ void learn(Call& call) {
   const GeneFields fields = gene_fields(call);
   const Value target = call.tracer().signed_truth(call["target"]);
   const Shape shape = network_shape(call, std::array{fields[0], fields[1], fields[2], target});
-  const RunDriver driver(call, shape);
+  const Stepping stepping = stepping_of(call, shape);
+  equal_steps_in(call.number("time"), given_dt(call).value_or(1));  // For its check of the limit.
   const ArrayPtr wanted = finite_target(call, target, shape);
-  const Gene gene = gene_of(call, driver.stepping(), fields, kGeneBits, kGeneSeed);
+  const Gene gene = gene_of(call, stepping, fields, kGeneBits, kGeneSeed);
   const learning::SearchOptions options = search_options_of(call);
   if (call.find("save") != nullptr && context.backend().communicator().is_root()) {
     if (io::ending_of(call.text("save")) == ".tem")
@@ -89,7 +91,7 @@ void learn(Call& call) {
       context.warn("save= writes no images, so give mask= and bias= on each call");
   }
 
-  learning::Objective objective(context.backend(), {gene, driver.steps(), wanted});
+  learning::Objective objective(context.backend(), {gene, call.number("time"), given_dt(call), wanted});
   learning::Finding best;
   try {
     learning::search(objective, options, best, [&] {
@@ -98,19 +100,19 @@ void learn(Call& call) {
                                                 options.budget, best.error, best.margin));
     });
   } catch (const Interrupted&) {
-    if (std::isfinite(best.error)) keep(call, gene, best);
+    if (std::isfinite(best.error)) keep(call, gene, objective, best);
     throw;
   }
   if (!std::isfinite(best.error))
     throw Error(
         "the state became infinite or NaN in every trial; try a smaller dt, and check that the inputs are finite");
-  keep(call, gene, best);
+  keep(call, gene, objective, best);
   if (best.error > options.goal && !call.wants("error")) {
     context.warn(fmt::format(
         "LEARN spent its budget={} trials, and got to an error of {:.3g}; with error=REGISTER this is no warning",
         options.budget, best.error));
   }
-  context.count_steps(best.trials * driver.steps(), objective.path());
+  context.count_steps(objective.steps_taken(), objective.path());
   call.give("error", Number{best.error});
   call.give("margin", Number{best.margin});
   call.give("trials", Number{static_cast<double>(best.trials)});

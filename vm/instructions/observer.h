@@ -17,8 +17,10 @@ struct Moment {
   Shape shape;
   double step = 0;
   std::int64_t steps = 0;
-  std::int64_t most_steps = 0;
-  bool settles = false;  // Then it may end sooner.
+  std::int64_t most_steps = 0;  // A guess, if the steps are chosen.
+  double time = 0;
+  double end_time = 0;
+  bool settles = false;  // Then it may end sooner, or later.
   bool is_last = false;
   // Null for a part that this network lacks. Asking for its state or output costs a pass.
   std::function<ArrayPtr(Part)> image;

@@ -1,11 +1,9 @@
-// The driver of a run, which genes and dynamics share: how long, in what steps, and what is watched on the way.
+// The options that genes and dynamics share.
 #pragma once
 
-#include <functional>
-#include <memory>
 #include <vector>
 
-#include "vm/instructions/viewing.h"
+#include "vm/instructions/call.h"
 
 namespace cnum {
 
@@ -23,42 +21,16 @@ Shape network_shape(const Call& call, std::span<const Value> values);
 // Throws Error if one step looks further than a back end allows.
 void check_reach(const Margin& reach);
 
-// Reads the stepping options. Make it before the tracer's boundary is set, as it computes the mask.
-class RunDriver {
- public:
-  RunDriver(Call& call, const Shape& shape);
+// The call's, the definition's, or that of --dt.
+std::optional<double> given_dt(const Call& call);
 
-  const Stepping& stepping() const { return stepping_; }
-  // At most, if it settles.
-  std::int64_t steps() const { return steps_; }
+// All but the step. Read it before the tracer's boundary is set, as it computes the mask.
+Stepping stepping_of(const Call& call, const Shape& shape);
 
-  // Gives the parts of a Moment that do not change.
-  using ConstantParts = std::function<ArrayPtr(Moment::Part)>;
+// Warns if the call gives a number for a start that needs= says must be another, or an image.
+void check_start(const Call& call, const Value& start);
 
-  // Takes the run to its end, and gives `trace` and `settled` to the call. The result has the call's precision.
-  Run::Result follow(std::unique_ptr<Run> run, ConstantParts constant_parts, bool with_state);
-
- private:
-  void choose_traced_cell();
-  void note_trace();
-  // `last` is the run's result, if it has ended.
-  void look(const Run::Result* last = nullptr);
-  void advance(std::int64_t steps);
-  bool is_settled();
-  bool settle();
-  Run::Result run_to_end(bool with_state);
-
-  Call& call_;
-  Viewing viewing_;
-  ConstantParts constant_parts_;
-  std::unique_ptr<Run> run_;
-  Stepping stepping_;
-  bool settles_;
-  double time_;         // T, or the limit of settling.
-  std::int64_t steps_;  // To reach that time.
-  std::int64_t taken_ = 0;
-  std::optional<Region> traced_cell_;
-  std::vector<double> trace_;
-};
+// Throws Error if they are too many.
+std::int64_t equal_steps_in(double time, double dt);
 
 }  // namespace cnum

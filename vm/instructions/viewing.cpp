@@ -17,11 +17,11 @@ Viewing::Viewing(Call& call)
     if (call.context().backend().communicator().is_root()) recording_.emplace(file, frames_a_second(call));
   }
   observer_due_ = observer_ != nullptr ? 0 : Observer::kAtTheEnd;
-  frame_due_ = records_ ? 0 : Observer::kAtTheEnd;
+  frame_due_ = records_ ? 0 : HUGE_VAL;
 }
 
-void Viewing::see(const Moment& moment) {
-  if (records_ && (moment.steps >= frame_due_ || moment.is_last) && moment.steps != last_recorded_) record(moment);
+void Viewing::see(const Moment& moment, bool has_reached_due_time) {
+  if (records_ && (has_reached_due_time || moment.is_last) && moment.steps != last_recorded_) record(moment);
   if (observer_ == nullptr || (moment.steps < observer_due_ && !moment.is_last)) return;
   observer_due_ =
       moment.steps + std::clamp<std::int64_t>(observer_->on_moment(moment), 1, Observer::kAtTheEnd - moment.steps);
@@ -32,11 +32,8 @@ void Viewing::record(const Moment& moment) {
   const ArrayPtr image = call_.context().backend().communicator().gather(moment.image(Moment::Part::output), false);
   if (image) recording_->add(*image, {call_.context().settings().levels});
   last_recorded_ = moment.steps;
-  constexpr double kRounding = 1e-6;
-  const double steps_apart = std::max(1.0, call_.number("every") / moment.step);
-  const double frames = std::floor((static_cast<double>(moment.steps) + kRounding) / steps_apart) + 1;
-  frame_due_ = std::max(moment.steps + 1,
-                        static_cast<std::int64_t>(std::min(std::ceil(frames * steps_apart - kRounding), 0x1p62)));
+  const double every = call_.number("every");
+  frame_due_ = every * (std::floor((moment.time + 2e-6 * std::min(moment.step, every)) / every) + 1);
 }
 
 void Viewing::finish() {

@@ -14,9 +14,10 @@ class Viewing {
 
   bool is_wanted() const { return observer_ != nullptr || records_; }
   bool wants_last_state() const { return observer_ != nullptr && observer_->wants_images(); }
-  // The step at which see() is next due.
-  std::int64_t due() const { return std::min(observer_due_, frame_due_); }
-  void see(const Moment& moment);
+  // see() is next due at this step, or at the first that reaches this time.
+  std::int64_t due_step() const { return observer_due_; }
+  double due_time() const { return frame_due_; }
+  void see(const Moment& moment, bool has_reached_due_time);
   // Keeps what was recorded.
   void finish();
 
@@ -28,7 +29,7 @@ class Viewing {
   bool records_;
   std::optional<io::AnimationWriter> recording_;  // On the rank that writes.
   std::int64_t observer_due_;
-  std::int64_t frame_due_;
+  double frame_due_;
   std::int64_t last_recorded_ = -1;
 };
 

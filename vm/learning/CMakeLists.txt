@@ -1,5 +1,5 @@
 add_library(cnum_learning STATIC definition_text.cpp objective.cpp search.cpp space.cpp)
-target_link_libraries(cnum_learning PUBLIC cnum_interface PRIVATE fmt::fmt)
+target_link_libraries(cnum_learning PUBLIC cnum_numerics PRIVATE fmt::fmt)
 cnum_warnings(cnum_learning)
 cnum_seldom_run(cnum_learning)
 

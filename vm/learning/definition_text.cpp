@@ -64,12 +64,13 @@ std::string output_text(const minivm::Program& program) {
 
 std::string boundary_text(const Boundary& boundary) {
   if (boundary.kind == Boundary::Kind::fixed) return fmt::format("{}", boundary.value);
-  return boundary.kind == Boundary::Kind::periodic ? "periodic" : "zeroflux";
+  return std::string(Boundary::kWords[static_cast<std::size_t>(boundary.kind) - 1]);
 }
 
 }  // namespace
 
-std::string definition_text(const std::string& name, const Gene& gene, const Weights& weights, double dt, double time) {
+std::string definition_text(const std::string& name, const Gene& gene, const Weights& weights, double dt, double time,
+                            std::string_view binary) {
   std::string text = "def " + name;
   if (gene.output) text += " { y = " + output_text(*gene.output) + " }";
   text +=
@@ -79,6 +80,7 @@ std::string definition_text(const std::string& name, const Gene& gene, const Wei
     text += gene.stepping.method == Method::heun ? " method=heun" : " method=rk4";
   if (const auto* bias = std::get_if<double>(&gene.bias); bias != nullptr && *bias != 0)
     text += fmt::format(" bias={}", *bias);
+  if (binary != "none") text += fmt::format(" binary={}", binary);
   if (gene.bits) text += fmt::format(" bits={}", *gene.bits);
   if (gene.mismatch) text += fmt::format(" mismatch={} seed={}", gene.mismatch->sigma, gene.mismatch->seed);
   return text + "\n";

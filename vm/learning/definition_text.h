@@ -8,6 +8,7 @@
 namespace cnum::learning {
 
 // A `def` that reads back to this gene with these weights, but for its mask and its bias image.
-std::string definition_text(const std::string& name, const Gene& gene, const Weights& weights, double dt, double time);
+std::string definition_text(const std::string& name, const Gene& gene, const Weights& weights, double dt, double time,
+                            std::string_view binary);
 
 }  // namespace cnum::learning

@@ -113,7 +113,7 @@ class Search {
     for (std::size_t i = 0; i < all.size() / moves.size(); ++i) {
       double loss = 0;
       double worst = 0;
-      for (const auto& [error, depth] : std::span(all).subspan(i * moves.size(), moves.size())) {
+      for (const auto& [error, depth, steps] : std::span(all).subspan(i * moves.size(), moves.size())) {
         loss += error + descent.depth_share * depth;
         worst = std::max(worst, error);
       }

@@ -38,7 +38,7 @@ Stage flattened(const Step& step, std::size_t index) {
   for (std::size_t i = 0; const NodeId result : builder.splice(stage)) written[stage.writes[i++]] = result;
   const auto value_of = [&](FieldId field) { return written.contains(field) ? written[field] : builder.input(field); };
   for (const Update& update : stage.updates) {
-    NodeId sum = value_of(update.base);
+    NodeId sum = update.base ? value_of(*update.base) : builder.parameter(step.zero);
     for (const auto& [weight, field] : update.terms) {
       sum =
           builder.apply(Opcode::add, sum, builder.apply(Opcode::multiply, builder.parameter(weight), value_of(field)));

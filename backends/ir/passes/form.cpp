@@ -19,13 +19,13 @@ void add_stepping(const Stepping& stepping, Separated& call) {
   form = {stepping.shape,
           stepping.precision,
           stepping.boundary,
-          stepping.method,
+          {stepping.method, stepping.stages, stepping.estimates_error},
           static_cast<int>(call.fields.size()),
           stepping.mask != nullptr,
           static_cast<ParameterId>(call.parameters.size()),
           std::move(form.equations)};
   call.parameters.insert(call.parameters.end(), {0, 1, stepping.step});
-  add_weights(stepping.method, stepping.step, call.parameters);
+  add_weights(form.method, stepping.step, call.parameters);
 }
 
 // The rates, with `row` and `col` read from fields that the step sets up.
@@ -38,13 +38,18 @@ Expression with_places_stored(minivm::Graph graph, int inputs, Step& step) {
     node = {.opcode = Opcode::input, .index = static_cast<int>(reads.size())};
     reads.push_back(step.fields++);
   }
-  return {std::move(graph), std::move(reads)};
+  // The sums of errors lie between the layers and the constants, and are no input of the rates.
+  std::vector<int> leading(graph.results.size());
+  std::iota(leading.begin(), leading.end(), 0);
+  std::vector<FieldId> fields = renumber_inputs(graph, std::move(leading));
+  for (FieldId& field : fields) field = reads[field];
+  return {std::move(graph), std::move(fields)};
 }
 
 Measure speed_of(const Expression& rates, const Form& form, const Step& step) {
   FieldBuilder builder;
   std::vector<NodeId> speeds = builder.splice(rates);
-  if (form.method == Method::discrete) {
+  if (form.method.kind == Method::discrete) {
     for (FieldId layer = 0; layer < step.layers; ++layer) {
       speeds[layer] = builder.apply(Opcode::subtract, speeds[layer], builder.input(layer));
     }
@@ -72,6 +77,13 @@ Separated separate(const Gene& gene) {
 
 Separated separate(const Dynamics& dynamics) {
   Separated call{{.equations = dynamics.rates}, dynamics.rates.parameters, dynamics.inputs};
+  if (dynamics.stepping.estimates_error) {
+    const auto layers = static_cast<FieldId>(dynamics.rates.results.size());
+    call.fields.insert(call.fields.begin() + layers, layers, nullptr);
+    for (minivm::Node& node : std::get<minivm::Graph>(call.form.equations).nodes) {
+      if (node.opcode == Opcode::input && node.index >= layers) node.index += layers;
+    }
+  }
   add_stepping(dynamics.stepping, call);
   return call;
 }

@@ -2,8 +2,7 @@
 // only the form, so a Step cannot come to depend on a number.
 #pragma once
 
-#include "backends/ir/networks.h"
-#include "backends/ir/step.h"
+#include "backends/ir/passes/methods.h"
 
 namespace cnum::ir {
 
@@ -35,7 +34,7 @@ struct Form {
   Shape shape;
   Precision precision = Precision::f32;
   Boundary boundary;
-  Method method = Method::euler;
+  MethodForm method;
   int fields = 0;
   bool has_mask = false;  // It is the last field.
   // The equations' own parameters come first. From this one on they are 0, 1, h, and the method's weights.

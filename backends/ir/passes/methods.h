@@ -1,4 +1,4 @@
-// Methods of integration. Each is an explicit Runge-Kutta method, given by its Butcher tableau.
+// Methods of integration. Each is an explicit Runge-Kutta method, written out as the stages of a Step.
 #pragma once
 
 #include "backends/ir/networks.h"
@@ -6,10 +6,20 @@
 
 namespace cnum::ir {
 
-// Appends h times each entry of the tableau.
-void add_weights(Method method, double h, Parameters& parameters);
+// As in a Stepping.
+struct MethodForm {
+  Method kind = Method::euler;
+  int stages = 0;
+  bool estimates_error = false;
 
-// Adds a stage for each rate that the method takes. `weight` is the first parameter from add_weights().
-void add_stages(Method method, const Expression& rates, ParameterId weight, Step& step);
+  bool operator==(const MethodForm&) const = default;
+};
+
+// Appends the numbers that the stages weigh by.
+void add_weights(const MethodForm& method, double h, Parameters& parameters);
+
+// Adds a stage for each rate that the method takes, and any layers for errors. `weight` is the first parameter from
+// add_weights().
+void add_stages(const MethodForm& method, const Expression& rates, ParameterId weight, Step& step);
 
 }  // namespace cnum::ir

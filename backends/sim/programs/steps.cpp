@@ -81,13 +81,13 @@ class StepPass {
   }
 
   Stack sum_of(const ir::Update& update) {
-    const Stack base = fields_.at(update.base);
+    const std::optional<Stack> base = update.base ? std::optional(fields_.at(*update.base)) : std::nullopt;
     const bool is_layer = update.field < step_.layers;
     // What the field held makes room for the sum.
     if (!is_layer && std::ranges::count(update.terms, update.field, &ir::Update::Term::field) == 0)
       fields_.erase(update.field);
     return for_blocks(pe_, blocks(), pe_.word_bits(), is_layer ? Home::beside : Home::local, [&](Index block) {
-      Block sum = pe_.copy({base[block].words, pe_.sum_bits()});
+      Block sum = base ? pe_.copy({(*base)[block].words, pe_.sum_bits()}) : pe_.constant(0, pe_.sum_bits());
       for (const auto& [weight, field] : update.terms) {
         pe_.weigh(sum, fields_.at(field)[block], parameters_[weight],
                   unit_for({&parameters_[weight], 1}, pe_.word_bits()));

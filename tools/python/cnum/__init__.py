@@ -53,7 +53,7 @@ class Machine(MutableMapping[str, Any]):
     __hash__ = object.__hash__
 
     def __init__(self, backend: str | None = None, *, threads: int | None = None, precision: str = "f32",
-                 dt: float = 0.1, polarity: str = "black", machine: str | None = None,
+                 dt: float | None = None, polarity: str = "black", machine: str | None = None,
                  include_folders: Iterable[Text] = (), report: bool = False, seed: int | None = None) -> None:
         """The options are those of the command."""
         if machine is not None and backend not in (None, "sim"):

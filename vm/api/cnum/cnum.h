@@ -56,15 +56,17 @@ struct Step {
   enum class Part : std::uint8_t { input, start, feed_forward, state, output };
 
   std::int64_t taken = 0;
-  std::int64_t most = 0;  // Steps in all, unless it settles sooner.
-  double dt = 0;
+  std::int64_t most = 0;  // Steps in all, unless it settles sooner. A guess, if the steps are chosen as it goes.
+  double dt = 0;          // The present step.
   std::int64_t cells = 0;
   bool settles = false;
   bool is_last = false;
   // Dynamics show their first layer, and have no input or feed-forward. The state or output costs a pass.
   std::function<std::optional<Cells>(Part)> image;
+  double elapsed = 0;
+  double end_time = 0;  // The limit, if it settles.
 
-  double time() const { return static_cast<double>(taken) * dt; }
+  double time() const { return elapsed; }
 };
 
 // Its calls come on the thread that runs the script. What one throws ends the run, and is passed on.
@@ -95,7 +97,7 @@ struct Options {
   std::string machine = "hap:4096";
   bool execute_pes = false;
   bool f64 = false;
-  double dt = 0.1;
+  double dt = 0;  // 0 leaves the steps to each network.
   bool white_is_positive = false;
   std::vector<std::string> include_folders;
   bool report = false;                // Times each statement, for Machine::report().

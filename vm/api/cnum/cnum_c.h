@@ -22,7 +22,7 @@ typedef struct {
   const double* feedback; /* A, row by row; NULL is 0. */
   const double* control;  /* B, likewise. */
   double time;            /* 0 is the gene's own, or until it settles. */
-  double dt;              /* 0 is the gene's own, or 0.1. */
+  double dt;              /* 0 is the gene's own, or else a stable one. */
   const char* options;    /* NULL, or as in CDO: "boundary=periodic". */
 } cnum_gene;
 

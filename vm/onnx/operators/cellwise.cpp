@@ -43,7 +43,7 @@ Tensor ceiling(const Invocation& call) {
   return call.recipe.apply(Opcode::negate, {call.recipe.apply(Opcode::floor, {unary<Opcode::negate>(call)})});
 }
 
-// With the bound first, so that NaN stays NaN.
+// The result has the element type of x, whatever the bound's.
 Tensor bounded(Recipe& recipe, Opcode min_or_max, const Tensor& x, const Tensor& bound) {
   Tensor result = recipe.apply(min_or_max, {bound, x});
   result.element = x.element;

@@ -1,0 +1,1 @@
+cnum_pytest(accuracy_test)
