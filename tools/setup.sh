@@ -21,15 +21,16 @@ install_packages() {
 }
 
 install_build_packages() {
-  install_packages g++ cmake ninja-build antlr4 libantlr4-runtime-dev libboost-context-dev libcli11-dev \
-    libedit-dev libexif-dev libfmt-dev libgif-dev libhwy-dev libjpeg-dev libonnx-dev libopencv-dev \
-    libopenmpi-dev libpagmo-dev libprotobuf-dev libtbb-dev libtiff-dev libutfcpp-dev libxcb1-dev \
-    nlohmann-json3-dev openmpi-bin
+  install_packages g++ cmake ninja-build antlr4 libantlr4-runtime-dev libavcodec-dev libavformat-dev \
+    libboost-context-dev libcli11-dev libdeflate-dev libedit-dev libexif-dev libfmt-dev libgif-dev libhwy-dev \
+    libjpeg-dev libonnx-dev libopencv-dev libopenexr-dev libopenjp2-7-dev libopenmpi-dev libpagmo-dev libpng-dev \
+    libprotobuf-dev libswscale-dev libtbb-dev libtiff-dev libutfcpp-dev libwebp-dev libxcb1-dev libzip-dev \
+    nlohmann-json3-dev openmpi-bin pkg-config
 }
 
 install_test_packages() {
   install_packages doctest-dev libonnx-testdata pybind11-dev python3-dev python3-numpy python3-onnx python3-pexpect \
-    python3-pil python3-pytest python3-scipy time xdotool xvfb
+    python3-pil python3-pytest python3-scipy python3-tifffile ffmpeg time xdotool xvfb
 }
 
 # configure FOLDER [CMAKE OPTION...]. A folder that exists keeps its generator.

@@ -2,9 +2,11 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <string>
 
+#include "backends/base/container.h"
 #include "backends/base/error.h"
 
 namespace cnum {
@@ -17,7 +19,8 @@ std::string mebibytes(std::size_t bytes) { return std::to_string(bytes >> 20) + 
 }  // namespace
 
 std::size_t physical_memory_bytes() {
-  static const auto bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE));
+  static const auto bytes = static_cast<std::size_t>(
+      std::min(static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE)), memory_limit_bytes()));
   return bytes;
 }
 

@@ -7,6 +7,7 @@
 
 namespace cnum {
 
+// The machine's, or a container's share of it.
 std::size_t physical_memory_bytes();
 
 // A claim on the machine's memory, held beside each large buffer. Linux grants more than it has and kills the

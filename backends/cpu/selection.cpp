@@ -4,6 +4,7 @@
 #include <numeric>
 #include <vector>
 
+#include "backends/base/interrupts.h"
 #include "backends/cpu/host_array.h"
 
 namespace cnum::cpu {
@@ -48,9 +49,8 @@ ArrayPtr select_cells(Context& context, const Selection& operation) {
   });
 
   if (operation.top) {
-    const auto comes_first = [&](Index a, Index b) {
-      return outranks(values[a], values[b]) || (a < b && !outranks(values[b], values[a]));
-    };
+    const auto comes_first = interruptible(
+        [&](Index a, Index b) { return outranks(values[a], values[b]) || (a < b && !outranks(values[b], values[a])); });
     std::nth_element(cells, cells + rows, cells + tagged, comes_first);
     std::sort(cells, cells + rows, comes_first);
   }

@@ -5,10 +5,13 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
+#include <algorithm>
+#include <cmath>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "backends/base/container.h"
 #include "backends/base/interrupts.h"
 
 // Null unless ThreadSanitizer is linked in.
@@ -55,7 +58,8 @@ Workers::~Workers() = default;
 int Workers::count_for(double operations) {
   constexpr double kWorthSharing = 2e6;  // About 0.1 ms, several times the cost of waking a thread.
   if (operations < kWorthSharing) return 1;
-  if (threads_ == 0) threads_ = tbb::info::default_concurrency();
+  if (threads_ == 0)
+    threads_ = static_cast<int>(std::clamp<double>(std::ceil(core_limit()), 1, tbb::info::default_concurrency()));
   return threads_;
 }
 

@@ -12,17 +12,6 @@
 
 namespace cnum {
 
-// A file of which each rank reads or writes its own stretches. Its errors give the cause alone.
-class SharedFile {
- public:
-  virtual ~SharedFile() = default;
-
-  virtual void read_at(Index offset, std::span<std::byte> bytes) = 0;
-  virtual void write_at(Index offset, std::span<const std::byte> bytes) = 0;
-  // Reports what the destructor cannot.
-  virtual void close() = 0;
-};
-
 // A rank waits for others only in a barrier, or straight after one. A rank that fails enters the next barrier through
 // fail(), and the others throw FailedElsewhere there. So nothing hangs, and afterwards all are in step again.
 // This class itself is a single process, so callers need no case for that.
@@ -45,10 +34,9 @@ class Communicator {
   virtual int size() const { return 1; }
   // The root prints, and writes the files.
   bool is_root() const { return rank() == 0; }
-  // Whether arrays are in parts. Only then are the next two of use. The file exists.
+  // Whether arrays are in parts. Only then is part_of() of use.
   virtual bool splits_arrays() const { return false; }
   virtual Part part_of(const Array& /*array*/) const { return {}; }
-  virtual std::unique_ptr<SharedFile> open(const std::string& /*file*/, bool /*to_write*/) { return nullptr; }
 
   virtual void barrier() {}
   virtual void fail(const std::string& /*message*/) {}

@@ -18,9 +18,6 @@ class Ranks final : public Communicator, public std::enable_shared_from_this<Ran
   int size() const override { return transport_.ranks; }
   bool splits_arrays() const override { return true; }
   Part part_of(const Array& array) const override;
-  std::unique_ptr<SharedFile> open(const std::string& file, bool to_write) override {
-    return transport_.open(file, to_write);
-  }
   void barrier() override;
   void fail(const std::string& message) override { first_failure(&message); }
   std::string broadcast(std::string text, int root) override;

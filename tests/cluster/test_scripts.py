@@ -66,6 +66,13 @@ def test_an_integer_that_only_the_last_rank_reads_is_refused(cluster):
     assert done.returncode == 1 and done.stderr.count("use --precision f64") == 1
 
 
+def test_a_path_of_any_length(cluster):
+    folder = Path(*["x" * 200] * 5)
+    folder.mkdir(parents=True)
+    script = f'RANDOM a 9 9\nOUTPUT "{folder}/a.npy" a\nINPUT "{folder}/a.npy" b\nPRINT all(a == b)'
+    assert cluster.prints(3, script) == cluster.alone("PRINT 1")
+
+
 def test_other_files_are_written_once(cluster):
     script = """RANDOM a 20 30
         def g A=[0 0 0; 1 0 0; 0 0 0]

@@ -31,7 +31,7 @@ std::string gene(const std::string& options, const std::string& time = "0.5") {
 std::string dynamics(const std::string& rate) { return "dynamics d x\nx' = " + rate + "\nend\nd u 0.5 dt=0.1"; }
 
 TEST_CASE("the CPU's paths") {
-  const bool has_avx512 = (hwy::SupportedTargets() & HWY_AVX3) != 0;
+  const bool has_avx512 = (hwy::SupportedTargets() & HWY_TARGETS & HWY_AVX3) != 0;
   for (const std::string backend : {"cpu", "mc"}) {
     CHECK(path_of(backend, gene("A=[-1] B=[1 2 3] dt=1.25", "5")) == "uncoupled");
     CHECK(path_of(backend, gene("A=[2] B=[1 2 3]", "50")) == "closed-form");

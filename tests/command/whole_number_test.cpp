@@ -1,5 +1,6 @@
 // Counts, positions and indices at the end of what f32 holds: 2^24 is 16777216.
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
 #include "tests/support/command_run.h"
 #include "tests/support/sanitized.h"
@@ -20,7 +21,9 @@ std::string printed_in(const std::string& precision, const std::string& script) 
 
 TEST_CASE("a count is exact or refused, and any other sum is rounded" * doctest::skip(kSanitized)) {
   for (const std::string sum : {"SCATTER a 0 n", "REDUCE (a > 0) n", "ACCUMULATE a n", "MATVEC a a n"}) {
-    const auto of = [&](const std::string& cells) { return "NEW a 1 " + cells + "\n" + sum + "\nPRINT maxval(n)"; };
+    const auto of = [&](const std::string& cells) {
+      return fmt::format("NEW a 1 {}\n{}\nPRINT maxval(n)", cells, sum);
+    };
     INFO(sum);
     CHECK(asks_for_f64(of("16777217 fill=1")));
     CHECK(printed_in("f64", of("16777217 fill=1")) == "16777217\n");

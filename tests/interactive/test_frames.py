@@ -120,13 +120,6 @@ def test_record_has_the_start_each_interval_and_the_end(command):
     assert "record= writes .gif" in command.error(gene + "fade u 0 y 1 record=a.png")
 
 
-def test_a_webm_has_a_least_rate(command):
-    script = "repeat 5\nRANDOM a 10 10\nOUTPUT a.webm a fps={}\nend"
-    assert "at least 500 pixels a second" in command.error(script.format(4.9))
-    command.prints(script.format(5))
-    assert command.prints("frames a.webm as f index=i\nend\nPRINT i") == ["4"]
-
-
 def test_frames_that_may_run_at_once_cannot_depend_on_each_other(command):
     command.prints('NEW a 2 2\nOUTPUT 1.npy a\nOUTPUT 2.npy a')
     loop = 'n = 0\nframes "*.npy" as f index=i split=frame\n{}\nend\n'

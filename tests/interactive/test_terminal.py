@@ -1,5 +1,6 @@
 """The prompt and the line of progress, through a pseudo-terminal."""
 
+import signal
 from pathlib import Path
 
 import pexpect
@@ -86,3 +87,23 @@ def test_a_short_run_shows_no_progress_and_ctrl_c_ends_a_long_one(command):
     child.expect("line 3: slow")
     child.sendintr()
     child.expect("\r\x1b\\[Kcnum: interrupted")
+
+
+def test_two_prompts_keep_each_others_history(command):
+    prompts = [command.at_terminal(), command.at_terminal()]
+    for prompt in prompts:
+        prompt.expect("cnum> ")
+    for number, prompt in enumerate(prompts * 2):
+        prompt.sendline(f"{number}*1000+1")
+        prompt.expect("cnum> ")
+    with open(".cnum_history") as history:
+        assert history.read().split()[1:] == [f"{number}*1000+1" for number in range(4)]
+
+
+def test_sigterm_ends_the_prompt(command):
+    prompt = command.at_terminal()
+    prompt.expect("cnum> ")
+    prompt.kill(signal.SIGTERM)
+    prompt.expect(pexpect.EOF)
+    prompt.close()
+    assert prompt.signalstatus == signal.SIGTERM

@@ -1,6 +1,6 @@
 cnum_test(io_test
   SOURCES
-    damage_test.cpp npy_test.cpp picture_read_test.cpp picture_write_test.cpp support.cpp table_test.cpp
+    container_test.cpp damage_test.cpp npy_test.cpp picture_read_test.cpp picture_write_test.cpp support.cpp table_test.cpp
     whole_file_test.cpp
   LIBRARIES cnum_io cnum_ref)
 set_source_files_properties(support.cpp PROPERTIES COMPILE_DEFINITIONS CNUM_PYTHON="${CNUM_SYSTEM_PYTHON}")

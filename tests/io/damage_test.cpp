@@ -7,9 +7,31 @@ namespace {
 
 std::vector<Path> samples() {
   std::vector<Path> files{fixtures() / "npy/f4-little.npy", fixtures() / "npy/i2-big-fortran.npy"};
-  for (const char* name : {"RGBA.png", "key-2.png", "turn-6.png", "turn-6.jpg", "progressive.jpg", "cmyk.jpg", "P.gif",
-                           "transparent.gif", "P.tiff", "RGB.tiff", "tiff_lzw.tif", "fax.tif", "deep-4-True-True.tif",
-                           "RGBA.webp", "turn-6.webp", "P.bmp", "alpha.bmp", "1.ppm", "p6-1023.pnm"}) {
+  for (const char* name : {"RGBA.png",
+                           "key-2.png",
+                           "turn-6.png",
+                           "turn-6.jpg",
+                           "progressive.jpg",
+                           "cmyk.jpg",
+                           "P.gif",
+                           "transparent.gif",
+                           "P.tiff",
+                           "RGB.tiff",
+                           "tiff_lzw.tif",
+                           "fax.tif",
+                           "deep-4-True-True.tif",
+                           "RGBA.webp",
+                           "turn-6.webp",
+                           "P.bmp",
+                           "alpha.bmp",
+                           "1.ppm",
+                           "p6-1023.pnm",
+                           "runs.bmp",
+                           "runs.hdr",
+                           "alpha.pam",
+                           "jpeg.tif",
+                           "tiff_adobe_deflate.tif",
+                           "CMYK.tiff"}) {
     files.push_back(fixtures() / "pictures" / name);
   }
   return files;
@@ -22,7 +44,8 @@ Path write_anew(const ScratchFolder& folder, const Path& name, std::string_view 
 }
 
 // Anything but an array or an Error that names the file fails the test.
-void read_mutations(const Path& name, const std::string& original, std::string_view alphabet) {
+void read_mutations(const Path& name, const std::string& original, std::string_view alphabet,
+                    const io::ReadOptions& options = {}) {
   const ScratchFolder folder;
   std::mt19937 random(1);
   for (int round = 0; round < 150; ++round) {
@@ -35,7 +58,7 @@ void read_mutations(const Path& name, const std::string& original, std::string_v
       byte = alphabet.empty() ? static_cast<char>(byte ^ 1 << random() % 8) : alphabet[random() % alphabet.size()];
     }
     const Path file = write_anew(folder, name, bytes);
-    const std::string error = error_of([&] { read(file); });
+    const std::string error = error_of([&] { read(file, options); });
     if (error != "no error") CHECK_HOLDS(error, file.string());
   }
 }
@@ -76,6 +99,10 @@ TEST_CASE("no changed bytes crash a reader") {
   for (const Path& sample : samples()) {
     CAPTURE(sample);
     read_mutations(sample.filename(), contents_of(sample), "");
+  }
+  for (const char* name : {"page=.GIF", "page=.PNG", "page=.TIFF", "page=.WEBP"}) {
+    CAPTURE(name);
+    read_mutations(name, contents_of(fixtures() / "refused" / name), "", {.page = 1});
   }
   for (const char* text : {"x,\"y\"\r\n1.5,-2e3\r\n# note\r\nnan,\"4\"\r\n", "sep=;\n1,5;2\n3;4,125\n", "1 2\n3 4"}) {
     CAPTURE(text);

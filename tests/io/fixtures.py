@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps
-from raw_formats import bmp_16_bits, bmp_with_masks, png, png_chunk, tiff
+from raw_formats import bmp_16_bits, bmp_in_runs, bmp_with_masks, png, png_chunk, tiff
 
 Case = tuple[str, bytes, np.ndarray]
 
@@ -89,7 +89,7 @@ def common_pictures() -> Iterator[Case]:
     yield as_pil_reads("grey-key.png", encoded(rgb.convert("L"), "PNG", transparency=128))
     yield as_pil_reads("grey-in-colour.png", encoded(rgb.convert("L").convert("RGB"), "PNG"))
     yield as_pil_reads("transparent.gif", encoded(rgb.quantize(8), "GIF", transparency=3, interlace=False))
-    yield as_pil_reads("animated.gif", encoded(rgb, "GIF", save_all=True, append_images=[ImageOps.invert(rgb)]))
+    yield as_pil_reads("lossless.jp2", encoded(PHOTO, "JPEG2000"))
     yield as_pil_reads("fax.tif", encoded(rgb.convert("1"), "TIFF", compression="group4"))
     for compression in "tiff_lzw", "tiff_adobe_deflate", "packbits", "jpeg":
         yield as_pil_reads(f"{compression}.tif", encoded(rgb, "TIFF", compression=compression))
@@ -108,6 +108,8 @@ def harmless_oddities() -> Iterator[Case]:
     yield "padded-scan.jpg", jpeg[:-2] + bytes(40) + jpeg[-2:], pixels
     yield "padded-header.jpg", jpeg.replace(b"\xff\xdb", b"abc\xff\xdb", 1), pixels
     yield as_pil_reads("odd-profile.png", encoded(PHOTO, "PNG", icc_profile=b"not a profile") + b"more bytes")
+    gif = encoded(PHOTO.convert("RGB"), "GIF")
+    yield "no-end-mark.gif", gif[:-1], as_pil_reads("", gif)[2]
     yield "odd-exif.png", png(RGBA[..., :3], 8, png_chunk(b"eXIf", b"MM")), RGBA[..., :3] / 255
     yield "unknown-tag.tif", tiff(RGBA[..., :3], {60000: 1}), RGBA[..., :3] / 255
 
@@ -136,6 +138,16 @@ def pictures_beyond_pil() -> Iterator[Case]:
     white_and_green = np.array([[[1, 1, 1], [0, 1, 0]]])
     yield "555.bmp", bmp_16_bits([0x7FFF, 0x3E0]), white_and_green
     yield "565.bmp", bmp_16_bits([0xFFFF, 0x7E0], (0xF800, 0x7E0, 0x1F)), white_and_green
+    yield "runs.bmp", bmp_in_runs(b"\2\1\0\3\0\1\0\0\0\1", 5), np.array([[1, 1, 0, 1, 0]])
+    twelve_bits = tiff(np.array([[[0xFF], [0xF0], [0x01]]], "u1"), {256: 2, BITS: 12})
+    yield "12-bits.tif", twelve_bits, np.array([[1, 1 / 4095]])
+    yield "bands.tif", tiff(RGBA[..., :2], {}), RGBA[..., :2] / 255
+    yield "unnamed-alpha.tif", tiff(RGBA, {}), on_white(RGBA / 255)
+    pam = f"P7\nWIDTH {WIDTH}\nHEIGHT {HEIGHT}\nDEPTH 4\nMAXVAL 255\nTUPLTYPE RGB_ALPHA\nENDHDR\n"
+    yield "alpha.pam", pam.encode() + RGBA.tobytes(), on_white(RGBA / 255)
+    yield "floats.pfm", b"Pf\n1 2\n-1.0\n" + struct.pack("<2f", 0.25, 3), np.array([[3], [0.25]])
+    runs = b"\2\2\0\10\x88\x80\x88\x40\x88\x20\x88\x81"
+    yield "runs.hdr", b"#?RADIANCE\n\n-Y 1 +X 8\n" + runs, np.full((1, 8, 3), [1, 0.5, 0.25])
     yield "text.pbm", b"P1 3 1 101", np.array([[0, 1, 0]])
     for top in 1, 15, 100, 255, 1023, 65535:
         for channels, text, binary in (1, 2, 5), (3, 3, 6):
@@ -186,17 +198,18 @@ def refused_files() -> Iterator[tuple[str, bytes]]:
     yield "damaged.webp", with_bytes_spoilt(encoded(rgb, "WEBP"), 20)
     yield "damaged.bmp", with_bytes_spoilt(encoded(rgb, "BMP"), 14)
     yield "damaged.pgm", b"P5 1 1 70000\n\0\0"
-    yield "animated.webp", encoded(rgb, "WEBP", save_all=True, append_images=[ImageOps.invert(rgb)])
+    for kind in "GIF", "PNG", "TIFF", "WEBP":
+        yield f"page=.{kind}", encoded(rgb, kind, save_all=True, append_images=[ImageOps.invert(rgb)])
     yield "video.avi", b"RIFF\4\0\0\0AVI "
-    yield "PAM.pam", b"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 1\nMAXVAL 255\nENDHDR\n\0"
     yield "signed.tif", tiff(RGBA[..., :1].astype("i2"), {})
     yield "32-bit integers.tif", tiff(RGBA[..., :1].astype("u4"), {})
-    yield "2 samples.tif", tiff(RGBA[..., :2], {})
+    yield "not supported,compression.tif", tiff(RGBA[..., :1], {COMPRESSION: 34712})
+    yield "not supported,12 bits.jpg", encoded(rgb, "JPEG").replace(b"\xff\xc0\0\x11\x08", b"\xff\xc1\0\x11\x0c")
     yield "2^30 pixels.png", png(RGBA, 8, claimed_side=900_000)
     yield "2^30 pixels.tif", tiff(RGBA[..., :1], {256: 900_000, 257: 900_000, 278: 900_000})
     yield "2^30 pixels.gif", b"GIF89a\xff\xff\xff\xff" + encoded(rgb, "GIF")[10:]
     yield "2^30 pixels.jpg", encoded(rgb, "JPEG").replace(struct.pack(">HH", HEIGHT, WIDTH), b"\xf0\0\xf0\0", 1)
-    yield "not a picture.png", b"<html>Not found</html>"
+    yield "HTML.png", b"<html>Not found</html>"
 
 
 def make(folder: Path) -> None:

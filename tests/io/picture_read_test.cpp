@@ -20,11 +20,9 @@ TEST_CASE("pictures read as PIL reads them, or as their samples were written") {
   REQUIRE(files.size() > 150);
   for (const Path& file : files) {
     CAPTURE(file);
-    // Inks have no exact colour; libtiff and PIL round them differently.
-    const double tolerance = file.filename() == "CMYK.tiff" ? 1.01 / 255 : 1e-12;
     ArrayPtr array;
     CHECK(error_of([&] { array = read(file, kBrightness); }) == "no error");
-    if (array) CHECK(largest_difference(array, expected_of(file)) < tolerance);
+    if (array) CHECK(largest_difference(array, expected_of(file)) < 1e-12);
   }
 }
 

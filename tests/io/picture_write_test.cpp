@@ -1,6 +1,11 @@
+#include <algorithm>
 #include <cmath>
+#include <random>
 
+#include "backends/base/error.h"
+#include "backends/base/interrupts.h"
 #include "tests/io/support.h"
+#include "vm/io/picture.h"
 
 namespace cnum::test {
 namespace {
@@ -90,6 +95,27 @@ TEST_CASE("each format takes its longest side and refuses one more") {
     const std::string limit = "at most " + std::to_string(side);
     CHECK_HOLDS(error_writing(name, make_array({1, side + 1}, Cells(side + 1))), limit);
   }
+}
+
+TEST_CASE("every encoder answers an interrupt") {
+  Cells noise(1 << 18);
+  std::ranges::generate(noise, [random = std::mt19937(1)]() mutable { return random() % 256; });
+  const ArrayPtr array = make_array({512, 512}, noise);
+  // WebP is left to a test of the command, as its thread outlasts the call.
+  for (const char* ending : {".png", ".jpg", ".tif", ".bmp", ".ppm"}) {
+    const io::Picture picture = io::samples_of(*array, ending, {.levels = {0, 255}});
+    int turns = 0;
+    const InterruptCheck check([&] {
+      if (++turns == 100) throw Interrupted();
+    });
+    CHECK_THROWS_AS(io::picture_codecs().encode(picture, ending), Interrupted);
+  }
+}
+
+TEST_CASE("an ending or a depth is checked without an image") {
+  CHECK(error_of([] { io::check_picture_options(".png", {.depth = 16}); }) == "no error");
+  CHECK_HOLDS(error_of([] { io::check_picture_options(".jpg", {.depth = 16}); }), "cannot hold depth=16");
+  CHECK_HOLDS(error_of([] { io::check_picture_options(".jpeg2", {}); }), ".jpeg2 files cannot be written");
 }
 
 TEST_CASE("what a picture cannot hold is refused") {

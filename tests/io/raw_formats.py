@@ -55,3 +55,9 @@ def bmp_with_masks(rgba: np.ndarray, alpha_mask: int) -> bytes:
     info = struct.pack("<IiiHHI20x4I52x", 108, width, height, 1, 32, 3, 0xFF0000, 0xFF00, 0xFF, alpha_mask)
     pixels = rgba[::-1, :, [2, 1, 0, 3]].tobytes()
     return b"BM" + struct.pack("<I4xI", 122 + len(pixels), 122) + info + pixels
+
+
+def bmp_in_runs(runs: bytes, width: int) -> bytes:
+    """One row of 8 bits, in which 0 is black and 1 is white."""
+    info = struct.pack("<IiiHHI12xI4x2I", 40, width, 1, 1, 8, 1, 2, 0, 0xFFFFFF)
+    return b"BM" + struct.pack("<I4xI", 62 + len(runs), 62) + info + runs

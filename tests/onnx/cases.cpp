@@ -1,18 +1,30 @@
 #include "tests/onnx/cases.h"
 
 #include <algorithm>
+#include <set>
 
 #include "backends/registry.h"
 #include "tests/support/scratch_folder.h"
 #include "vm/onnx/operators/operators.h"
 #include "vm/onnx/scheduler.h"
+#include "vm/onnx/side_file.h"
 
 namespace cnum::test {
 namespace {
 
 onnx::Tensor stored_tensor(const std::filesystem::path& folder, const std::string& role, std::size_t number) {
-  return onnx::reader().tensor(contents_of(folder / "test_data_set_0" / (role + std::to_string(number) + ".pb")));
+  return onnx::reader().tensor(contents_of(folder / "test_data_set_0" / (role + std::to_string(number) + ".pb")),
+                               onnx::side_files_in(folder));
 }
+
+// Cases whose stored data is wrong.
+const std::set<std::string> kWrongCases{
+    // They align the corners to the new length before it is rounded, and so miss the last one.
+    "test_resize_downsample_scales_cubic_align_corners", "test_resize_downsample_scales_linear_align_corners",
+    // They store bfloat16 as uint16.
+    "test_cast_BFLOAT16_to_FLOAT", "test_cast_FLOAT_to_BFLOAT16", "test_castlike_BFLOAT16_to_FLOAT",
+    "test_castlike_BFLOAT16_to_FLOAT_expanded", "test_castlike_FLOAT_to_BFLOAT16",
+    "test_castlike_FLOAT_to_BFLOAT16_expanded"};
 
 // The cases also give whole numbers as inputs. Those can be read, and so can be constants.
 bool is_readable(const onnx::Model& model, const std::string& input) {
@@ -49,7 +61,7 @@ const std::vector<OnnxCase>& onnx_cases() {
            std::filesystem::directory_iterator(std::filesystem::path(CNUM_ONNX_TEST_DATA) / suite)) {
         OnnxCase one{entry.path().filename().string(), entry.path(), onnx::read_model(entry.path() / "model.onnx")};
         const auto is_known = [](const onnx::Node& node) { return onnx::find_operator(node.type) != nullptr; };
-        if (!std::ranges::all_of(one.model.nodes, is_known)) continue;
+        if (kWrongCases.contains(one.name) || !std::ranges::all_of(one.model.nodes, is_known)) continue;
         for (std::size_t i = 0; i < one.model.inputs.size(); ++i) {
           const std::string& input = one.model.inputs[i].name;
           if (is_readable(one.model, input)) one.inputs[input] = stored_tensor(one.folder, "input_", i);

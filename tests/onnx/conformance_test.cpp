@@ -19,11 +19,12 @@ struct Omission {
 };
 
 const std::vector<Omission> kOmissions{
-    {"other types", {" inputs", " tensors", "no tensors", "Cast with to="}, 42},
+    {"other types", {" inputs", " tensors", "no tensors", "Cast with to="}, 36},
     {"three dimensions", {" in 3 dimensions"}, 16},
     {"training", {"training"}, 8},
     {"indices and masks", {"output 2 of MaxPool", "output 2 of Dropout"}, 4},
     {"empty tensors", {"has no cells"}, 4},
+    {"computed ranges", {"start must be constant"}, 1},
 };
 
 // ONNX's own tolerance, but that the stored sums of floats are not exact near 0 either.
@@ -96,7 +97,7 @@ TEST_CASE("the cases that are left out") {
       ++counts[omission->reason];
     }
   }
-  CHECK(accepted == 445);
+  CHECK(accepted == 622);
   for (const Omission& omission : kOmissions) {
     INFO(std::string(omission.reason));
     CHECK(counts[omission.reason] == omission.cases);

@@ -9,6 +9,7 @@
 #include "tests/backends/dice.h"
 #include "tests/onnx/cases.h"
 #include "tests/support/scratch_folder.h"
+#include "vm/onnx/side_file.h"
 #include "vm/onnx/survey.h"
 
 namespace cnum::test {
@@ -63,7 +64,7 @@ void mutate_model(onnx::Model& model, Tensors& inputs, Dice& dice) {
   } else if (choice < 11 && !node.inputs.empty()) {
     any_in(node.inputs, dice) = dice.pick<std::string>({"", node.inputs.front(), node.inputs.back(), node.outputs[0]});
   } else {
-    model.opset = dice.whole(6, 17);
+    model.opset = dice.whole(6, 23);
   }
 }
 
@@ -117,7 +118,7 @@ TEST_CASE("files with mutated bytes run or are refused") {
   const double share = share_that_runs([](const OnnxCase& one, Tensors& /*inputs*/, Dice& dice) {
     std::string bytes = contents_of(one.folder / "model.onnx");
     any_in(bytes, dice) = static_cast<char>(dice.one_in(2) ? dice.whole(0, 255) : dice.whole(0, 4));
-    return onnx::reader().model(bytes);
+    return onnx::reader().model(bytes, onnx::side_files_in(one.folder));
   });
   CHECK(share > 0.05);
   CHECK(share < 0.7);
@@ -129,7 +130,8 @@ TEST_CASE("a file that is cut off anywhere is refused") {
   const std::string bytes = contents_of(one->folder / "model.onnx");
   for (std::size_t size = 0; size < bytes.size(); ++size) {
     const char* cause = size == 0 ? "empty" : size == 1 ? "" : "cut off";
-    CHECK_THROWS_WITH_AS(onnx::reader().model(bytes.substr(0, size)), doctest::Contains(cause), Error);
+    CHECK_THROWS_WITH_AS(onnx::reader().model(bytes.substr(0, size), onnx::side_files_in(one->folder)),
+                         doctest::Contains(cause), Error);
   }
 }
 

@@ -8,15 +8,14 @@ from graphs import Graph, Value
 
 
 def test_all_that_is_missing_is_named_at_once(cnum):
-    g = Graph(1, 2, 6, 6, opset=21)
-    x = g.node("Conv", [g.x, g.constant(np.ones((2, 2, 1, 1, 1), np.float16))], kernel_shape=[1, 1, 1], sparkle=1)
+    g = Graph(1, 2, 6, 6, opset=24)
+    x = g.node("Conv", [g.x, g.constant(np.ones((2, 2, 1, 1, 1), np.int8))], kernel_shape=[1, 1, 1], sparkle=1)
     x = g.node("Resize", [g.node("LSTM", [g.node("LSTM", [x])])], mode="lanczos")
     x = g.node("Relu", [g.node("Add", [x, g.weights(1)])], domain="com.example")
-    g.constants[-1].data_location = TensorProto.EXTERNAL
     assert cnum.error(g.model(x), g.x.cells).partition(": ")[2].split("; ") == [
         "Conv in 3 dimensions", "Conv with the attribute sparkle",
-        "Resize with mode=lanczos (only nearest|linear|cubic)", "float16 tensors", "opset 21 (only up to 17)",
-        "the operator LSTM", "the operator com.example.Relu", "weights in external files"]
+        "Resize with mode=lanczos (only nearest|linear|cubic)", "int8 tensors", "opset 24 (only up to 23)",
+        "the operator LSTM", "the operator com.example.Relu"]
 
 
 def test_integers_are_exact_or_refused(cnum):
@@ -76,8 +75,8 @@ def test_several_inputs(cnum):
     ((1, 1, 2, 6), "the window needs at least 3 rows"),
     ((1, 1, 7, 7), "1 x 2 x 5 x 5 cannot be arranged as ? x 32"),
     # These two would run.
-    ((1, 1, 4, 10), "the model is made for 1 x 2 x 4 x 4 and meets 1 x 2 x 2 x 8"),
-    ((1, 1, 10, 10), "the model is made for 1 x 2 x 4 x 4 and meets 1 x 2 x 8 x 8"),
+    ((1, 1, 4, 10), "is made for that size; size=any runs the model all the same"),
+    ((1, 1, 10, 10), "is made for that size; size=any runs the model all the same"),
 ])
 def test_an_input_that_does_not_fit(cnum, shape, cause):
     g = Graph(1, 1, 6, 6)

@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_library(EDIT_LIBRARY edit REQUIRED)
 
-add_library(cnum_command STATIC command.cpp command_line.cpp line_editor.cpp repl.cpp session.cpp terminal.cpp)
+add_library(cnum_command STATIC command.cpp command_line.cpp line_editor.cpp repl.cpp session.cpp progress.cpp signals.cpp)
 target_link_libraries(cnum_command PUBLIC cnum_api PRIVATE CLI11::CLI11 ${EDIT_LIBRARY})
 cnum_warnings(cnum_command)
 cnum_seldom_run(cnum_command)

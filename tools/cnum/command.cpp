@@ -7,6 +7,7 @@
 
 #include "tools/cnum/repl.h"
 #include "tools/cnum/session.h"
+#include "tools/cnum/signals.h"
 
 namespace cnum {
 namespace {
@@ -48,13 +49,15 @@ void run_script(const CommandLine& line, std::ostream& out, std::ostream& errors
   if (line.check || line.disassemble) return;
   script.check_arguments(line.arguments.size());
   failure.status = kRunFailed;
-  const CtrlC ctrl_c(session.machine());
+  const Signals signals(session.machine());
   session.run([&] { session.machine().run(script, line.arguments); });
+  if (Signals::take()) throw Interrupted();
   // Only someone at a terminal is waited for.
   if (isatty(STDERR_FILENO) == 0 || !session.serve_windows()) return;
   errors << "cnum: done; close the window, or press q in it\n";
-  while (session.serve_windows() && !CtrlC::was_pressed()) {
+  while (session.serve_windows() && !Signals::take()) {
   }
+  if (Signals::ask_to_end()) throw Interrupted();
 }
 
 void obey(const CommandLine& line, std::ostream& out, std::ostream& errors, Failure& failure) {

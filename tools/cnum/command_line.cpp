@@ -56,6 +56,7 @@ void declare(CLI::App& app, Typed& typed, CommandLine& line) {
   option("--polarity", typed.polarity, "black|white", "The colour that is +1 in pictures (default black)");
   option("--seed", typed.seed, "N", "Gives other numbers to each RANDOM that has no seed=");
   option("--report", line.report_file, "FILE.json", "Writes the time and the steps of each statement");
+  app.add_flag("--progress", line.progress, "Gives a log a line of progress now and then, as a terminal always has");
   app.add_flag("--check", line.check, "Compiles the script, and runs nothing");
   app.add_flag("--disasm", line.disassemble, "Prints the bytecode, and runs nothing");
   app.add_flag_callback(

@@ -15,6 +15,7 @@ struct CommandLine {
   Options options;
   bool check = false;
   bool disassemble = false;
+  bool progress = false;
   std::optional<bool> viz;
   std::optional<std::string> report_file;
 };

@@ -1,7 +1,9 @@
 #include "tools/cnum/line_editor.h"
 
+#include <fcntl.h>
 #include <histedit.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,14 +13,36 @@
 #include <cwchar>
 #include <filesystem>
 
-#include "tools/cnum/terminal.h"
+#include "tools/cnum/signals.h"
 
 namespace cnum {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kHistoryLines = 1000;
+using HistoryPtr = std::unique_ptr<History, decltype(&history_end)>;
+
+HistoryPtr history_in(const std::string& file) {
+  constexpr int kHistoryLines = 1000;
+  HistoryPtr lines{history_init(), history_end};
+  HistEvent event{};
+  history(lines.get(), &event, H_SETSIZE, kHistoryLines);
+  history(lines.get(), &event, H_SETUNIQUE, 1);
+  history(lines.get(), &event, H_LOAD, file.c_str());
+  return lines;
+}
+
+// To the file as it is now, since other prompts add to it too.
+void add_to_file(const std::string& line, const std::string& file) {
+  const int lock = open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (lock < 0) return;
+  flock(lock, LOCK_EX);
+  const HistoryPtr lines = history_in(file);
+  HistEvent event{};
+  history(lines.get(), &event, H_ENTER, line.c_str());
+  history(lines.get(), &event, H_SAVE, file.c_str());
+  close(lock);
+}
 
 // Each continues `start`, and a folder's ends with a slash.
 std::vector<std::string> files_starting_with(const std::string& start) {
@@ -62,7 +86,7 @@ struct LineEditor::State {
     while (true) {
       pollfd input{STDIN_FILENO, POLLIN};
       const bool has_byte = poll(&input, 1, 0) > 0 || (!state.helpers.idle() && poll(&input, 1, 200) > 0);
-      state.is_cancelled = CtrlC::was_pressed();
+      state.is_cancelled = Signals::take();
       if (state.is_cancelled) return -1;
       char byte = 0;
       if (!has_byte) continue;
@@ -117,7 +141,7 @@ struct LineEditor::State {
   }
 
   Helpers helpers;
-  std::unique_ptr<History, decltype(&history_end)> lines{history_init(), history_end};
+  HistoryPtr lines{nullptr, history_end};
   std::unique_ptr<EditLine, decltype(&el_end)> editor{nullptr, el_end};
   std::string history_file;
   std::string prompt;
@@ -127,11 +151,8 @@ struct LineEditor::State {
 LineEditor::LineEditor(Helpers helpers) : state_(new State{std::move(helpers)}) {
   // Scripts are UTF-8, whatever the locale.
   std::setlocale(LC_CTYPE, "C.UTF-8");
-  HistEvent event{};
-  history(state_->lines.get(), &event, H_SETSIZE, kHistoryLines);
-  history(state_->lines.get(), &event, H_SETUNIQUE, 1);
   if (const char* home = std::getenv("HOME")) state_->history_file = fs::path(home) / ".cnum_history";
-  history(state_->lines.get(), &event, H_LOAD, state_->history_file.c_str());
+  state_->lines = history_in(state_->history_file);
 
   state_->editor.reset(el_init("cnum", stdin, stdout, stderr));
   EditLine* editor = state_->editor.get();
@@ -158,9 +179,10 @@ LineEditor::Line LineEditor::read(std::string prompt) {
   if (state_->is_cancelled) return {Line::Kind::cancelled};
   if (text == nullptr) return {Line::Kind::end};
   if (count > 1) {
+    const std::string line(text, count - 1);
     HistEvent event{};
-    history(state_->lines.get(), &event, H_ENTER, std::string(text, count - 1).c_str());
-    history(state_->lines.get(), &event, H_SAVE, state_->history_file.c_str());
+    history(state_->lines.get(), &event, H_ENTER, line.c_str());
+    add_to_file(line, state_->history_file);
   }
   return {Line::Kind::text, text};
 }

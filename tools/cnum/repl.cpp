@@ -9,6 +9,7 @@
 
 #include "tools/cnum/line_editor.h"
 #include "tools/cnum/session.h"
+#include "tools/cnum/signals.h"
 
 namespace cnum {
 namespace {
@@ -36,12 +37,13 @@ class Repl {
       : line_(line), out_(out), errors_(errors), session_(line, out, errors) {}
 
   void run() {
-    const CtrlC ctrl_c(machine());
+    const Signals signals(machine());
     LineEditor editor(
         {[&](const std::string& line) { return machine().names_for(line); }, [&] { return session_.serve_windows(); }});
     out_ << fmt::format("cnum {} on {}. Type help; Ctrl-D leaves.\n", version(), line_.options.backend) << std::flush;
     for (std::string entry;;) {
       const LineEditor::Line line = editor.read(entry.empty() ? "cnum> " : "  ... ");
+      if (Signals::ask_to_end()) throw Interrupted();
       if (line.kind != LineEditor::Line::Kind::text) out_ << '\n' << std::flush;
       if (line.kind == LineEditor::Line::Kind::end && entry.empty()) return;
       entry += line.text;
@@ -79,7 +81,8 @@ class Repl {
       errors_ << message_of(error) << '\n';
     }
     out_.flush();
-    CtrlC::was_pressed();
+    Signals::take();
+    if (Signals::ask_to_end()) throw Interrupted();
     return true;
   }
 

@@ -9,15 +9,17 @@ namespace cnum {
 Session::Session(const CommandLine& line, std::ostream& out, std::ostream& errors)
     : line_(line),
       errors_(errors),
-      progress_(&errors == &std::cerr && isatty(STDERR_FILENO) != 0 ? std::make_shared<Progress>(errors) : nullptr),
+      is_at_terminal_(&errors == &std::cerr && isatty(STDERR_FILENO) != 0),
+      progress_(is_at_terminal_ || line.progress ? std::make_shared<Progress>(errors, is_at_terminal_) : nullptr),
       machine_(options_with_streams(out)) {
+  if (line.progress || (progress_ && machine_.ranks() == 1)) machine_.watch(progress_);
+  if (line.progress && machine_.rank() != 0) progress_->hush();
   if (machine_.ranks() > 1) {  // Each would stop to look at other times.
     if (line.viz == true && machine_.rank() == 0)
       errors << "cnum: warning: --viz shows nothing on more than one rank\n";
     return;
   }
-  if (progress_) machine_.watch(progress_);
-  if (!line.viz.value_or(progress_ != nullptr) || line.check || line.disassemble) return;
+  if (!line.viz.value_or(is_at_terminal_) || line.check || line.disassemble) return;
   view_ = LiveView::make(line.options, line.viz.has_value());
   if (line.viz && !view_->has_display()) {
     errors << "cnum: warning: no display answers, so --viz shows nothing\n";
@@ -34,6 +36,10 @@ Options Session::options_with_streams(std::ostream& out) {
 }
 
 void Session::run(const std::function<void()>& work) {
+  machine_.read_once([&] {  // On the first rank, and so that all learn of a failure.
+    if (line_.report_file) check_writable(*line_.report_file);
+    return Source();
+  });
   {
     const std::shared_ptr<void> when_done(nullptr, [&](void*) {
       if (progress_) progress_->erase();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tools/cnum/command_line.h"
-#include "tools/cnum/terminal.h"
+#include "tools/cnum/progress.h"
 
 namespace cnum {
 
@@ -21,6 +21,7 @@ class Session {
 
   const CommandLine& line_;
   std::ostream& errors_;
+  bool is_at_terminal_;
   std::shared_ptr<Progress> progress_;
   Machine machine_;
   std::shared_ptr<LiveView> view_;

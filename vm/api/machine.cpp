@@ -317,5 +317,6 @@ std::vector<std::string> Machine::names_for(std::string_view line) const {
 }
 
 void write_text_file(const std::string& file, std::string_view text) { io::write_text(file, text); }
+void check_writable(const std::string& file) { io::check_writable(file); }
 
 }  // namespace cnum

@@ -114,6 +114,7 @@ struct Site {
   struct Input {
     const Parameter* parameter;
     Location location;
+    int address = -1;  // Of the code that pushes it, if that is a single one.
   };
 
   const Instruction* instruction = nullptr;

@@ -40,8 +40,10 @@ class SiteBuilder {
   void add(const Scope& scope, const Operand& operand, const Parameter& parameter) {
     given_.insert(parameter.name);
     if (parameter.type != Type::destination) {
+      const int address = scope.out.next_address();
       compile_operand(compilation_, scope, operand, parameter);
       pushed(scope, operand.position, parameter.name);
+      if (scope.out.next_address() == address + 1) site_.inputs.back().address = address;
       if (parameter.type != Type::changed) return;
     }
     const std::string* name = register_named_by(operand);

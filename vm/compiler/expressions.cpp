@@ -192,6 +192,10 @@ void compile_operand(Compilation& compilation, const Scope& scope, const syntax:
                      const Parameter& parameter) {
   using Form = syntax::Operand::Form;
   const std::string& text = operand.terms.front().text;
+  if (parameter.type == Type::label && (operand.form == Form::name || operand.form == Form::word)) {
+    scope.emit(operand.position, Op::constant, compilation.add_constant(Text{text}));
+    return;
+  }
   if (operand.form == Form::word && parameter.type != Type::file) {
     const bool looks_like_file =
         std::filesystem::path(text).has_extension() && std::isalpha(static_cast<unsigned char>(text.back())) != 0;

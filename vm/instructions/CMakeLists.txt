@@ -1,5 +1,5 @@
 add_library(cnum_instructions STATIC
-  arrays.cpp associative.cpp call.cpp catalogue.cpp classic.cpp creation.cpp drawing.cpp dynamics.cpp files.cpp
+  animations.cpp arrays.cpp associative.cpp call.cpp catalogue.cpp classic.cpp creation.cpp drawing.cpp dynamics.cpp files.cpp
   counting.cpp seeds.cpp
   functions.cpp gene.cpp hopfield.cpp instruction.cpp layers.cpp layout.cpp learning.cpp messages.cpp movement.cpp
   network.cpp products.cpp run_driver.cpp stepping.cpp viewing.cpp)

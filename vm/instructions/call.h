@@ -40,10 +40,11 @@ class Context {
   virtual Backend& backend() = 0;
   virtual Tracer& tracer() = 0;
   virtual std::ostream& out() = 0;
+  virtual void print(std::string_view line) = 0;
   // Null if nothing watches.
   virtual Observer* observer() = 0;
-  // Of the `frames` loop that has just advanced.
-  virtual const io::FrameReader& frames() = 0;
+  // Of the innermost `frames` loop that is under way; null if there is none.
+  virtual const io::FrameReader* frames() = 0;
 
   // Runs a formula's bytecode on `operands`, and gives its results still pending.
   virtual std::vector<Value> trace(Formula formula, std::vector<Value> operands) = 0;

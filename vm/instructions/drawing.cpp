@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "backends/base/error.h"
+#include "backends/base/interrupts.h"
 #include "backends/base/module.h"
 #include "vm/instructions/catalogue.h"
 #include "vm/instructions/files.h"
@@ -114,6 +115,7 @@ void draw_boxes(Call& call) {
     }
   };
   for (auto box = boxes.entries.begin(); box != boxes.entries.end(); box += 4) {
+    check_interrupt();
     const Index top = std::llround(box[0]);
     const Index left = std::llround(box[1]);
     const Index bottom = top + std::llround(box[2]);
@@ -149,6 +151,16 @@ void draw_text(Call& call) {
         Image{backend.perform(Overlay{plane, patch, tracer.image(tracer.sized(Number{0}, plane)).array, top, left})});
 }
 
+void check_is_picture(const std::string& file) {
+  if (!is_visual(io::kind_of(file)))
+    throw Error(fmt::format("a plot is a picture, and {} is none; OUTPUT writes the table itself", file));
+}
+
+void foresee_plot(const Call& call, Foresight& foresight) {
+  if (call.find("file") != nullptr) check_is_picture(call.text("file"));
+  foresee_image_file(call, {}, foresight);
+}
+
 void plot_table(Call& call) {
   io::Plot plot{call.tracer().matrix(call["table"])};
   if (plot.table.height == 1 && call.find("header") == nullptr) std::swap(plot.table.height, plot.table.width);
@@ -172,10 +184,8 @@ void plot_table(Call& call) {
       call.find("size") != nullptr ? call.pair("size", {200, 16384}) : std::pair<Index, Index>(480, 640);
   plot.height = static_cast<int>(height);
   plot.width = static_cast<int>(width);
-  const std::string& file = call.text("file");
-  if (io::kind_of(file) == io::FileKind::npy || io::kind_of(file) == io::FileKind::table) {
-    throw Error(fmt::format("a plot is a picture, and {} is none; OUTPUT writes the table itself", file));
-  }
+  plot.check_interrupt = check_interrupt;
+  check_is_picture(call.text("file"));
   const ArrayPtr picture = io::array_from_picture(drawing().plot(plot), {}, call.context().backend());
   call.context().out().flush();
   write_image(call, picture, {});
@@ -240,7 +250,8 @@ std::vector<Instruction> drawing_instructions() {
                    {"size", Type::image, "[HEIGHT WIDTH] in pixels; by default [480 640]."},
                    fps_option()},
        .example = "PLOT curves.png [0 0 1; 1 1 0.5; 2 4 0.25] header=\"t square half\"",
-       .run = plot_table},
+       .run = plot_table,
+       .foresee = foresee_plot},
       {.name = "SHOW",
        .summary = "Shows an image in a window, where windows are on; otherwise it does nothing.",
        .operands = {{"image", Type::image, "Grey or colour; of other channels, the first."}},

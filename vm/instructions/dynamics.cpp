@@ -67,7 +67,8 @@ const Instruction& dynamics_instruction() {
           "    x' = rate * stencil([0 1 0; 1 -4 1; 0 1 0], x)\n"
           "end\n"
           "heat a 0.5 10",
-      .run = run_dynamics};
+      .run = run_dynamics,
+      .foresee = RunDriver::foresee};
   return instruction;
 }
 

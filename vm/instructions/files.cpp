@@ -9,47 +9,107 @@ namespace cnum {
 namespace {
 
 std::vector<Parameter> with_input_options(std::vector<Parameter> own) {
-  own.push_back({.name = "color",
+  own.push_back(
+      {.name = "color",
+       .type = Type::word,
+       .help = "A picture's channels: auto gives one if it is grey, else three. index gives a palette's numbers.",
+       .words = {"auto", "gray", "grey", "rgb", "index"}});
+  own.push_back({"range", Type::image, "[LOW HIGH]: the samples of a picture that are black and white."});
+  own.push_back({.name = "header",
                  .type = Type::word,
-                 .help = "A picture's channels: auto gives one if it is grey, else three.",
-                 .words = {"auto", "gray", "grey", "rgb"}});
+                 .help = "Whether a table's first line holds names, where that cannot be told.",
+                 .words = {"auto", "yes", "no"}});
   return with_level_options(std::move(own));
 }
 
 io::ReadOptions read_options(const Call& call) {
   io::ReadOptions options{call.context().settings().precision, levels_of(call)};
-  if (call.word("color") != "auto") options.color = call.word("color") == "rgb" ? io::Color::rgb : io::Color::gray;
+  if (const std::string_view color = call.word("color"); color != "auto")
+    options.color = color == "rgb" ? io::Color::rgb : color == "index" ? io::Color::index : io::Color::gray;
+  if (call.word("header") != "auto") options.header = call.word("header") == "yes";
+  if (const Value* range = call.find("range")) {
+    if (shape_of(*range).value_or(Shape()).cells() != 2)
+      throw Error("range must be [LOW HIGH], but is " + describe(*range));
+    const std::vector<double> ends = call.tracer().matrix(*range).entries;
+    if (!std::isfinite(ends[1] - ends[0]) || ends[0] == ends[1]) throw Error("range needs two different, finite ends");
+    options.range = {ends[0], ends[1]};
+  }
   return options;
 }
 
 Image image_from(const io::Contents& contents) { return {contents.array, contents.truth}; }
 
+io::ReadOptions input_options(const Call& call) {
+  io::ReadOptions options = read_options(call);
+  if (const std::optional<double> page = call.optional_number("page")) options.page = static_cast<Index>(*page);
+  if (call.find("name") != nullptr) options.name = call.text("name");
+  return options;
+}
+
 void input(Call& call) {
-  call.give("out", image_from(io::read_array(call.text("file"), read_options(call), call.context().backend())));
+  if (io::kind_of(call.text("file")) == io::FileKind::animation)
+    call.context().kept<Animations>().note_source(call.text("file"));
+  call.give("out", image_from(io::read_array(call.text("file"), input_options(call), call.context().backend())));
+}
+
+void foresee_input(const Call& call, Foresight& foresight) {
+  if (call.find("file") == nullptr) return;
+  const std::string& file = call.text("file");
+  foresight.reads.push_back({file, [file, options = input_options(call)] { io::check_readable(file, options); }});
 }
 
 void take_frame(Call& call) {
-  const io::FrameReader& frames = call.context().frames();
+  const io::FrameReader& frames = *call.context().frames();
   call.give("frame", image_from(frames.read(read_options(call), call.context().backend())));
   call.give("index", Number{static_cast<double>(frames.index())});
   call.give("name", Text{frames.file()});
+  call.give("time", Number{frames.time()});
+  call.give("fps", Number{frames.rate().value_or(io::kUsualFramesASecond)});
+}
+
+void check_takes_rate(const std::string& file) {
+  if (io::kind_of(file) != io::FileKind::animation) throw Error("fps= is only for .gif, .mp4, .avi and .webm files");
+}
+
+io::WriteOptions output_options(const Call& call) {
+  io::WriteOptions options{levels_of(call), call.word("depth") == "16" ? 16 : 8};
+  if (call.find("header") != nullptr) options.header = call.text("header");
+  return options;
+}
+
+// If clamping changes over a tenth of the cells by over a tenth of the range.
+void warn_of_clamping(Call& call, const Image& image, const io::Levels& levels) {
+  using minivm::Opcode;
+  Tracer& tracer = call.tracer();
+  const Unaccounted free(tracer.backend().accountant());
+  const Value off_middle = tracer.apply(Opcode::subtract, {image, Number{levels.black / 2 + levels.white / 2}});
+  const Value is_far = tracer.apply(
+      Opcode::greater, {tracer.apply(Opcode::abs, {off_middle}), Number{0.6 * std::abs(levels.black - levels.white)}});
+  if (tracer.reduce(is_far, Reduction::sum).value <= 0.1 * static_cast<double>(image.array->shape().cells())) return;
+  const Number least = tracer.reduce(image, Reduction::min);
+  const Number most = tracer.reduce(image, Reduction::max);
+  const bool black_is_high = levels.black > levels.white;
+  call.context().warn(
+      fmt::format("the image is from {} to {}, but the picture is clamped to black={} and white={}; give black={} "
+                  "white={} to see it "
+                  "all, or write .npy to keep the numbers",
+                  to_string(least), to_string(most), levels.black, levels.white,
+                  to_string(black_is_high ? most : least), to_string(black_is_high ? least : most)));
 }
 
 void output(Call& call) {
   Tracer& tracer = call.tracer();
   Value image = call["image"];
   const io::FileKind kind = io::kind_of(call.text("file"));
-  if (call.find("fps") != nullptr && kind != io::FileKind::animation)
-    throw Error("fps= is only for .gif, .mp4, .avi and .webm files");
+  if (call.find("fps") != nullptr) check_takes_rate(call.text("file"));
   if (is_visual(kind)) {
     tracer.shape(image);  // Refuses a number, of which a picture would be one pixel.
     image = tracer.signed_truth(image);
   } else if (!is_image(image)) {
     image = tracer.sized(image, {});
   }
-  io::WriteOptions options{levels_of(call), call.word("depth") == "16" ? 16 : 8};
+  io::WriteOptions options = output_options(call);
   options.truth = is_truth(image);
-  if (call.find("header") != nullptr) options.header = call.text("header");
   call.context().out().flush();  // The file may be standard output.
   if (const Shape shape = tracer.shape(image); shape.height == 0) {
     if (!call.context().backend().communicator().is_root()) return;
@@ -58,6 +118,11 @@ void output(Call& call) {
   const ArrayPtr array = tracer.image(image).array;
   call.context().backend().accountant().note_output(array->shape());
   write_image(call, array, options);
+  if (is_visual(kind) && !is_truth(call["image"])) warn_of_clamping(call, {array}, options.levels);
+}
+
+void foresee_output(const Call& call, Foresight& foresight) {
+  foresee_image_file(call, output_options(call), foresight);
 }
 
 }  // namespace
@@ -76,34 +141,44 @@ io::Levels levels_of(const Call& call) {
 Parameter fps_option() {
   return {.name = "fps",
           .type = Type::number,
-          .help = "An animation's frames a second.",
-          .range = {0.01, 1000},
-          .fallback = io::kUsualFramesASecond};
+          .help = "An animation's frames a second: 25, or for OUTPUT inside frames the source's.",
+          .range = {0.01, 1000}};
 }
 
-double frames_a_second(const Call& call) { return call.number("fps"); }
+io::FrameRate frame_rate_of(const Call& call, bool follows_source) {
+  const io::FrameReader* source = follows_source && call.find("fps") == nullptr ? call.context().frames() : nullptr;
+  if (source != nullptr && source->rate()) return {*source->rate(), true};
+  return {call.optional_number("fps").value_or(io::kUsualFramesASecond)};
+}
 
 void write_image(Call& call, const ArrayPtr& image, const io::WriteOptions& options) {
   const std::string& file = call.text("file");
   Communicator& communicator = call.context().backend().communicator();
   if (io::kind_of(file) == io::FileKind::animation) {
     io::naming_the_file("write", file, [&] { io::check_options(io::FileKind::animation, options); });
-    return call.context().kept<Animations>().add(communicator, {file, image, options.levels, frames_a_second(call)});
+    return call.context().kept<Animations>().add(communicator,
+                                                 {file, image, options.levels, frame_rate_of(call, true)});
   }
   call.context().kept<Animations>().note_other_file(file);
   io::write_array(communicator, file, image, options);
 }
 
-void Animations::add(Communicator& communicator, const Frame& frame) {
-  if (held) return held->frames.push_back(frame);
-  const ArrayPtr image = communicator.gather(frame.image, false);
-  if (!image) return;
-  const std::filesystem::path name = std::filesystem::absolute(frame.file).lexically_normal();
-  writers_.try_emplace(name, frame.file, frame.frames_a_second).first->second.add(*image, {frame.levels});
+const std::string* foresee_write(const Call& call, std::string_view parameter, Foresight& foresight) {
+  foresight.writes_unknown_file |= foresight.unknown.contains(parameter);
+  if (call.find(parameter) == nullptr) return nullptr;
+  foresight.written.insert(io::identity_of(call.text(parameter)));
+  return &call.text(parameter);
 }
 
-void Animations::finish() {
-  for (auto& [name, writer] : std::exchange(writers_, {})) writer.finish();
+void foresee_image_file(const Call& call, const io::WriteOptions& options, Foresight& foresight) {
+  const std::string* file = foresee_write(call, "file", foresight);
+  if (file == nullptr) return;
+  if (call.find("fps") != nullptr || foresight.unknown.contains("fps")) check_takes_rate(*file);
+  io::check_writable(*file, options);
+  if (io::kind_of(*file) != io::FileKind::animation) return;
+  io::check_frame_rate(*file, frame_rate_of(call, false));
+  if (foresight.is_certain && foresight.recorded.contains(*foresight.extended.insert(io::identity_of(*file)).first))
+    refuse_two_writers(*file);
 }
 
 const Instruction& frames_instruction() {
@@ -111,11 +186,14 @@ const Instruction& frames_instruction() {
       .name = "frames",
       .summary = "Runs the block once for each frame. Frames are read one at a time.",
       .operands = {{"file", Type::file,
-                    "A video, an animated GIF, or a pattern such as \"scans/*.png\", taken with 9 before 10."},
+                    "A video, an animated picture, a TIFF stack, or a pattern such as \"scans/*.png\", taken with 9 "
+                    "before 10."},
                    {"frame", Type::destination, "Gets each image in turn."}},
       .options = with_input_options(
           {{"index", Type::destination, "Gets the frame's number, from 0."},
            {"name", Type::destination, "Gets the name of its file."},
+           {"time", Type::destination, "Gets its time in that file, in seconds."},
+           {"fps", Type::destination, "Gets the file's frames a second; 25 if it has no rate."},
            {.name = "split",
             .type = Type::word,
             .help = "What -b mpi shares out: each image, or whole frames, which then must not depend on each other.",
@@ -129,21 +207,29 @@ std::vector<Instruction> file_instructions() {
   return {
       {.name = "INPUT",
        .summary = "Reads a file into a register.",
-       .operands = {{"file", Type::file, "A picture, .npy, .csv, .tsv or .txt. It may also come second."},
+       .operands = {{"file", Type::file, "A picture, .npy, .npz, .csv, .tsv or .txt. It may also come second."},
                     {"out", Type::destination, "The image."}},
-       .options = with_input_options({}),
+       .options = with_input_options(
+           {{.name = "page",
+             .type = Type::whole,
+             .help = "Which page of a stack or an animated picture, from 0.",
+             .range = {0, 1e15}},
+            {"name", Type::label, "Which array of a .npz file; for a string in a register, write (REGISTER)."}}),
        .example = "INPUT photo.png a color=gray",
-       .run = input},
+       .run = input,
+       .foresee = foresee_input},
       {.name = "OUTPUT",
        .summary = "Writes an image to a file, whole or not at all.",
-       .operands = {{"file", Type::file, "As for INPUT; or .gif, .mp4, .avi or .webm, which gain a frame each time."},
+       .operands = {{"file", Type::file,
+                     "As for INPUT, but not .npz; or .gif, .mp4, .avi or .webm, which gain a frame each time."},
                     {"image", Type::image, "What to write."}},
        .options = with_level_options(
            {{.name = "depth", .type = Type::word, .help = "A picture's bits a sample.", .words = {"8", "16"}},
             {"header", Type::text, "A table's column names, separated by spaces."},
             fps_option()}),
        .example = "OUTPUT result.png a depth=16",
-       .run = output},
+       .run = output,
+       .foresee = foresee_output},
   };
 }
 

@@ -1,10 +1,9 @@
 // What the instructions that read and write images share.
 #pragma once
 
-#include <map>
-#include <set>
-
+#include "vm/instructions/animations.h"
 #include "vm/instructions/call.h"
+#include "vm/instructions/foresight.h"
 #include "vm/io/frames.h"
 
 namespace cnum {
@@ -14,38 +13,15 @@ std::vector<Parameter> with_level_options(std::vector<Parameter> own);
 io::Levels levels_of(const Call& call);
 
 Parameter fps_option();
-// From fps=.
-double frames_a_second(const Call& call);
-
-// The animations that a run is writing. They are complete when it ends.
-class Animations {
- public:
-  struct Frame {
-    std::string file;
-    ArrayPtr image;
-    io::Levels levels;
-    double frames_a_second = io::kUsualFramesASecond;
-  };
-
-  void add(Communicator& communicator, const Frame& frame);
-  void finish();
-
-  // Of a run that is one frame of another: what waits for that one's animations, and what it has written itself.
-  struct Held {
-    std::vector<Frame> frames;
-    std::set<std::string> other_files;
-  };
-  std::optional<Held> held;
-  void note_other_file(const std::string& file) {
-    if (held) held->other_files.insert(file);
-  }
-
- private:
-  std::map<std::filesystem::path, io::AnimationWriter> writers_;
-};
+// From fps=, or else from the source of the innermost `frames`, if that is wanted.
+io::FrameRate frame_rate_of(const Call& call, bool follows_source);
 
 // Writes the call's `file`, of any kind; an animation gains a frame.
 void write_image(Call& call, const ArrayPtr& image, const io::WriteOptions& options);
+
+void foresee_image_file(const Call& call, const io::WriteOptions& options, Foresight& foresight);
+// Notes that the call writes the file of that operand or option, and gives its name if that is known.
+const std::string* foresee_write(const Call& call, std::string_view parameter, Foresight& foresight);
 
 // What each round of `frames` runs.
 const Instruction& frames_instruction();

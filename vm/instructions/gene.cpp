@@ -155,7 +155,8 @@ const Instruction& gene_instruction() {
            .fallback = 1},
       }),
       .example = "def blur A=[0 .25 0; .25 0 .25; 0 .25 0] boundary=zeroflux\nblur 0 a out 4 state=x",
-      .run = run_gene};
+      .run = run_gene,
+      .foresee = RunDriver::foresee};
   return instruction;
 }
 

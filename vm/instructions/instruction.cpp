@@ -45,6 +45,7 @@ bool fits(const Parameter& parameter, const Value& value) {
     case Type::text:
       return text != nullptr;
     case Type::file:
+    case Type::label:
       return text != nullptr && !text->text.empty();
     default:
       return true;
@@ -82,6 +83,7 @@ std::string expectation(const Parameter& parameter) {
     case Type::text:
       return "a string";
     case Type::file:
+    case Type::label:
       return "a file's name";
     case Type::destination:
       return "a register to write";

@@ -21,6 +21,7 @@ enum class Type : std::uint8_t {
   word,     // One of the parameter's words, and nothing else.
   text,
   file,         // Text that may go without quotes.
+  label,        // Likewise, and a name is then itself and no register.
   destination,  // A register that the instruction writes.
   changed,      // A register with an image, which the instruction reads and then writes.
 };
@@ -52,6 +53,7 @@ struct Parameter {
 };
 
 class Call;
+class Foresight;
 
 struct Instruction {
   std::string_view name;
@@ -60,6 +62,9 @@ struct Instruction {
   std::vector<Parameter> options;  // One that has an operand's name is the same thing, and the operand wins.
   std::string_view example;
   void (*run)(Call&) = nullptr;
+  // Before the run, with only the literal inputs: throws the Error that a call is bound to. With none, an instruction
+  // is taken to read each file that it is given.
+  void (*foresee)(const Call&, Foresight&) = nullptr;
 
   // The first operand or option of that name, which must exist.
   const Parameter& parameter(std::string_view parameter_name) const;

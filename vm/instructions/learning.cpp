@@ -2,6 +2,7 @@
 
 #include "backends/base/error.h"
 #include "vm/instructions/catalogue.h"
+#include "vm/instructions/files.h"
 #include "vm/instructions/gene.h"
 #include "vm/instructions/stepping.h"
 #include "vm/io/naming.h"
@@ -73,6 +74,16 @@ void keep(Call& call, const Gene& gene, const learning::Objective& objective, co
           learning::definition_text(call.text("gene"), gene, weights, dt, call.number("time"), call.word("binary")));
 }
 
+void check_saving(const std::string& file) {
+  if (io::ending_of(file) == ".tem")
+    throw Error("save= writes CDO, which a .tem file cannot hold; end its name in .cdo");
+  io::check_writable(file);
+}
+
+void foresee_learning(const Call& call, Foresight& foresight) {
+  if (const std::string* file = foresee_write(call, "save", foresight)) check_saving(*file);
+}
+
 void learn(Call& call) {
   Context& context = call.context();
   const GeneFields fields = gene_fields(call);
@@ -84,9 +95,7 @@ void learn(Call& call) {
   const Gene gene = gene_of(call, stepping, fields, kGeneBits, kGeneSeed);
   const learning::SearchOptions options = search_options_of(call);
   if (call.find("save") != nullptr && context.backend().communicator().is_root()) {
-    if (io::ending_of(call.text("save")) == ".tem")
-      throw Error("save= writes CDO, which a .tem file cannot hold; end its name in .cdo");
-    io::check_writable(call.text("save"));
+    check_saving(call.text("save"));
     if (gene.stepping.mask || std::holds_alternative<ArrayPtr>(gene.bias))
       context.warn("save= writes no images, so give mask= and bias= on each call");
   }
@@ -169,7 +178,8 @@ Instruction declared_learn() {
            {"save", Type::file, "Writes the gene as a def to include, also on Ctrl-C."}},
       .example =
           "def g boundary=-1\nLEARN g (a > 0) 0 (a <= 0) 5 free=zB symmetry=isotropic budget=200 error=e save=g.cdo",
-      .run = learn};
+      .run = learn,
+      .foresee = foresee_learning};
   for (const std::string_view name : kOptionsOfTheDef) {
     Parameter& hidden = instruction.operands.emplace_back(gene_instruction().parameter(name));
     hidden.name = hidden_name(name);

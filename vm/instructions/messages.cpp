@@ -11,7 +11,7 @@ void print(Call& call) {
   std::string line;
   for (const Value& value : call.all("value")) line += printed(value, call.tracer()) + ' ';
   if (!line.empty()) line.pop_back();
-  if (!(call.context().out() << line << '\n')) throw Error("cannot write to standard output");
+  call.context().print(line);
 }
 
 void assert_true(Call& call) {

@@ -8,6 +8,7 @@
 
 #include "backends/base/error.h"
 #include "backends/base/interrupts.h"
+#include "vm/instructions/foresight.h"
 #include "vm/instructions/stepping.h"
 #include "vm/numerics/chosen_steps.h"
 #include "vm/numerics/equal_steps.h"
@@ -18,9 +19,14 @@
 namespace cnum {
 namespace {
 
-constexpr std::size_t kMaxTraceRows = 10'000'000;
 // Settling is tested this often at least, and more often early on, so no run takes over a quarter more than it must.
 constexpr std::int64_t kMostStepsUntested = 16;
+
+void check_trace_rows(double rows) {
+  constexpr double kMostRows = 1e7;
+  if (rows > kMostRows)
+    throw Error(fmt::format("a trace is limited to {} rows, and this one would have {} or more", kMostRows, rows));
+}
 
 // Enough for a wave to wind across the image a few times.
 double default_limit(const Shape& shape) {
@@ -63,6 +69,14 @@ void resume_exactly(EarlierCalls::Review& review, numerics::Network& network) {
 
 }  // namespace
 
+void RunDriver::foresee(const Call& call, Foresight& foresight) {
+  Viewing::foresee(call, foresight);
+  if (!call.wants("trace") || !call.optional_number("time") || foresight.unknown.contains("dt")) return;
+  const bool is_gene = !foresight.unknown.contains("equations");
+  if (const std::optional<double> dt = given_dt(call); dt || is_gene)
+    check_trace_rows(numerics::steps_for(call.number("time"), dt.value_or(numerics::kUsualStep)) + 1);
+}
+
 RunDriver::RunDriver(Call& call, std::variant<Gene, Dynamics> equations, ConstantParts constant_parts)
     : call_(call),
       viewing_(call),
@@ -78,6 +92,7 @@ std::int64_t RunDriver::space_steps(double dt) {
   network_.stepping().step = dt;
   if (settles_) return static_cast<std::int64_t>(std::min(numerics::steps_for(end_time_, dt), 0x1p62));
   const std::int64_t steps = equal_steps_in(end_time_, dt);
+  if (traced_cell_) check_trace_rows(static_cast<double>(steps) + 1);
   if (steps > 0) network_.stepping().step = end_time_ / static_cast<double>(steps);
   return steps;
 }
@@ -154,7 +169,7 @@ void RunDriver::choose_traced_cell() {
 
 void RunDriver::note_trace() {
   if (!traced_cell_) return;
-  if (trace_.size() == 3 * kMaxTraceRows) throw Error(fmt::format("a trace is limited to {} rows", kMaxTraceRows));
+  check_trace_rows(static_cast<double>(trace_.size()) / 3 + 1);
   const Run::Probe probe = integrator_->run().probe(traced_cell_->row, traced_cell_->col);
   trace_.insert(trace_.end(), {integrator_->time(), probe.state, probe.output});
 }
@@ -278,7 +293,7 @@ std::optional<Run::Result> RunDriver::follow(bool with_state, double& longest_st
         warn_of_instability(*stable);
       }
     }
-    viewing_.finish();
+    viewing_.finish(false);
     call_.context().count_steps(integrator_->taken(), integrator_->run().path());
     call_.give("settled", Number{is_settled_ ? 1.0 : 0.0, true});
     if (traced_cell_) {
@@ -289,7 +304,7 @@ std::optional<Run::Result> RunDriver::follow(bool with_state, double& longest_st
     store(result);
     return result;
   } catch (const Interrupted&) {
-    viewing_.finish();
+    viewing_.finish(true);
     throw;
   } catch (const Diverged& error) {
     if (!has_equal_steps_ || !integrator_)

@@ -19,6 +19,8 @@ class RunDriver {
   static Run::Result run(Call& call, const std::variant<Gene, Dynamics>& equations, const ConstantParts& constant_parts,
                          bool with_state);
 
+  static void foresee(const Call& call, Foresight& foresight);
+
  private:
   RunDriver(Call& call, std::variant<Gene, Dynamics> equations, ConstantParts constant_parts);
 

@@ -3,18 +3,36 @@
 #include <cmath>
 
 #include "backends/base/error.h"
+#include "backends/base/interrupts.h"
 #include "vm/instructions/files.h"
 
 namespace cnum {
+namespace {
+
+void check_is_animation(const std::string& file) {
+  if (io::kind_of(file) != io::FileKind::animation)
+    throw Error("record= writes .gif, .mp4, .avi or .webm, and " + file + " is none");
+}
+
+}  // namespace
+
+void Viewing::foresee(const Call& call, Foresight& foresight) {
+  const std::string* file = foresee_write(call, "record", foresight);
+  if (file == nullptr) return;
+  check_is_animation(*file);
+  io::check_writable(*file);
+  io::check_frame_rate(*file, frame_rate_of(call, false));
+  if (foresight.is_certain && foresight.extended.contains(*foresight.recorded.insert(io::identity_of(*file)).first))
+    refuse_two_writers(*file);
+}
 
 Viewing::Viewing(Call& call)
     : call_(call), observer_(call.context().observer()), records_(call.find("record") != nullptr) {
   if (records_) {
     const std::string& file = call.text("record");
-    if (io::kind_of(file) != io::FileKind::animation)
-      throw Error("record= writes .gif, .mp4, .avi or .webm, and " + file + " is none");
-    call.context().kept<Animations>().note_other_file(file);
-    if (call.context().backend().communicator().is_root()) recording_.emplace(file, frames_a_second(call));
+    check_is_animation(file);
+    call.context().kept<Animations>().note_recording(file);
+    if (call.context().backend().communicator().is_root()) recording_.emplace(file, frame_rate_of(call, false));
   }
   observer_due_ = observer_ != nullptr ? 0 : Observer::kAtTheEnd;
   frame_due_ = records_ ? 0 : HUGE_VAL;
@@ -36,8 +54,10 @@ void Viewing::record(const Moment& moment) {
   frame_due_ = every * (std::floor((moment.time + 2e-6 * std::min(moment.step, every)) / every) + 1);
 }
 
-void Viewing::finish() {
-  if (recording_) recording_->finish();
+void Viewing::finish(bool was_interrupted) {
+  if (!recording_ || (was_interrupted && call_.context().kept<Animations>().is_source(call_.text("record")))) return;
+  const InterruptCheck none([] {});
+  recording_->finish();
 }
 
 }  // namespace cnum

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "vm/instructions/call.h"
-#include "vm/io/frames.h"
+#include "vm/io/animation_writer.h"
 
 namespace cnum {
 
@@ -11,6 +11,7 @@ namespace cnum {
 class Viewing {
  public:
   explicit Viewing(Call& call);
+  static void foresee(const Call& call, Foresight& foresight);
 
   bool is_wanted() const { return observer_ != nullptr || records_; }
   bool wants_last_state() const { return observer_ != nullptr && observer_->wants_images(); }
@@ -18,8 +19,8 @@ class Viewing {
   std::int64_t due_step() const { return observer_due_; }
   double due_time() const { return frame_due_; }
   void see(const Moment& moment, bool has_reached_due_time);
-  // Keeps what was recorded.
-  void finish();
+  // Keeps what was recorded, unless that is only a part and would replace a file that the run reads.
+  void finish(bool was_interrupted);
 
  private:
   void record(const Moment& moment);

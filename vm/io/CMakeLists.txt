@@ -1,8 +1,10 @@
 add_library(cnum_io STATIC
-  files.cpp frames.cpp input_file.cpp npy.cpp npy_header.cpp output_file.cpp picture_codecs.cpp picture_reader.cpp
-  picture_writer.cpp table_reader.cpp table_rows.cpp table_value.cpp table_writer.cpp cluster_files.cpp)
+  animation_writer.cpp cluster_files.cpp files.cpp frames.cpp input_file.cpp npy.cpp npy_header.cpp npz.cpp
+  output_file.cpp picture_bytes.cpp picture_cells.cpp picture_codecs.cpp picture_format.cpp picture_reader.cpp
+  picture_writer.cpp table_head.cpp table_reader.cpp table_rows.cpp table_value.cpp table_writer.cpp)
 target_link_libraries(cnum_io PUBLIC cnum_interface PRIVATE fmt::fmt)
 cnum_warnings(cnum_io)
+add_subdirectory(archives)
 add_subdirectory(codecs)
 add_subdirectory(drawing)
 add_subdirectory(video)

@@ -6,6 +6,33 @@
 namespace cnum::io {
 namespace {
 
+// A file of which each rank reads or writes its own stretches.
+class SharedFile {
+ public:
+  SharedFile(const std::filesystem::path& file, int access) : descriptor_(open(file.c_str(), access | O_CLOEXEC)) {
+    if (!descriptor_.is_open()) throw_system_error();
+  }
+
+  // `call` is pread or pwrite.
+  template <class Call, class Byte>
+  void move(Call call, Index offset, std::span<Byte> bytes) const {
+    for (Index done = 0; done < std::ssize(bytes);) {
+      const ssize_t moved = call(descriptor_.get(), bytes.data() + done, bytes.size() - done, offset + done);
+      if (moved == 0) throw Error("the file is cut off");
+      if (moved < 0 && errno != EINTR) throw_system_error();
+      done += std::max<ssize_t>(moved, 0);
+    }
+  }
+
+  // A network file system may report a failed write only now.
+  void finish() {
+    if (close(descriptor_.release()) != 0) throw_system_error();
+  }
+
+ private:
+  Descriptor descriptor_;
+};
+
 // Where a rank's part lies in a .npy file: equal runs of bytes, in blocks.
 class PartInFile {
  public:
@@ -54,10 +81,10 @@ Contents read_in_parts(Communicator& communicator, const std::filesystem::path& 
   Contents contents{backend.allocate(header.shape, precision), header.holds_truth()};
   const Communicator::Part part = communicator.part_of(*contents.array);
   if (!part.cells) return contents;
-  const std::unique_ptr<SharedFile> shared = communicator.open(file, false);
+  const SharedFile shared(file, O_RDONLY);
   PartInFile place(header, input.position(), part.region);
   read_npy_cells(header, *part.cells, [&](std::span<std::byte> bytes) {
-    place.next(bytes, [&](Index offset, std::span<std::byte> stretch) { shared->read_at(offset, stretch); });
+    place.next(bytes, [&](Index offset, std::span<std::byte> stretch) { shared.move(pread, offset, stretch); });
   });
   return contents;
 }
@@ -66,12 +93,12 @@ void write_part(Communicator& communicator, const std::string& draft, const Arra
                 Index header_bytes) {
   const Communicator::Part part = communicator.part_of(array);
   if (!part.cells) return;
-  const std::unique_ptr<SharedFile> shared = communicator.open(draft, true);
+  SharedFile shared(draft, O_WRONLY);
   PartInFile place(header, header_bytes, part.region);
   write_npy_cells(header, *part.cells, [&](std::span<const std::byte> bytes) {
-    place.next(bytes, [&](Index offset, std::span<const std::byte> stretch) { shared->write_at(offset, stretch); });
+    place.next(bytes, [&](Index offset, std::span<const std::byte> stretch) { shared.move(pwrite, offset, stretch); });
   });
-  shared->close();
+  shared.finish();
 }
 
 void write_in_parts(Communicator& communicator, const std::filesystem::path& file, const Array& array, bool truth) {

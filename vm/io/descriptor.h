@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cctype>
@@ -15,7 +16,12 @@ namespace cnum::io {
 // Owns a file descriptor. It may hold the -1 of a failed open().
 class Descriptor {
  public:
-  explicit Descriptor(int number = -1) : number_(number) {}
+  // If the process lacks a standard stream, a new file gets that number, and would get what is printed. So it is moved.
+  explicit Descriptor(int number = -1) : number_(number) {
+    if (number < 0 || number > STDERR_FILENO) return;
+    number_ = fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(number);
+  }
   Descriptor(Descriptor&& other) noexcept : number_(other.release()) {}
   Descriptor& operator=(Descriptor&& other) noexcept {
     std::swap(number_, other.number_);

@@ -2,6 +2,7 @@
 // file.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -21,12 +22,17 @@ enum class Color : std::uint8_t {
   automatic,  // One channel if the file is grey or its three are equal everywhere; else three.
   gray,
   rgb,
+  index,  // A palette picture's stored numbers.
 };
 
 struct ReadOptions {
   Precision precision = Precision::f32;
   Levels levels;
   Color color = Color::automatic;
+  std::optional<Index> page;                   // Of a stack or an animated picture, from 0.
+  std::optional<std::array<double, 2>> range;  // The samples of a picture that are black and white.
+  std::optional<std::string> name;             // Of an array in a .npz file.
+  std::optional<bool> header;                  // Whether a table's first line holds names.
 };
 
 struct WriteOptions {
@@ -41,7 +47,7 @@ struct Contents {
   bool truth = false;  // The file holds booleans.
 };
 
-enum class FileKind : std::uint8_t { picture, animation, npy, table };
+enum class FileKind : std::uint8_t { picture, animation, npy, npz, table };
 
 constexpr bool is_visual(FileKind kind) { return kind == FileKind::picture || kind == FileKind::animation; }
 
@@ -59,8 +65,14 @@ void write_no_rows(const std::filesystem::path& file, Index columns, Precision p
 // Likewise.
 void write_text(const std::filesystem::path& file, std::string_view text);
 
-// Throws the Error that writing it would, so that long work is not done in vain.
+// These throw the Error that reading or writing would, as far as it is known already, so that no work is done in vain.
+void check_readable(const std::filesystem::path& file);
+void check_readable(const std::filesystem::path& file, const ReadOptions& options);
 void check_writable(const std::filesystem::path& file);
+void check_writable(const std::filesystem::path& file, const WriteOptions& options);
+
+// The same for every name of one file, whether that exists or not.
+std::filesystem::path identity_of(const std::filesystem::path& file);
 
 // The bytes of a file or pipe. More than `limit` of them is an error.
 std::string read_bytes(const std::filesystem::path& file, std::size_t limit);

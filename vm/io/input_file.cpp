@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include "backends/base/interrupts.h"
+
 namespace cnum::io {
 
 InputFile::InputFile(const std::filesystem::path& file) : descriptor_(open(file.c_str(), O_RDONLY | O_CLOEXEC)) {
@@ -11,15 +13,21 @@ InputFile::InputFile(const std::filesystem::path& file) : descriptor_(open(file.
   if (!descriptor_.is_open() || fstat(descriptor_.get(), &status) != 0) throw_system_error();
   if (S_ISDIR(status.st_mode)) throw Error("it is a folder");
   if (S_ISREG(status.st_mode)) size_ = status.st_size;
+  source_ = [number = descriptor_.get()](void* bytes, std::size_t count) -> std::size_t {
+    while (true) {
+      if (const ssize_t got = read(number, bytes, count); got >= 0) return got;
+      if (errno != EINTR) throw_system_error();
+      check_interrupt();
+    }
+  };
 }
 
 std::size_t InputFile::read_up_to(void* bytes, std::size_t count) {
   std::size_t done = 0;
   while (done < count) {
-    const ssize_t got = read(descriptor_.get(), static_cast<char*>(bytes) + done, count - done);
+    const std::size_t got = source_(static_cast<char*>(bytes) + done, count - done);
     if (got == 0) break;
-    if (got > 0) done += got;
-    if (got < 0 && errno != EINTR) throw_system_error();
+    done += got;
   }
   position_ += static_cast<std::ptrdiff_t>(done);
   return done;

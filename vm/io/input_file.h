@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -12,10 +13,16 @@ namespace cnum::io {
 // A file or pipe, read from start to end. Its errors give the cause alone; the caller adds the name.
 class InputFile {
  public:
+  // Gives some of the next bytes, and none only at the end.
+  using Source = std::function<std::size_t(void* bytes, std::size_t count)>;
+
   explicit InputFile(const std::filesystem::path& file);
+  InputFile(Source source, std::size_t size) : source_(std::move(source)), size_(size) {}
 
   // In bytes; unknown for a pipe or a device.
   std::optional<std::size_t> size() const { return size_; }
+
+  int descriptor() const { return descriptor_.get(); }
 
   // How many bytes have been read.
   std::ptrdiff_t position() const { return position_; }
@@ -31,6 +38,7 @@ class InputFile {
 
  private:
   Descriptor descriptor_;
+  Source source_;
   std::optional<std::size_t> size_;
   std::ptrdiff_t position_ = 0;
 };

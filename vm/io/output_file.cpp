@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <cstdio>
@@ -35,12 +36,14 @@ fs::path follow_links(fs::path file) {
   throw_system_error(ELOOP);
 }
 
-fs::path draft_name_beside(const fs::path& file) {
-  std::random_device random;
-  return folder_of(file) / fmt::format(".cnum-{:08x}{:08x}", random(), random());
-}
+fs::path draft_name_beside(const fs::path& file) { return folder_of(file) / random_draft_name(); }
 
 }  // namespace
+
+fs::path random_draft_name() {
+  std::random_device random;
+  return fmt::format(".cnum-{:08x}{:08x}", random(), random());
+}
 
 bool is_replaceable(const fs::path& file) {
   std::error_code ignored;
@@ -95,17 +98,43 @@ void OutputFile::open_draft() {
   draft_ = draft;
 }
 
+int OutputFile::descriptor() {
+  if (!descriptor_.is_open()) {
+    descriptor_ = Descriptor(open(draft_.c_str(), O_WRONLY | O_CLOEXEC | O_NOFOLLOW));
+    if (!descriptor_.is_open() || lseek(descriptor_.get(), position_, SEEK_SET) < 0) throw_system_error();
+  }
+  return descriptor_.get();
+}
+
 void OutputFile::write(std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t done = ::write(descriptor_.get(), bytes.data(), bytes.size());
+    const ssize_t done = ::write(descriptor(), bytes.data(), bytes.size());
     if (done >= 0) bytes.remove_prefix(done);
     if (done < 0 && errno != EINTR) throw_system_error();
   }
 }
 
+void OutputFile::seek(std::int64_t position) {
+  if (lseek(descriptor(), position, SEEK_SET) < 0) throw_system_error();
+}
+
+fs::path OutputFile::name_for_reading() const {
+  return draft_.empty() ? fs::path(fmt::format("{}/{}", kOwnDescriptors, descriptor_.get())) : draft_;
+}
+
+// A new descriptor gets the lowest free number, so a high one shows that many are in use.
+void OutputFile::spare_descriptor() {
+  rlimit limit{};
+  if (target_.empty() || !descriptor_.is_open() || getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  if (static_cast<rlim_t>(descriptor_.get()) < limit.rlim_cur / 2) return;
+  draft();
+  position_ = lseek(descriptor_.get(), 0, SEEK_CUR);
+  if (position_ < 0 || close(descriptor_.release()) != 0) throw_system_error();
+}
+
 const fs::path& OutputFile::draft() {
   if (draft_.empty()) {
-    const std::string nameless = fmt::format("{}/{}", kOwnDescriptors, descriptor_.get());
+    const fs::path nameless = name_for_reading();
     const fs::path draft = draft_name_beside(target_);
     if (linkat(AT_FDCWD, nameless.c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) != 0) throw_system_error();
     draft_ = draft;
@@ -116,7 +145,7 @@ const fs::path& OutputFile::draft() {
 void OutputFile::commit() {
   if (!target_.empty()) draft();
   // A network file system may report a failed write only now.
-  if (close(descriptor_.release()) != 0) throw_system_error();
+  if (descriptor_.is_open() && close(descriptor_.release()) != 0) throw_system_error();
   if (!target_.empty() && rename(draft_.c_str(), target_.c_str()) != 0) throw_system_error();
   draft_.clear();
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "backends/base/error.h"
+#include "backends/base/interrupts.h"
 #include "vm/io/bands.h"
 #include "vm/io/picture.h"
 #include "vm/io/picture_codecs.h"
@@ -108,6 +109,7 @@ Picture sample(const Array& array, const Format& format, Levels levels) {
   with_cell_type(array.precision(), [&]<class Cell>(Cell) {
     std::vector<Cell> cells;
     for_each_band(shape, [&](const Region& band) {
+      check_interrupt();
       cells.resize(band.cells());
       Sample* pixels = samples.get() + (band.row * shape.width + band.col) * stride;
       for (Index colour = 0; colour < stride; ++colour) {
@@ -124,6 +126,10 @@ Picture sample(const Array& array, const Format& format, Levels levels) {
 }
 
 }  // namespace
+
+void check_picture_options(const std::string& ending, const WriteOptions& options) {
+  check_depth_and_levels(format_for(ending), options);
+}
 
 Picture samples_of(const Array& array, const std::string& ending, const WriteOptions& options) {
   const Format& format = format_for(ending);

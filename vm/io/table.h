@@ -5,13 +5,13 @@
 #include <string>
 #include <string_view>
 
-#include "backends/interface/backend.h"
+#include "vm/io/files.h"
 #include "vm/io/output_file.h"
 
 namespace cnum::io {
 
 // `usual_separator` is the one that the file's ending stands for; the text may show another.
-ArrayPtr read_table(std::string_view text, char usual_separator, Precision precision, Backend& backend);
+ArrayPtr read_table(std::string_view text, char usual_separator, const ReadOptions& options, Backend& backend);
 
 // `header` holds a name for each column, separated by spaces.
 std::string header_line(const std::string& header, Index columns, char separator);

@@ -4,8 +4,9 @@
 #include <vector>
 
 #include "backends/base/exact.h"
+#include "backends/base/interrupts.h"
 #include "vm/io/table.h"
-#include "vm/io/table_rows.h"
+#include "vm/io/table_head.h"
 #include "vm/io/table_value.h"
 
 namespace cnum::io {
@@ -45,7 +46,15 @@ TableRow sample_row(std::string_view text) {
   return sample;
 }
 
+// What follows an empty first name. The labels in the rows below can hold anything.
+std::optional<char> separator_after_empty_name(std::string_view text) {
+  if (text.starts_with(R"("")")) text.remove_prefix(2);
+  const bool has_names = text.size() > 1 && text[1] != '\n' && text[1] != '\r';
+  return has_names && (text[0] == ',' || text[0] == ';') ? std::optional(text[0]) : std::nullopt;
+}
+
 char separator_of(std::string_view text, char usual) {
+  if (const std::optional<char> separator = separator_after_empty_name(text)) return *separator;
   const TableRow row = sample_row(text);
   std::string sample;  // Less what is in quotes.
   bool in_quotes = false;
@@ -98,34 +107,48 @@ class DecimalMark {
 template <class Cell>
 class TableReader {
  public:
-  TableReader(char separator, Precision precision) : separator_(separator), precision_(precision) {}
+  TableReader(char separator, const ReadOptions& options)
+      : separator_(separator), precision_(options.precision), head_(options.header) {}
 
-  void add(const TableRow& row) {
+  void add(TableRow& row, TableRows& rows) {
     if (row.fields.empty()) return note_empty(row);
-    if (cells_.empty() && holds_names(row)) {
-      // Among a title, names and units, the names are the fullest line.
-      if (!names_ || row.fields.size() >= names_->fields.size()) names_ = row;
+    if (cells_.empty() && head_.take(row, rows.has_skipped_comment())) {
+      gap_line_ = blank_line_ = 0;  // It only set lines of the head apart.
+      if (head_.labels() > 0) rows.expect_labels();
       return;
     }
+    const std::size_t labels = head_.labels();
+    if (labels > 0) {
+      rows.expect_labels();
+      if (row.fields.front().empty())
+        Field{row.line, 1}.refuse("has no label, though the first name is empty; remove the column, or fill it");
+      row.fields.resize(std::max(row.fields.size(), labels + head_.named_columns()));
+      // pandas writes the separators of missing values too.
+      if (separator_ != kBlanks && std::ranges::count(row.text, separator_) + 1 < std::ssize(row.fields))
+        throw Error(fmt::format("line {} has fewer values than there are names", row.line));
+    }
+    const bool is_first = cells_.empty();
+    const std::size_t values = row.fields.size() - labels;
+    if (gap_line_ == 0 && values == 1 && labels == 0) gap_line_ = blank_line_;
     if (gap_line_ != 0) {
       throw Error(fmt::format("line {} has no values, but rows follow; fill it with nan or remove it", gap_line_));
     }
-    const bool is_first = cells_.empty();
-    for (std::size_t column = 0; column < row.fields.size(); ++column) {
+    for (std::size_t column = labels; column < row.fields.size(); ++column) {
       cells_.push_back(value_of({row.line, column + 1, row.fields[column]}, is_first));
     }
-    if (is_first) set_width(row);
-    if (row.fields.size() != width_) {
+    if (is_first) set_width(values, row.line);
+    if (values != width_) {
       throw Error(fmt::format("line {} has {} value(s), but line {} has {}; write nan for a missing one", row.line,
-                              row.fields.size(), first_line_, width_));
+                              values, first_line_, width_));
     }
   }
 
   ArrayPtr finish(Backend& backend) const {
-    if (cells_.empty() && !names_) throw Error("the file has no numbers");
+    const std::optional<TableRow>& names = head_.names();
+    if (cells_.empty() && !names) throw Error("the file has no numbers");
     if (cells_.empty()) {
-      throw Error(fmt::format("the file has no numbers, only names such as {} on line {}", shown(names_->fields.back()),
-                              names_->line));
+      throw Error(fmt::format("the file has no numbers, only names such as {} on line {}", shown(names->fields.back()),
+                              names->line));
     }
     decimal_mark_.check(separator_);
     const Shape shape{static_cast<Index>(cells_.size() / width_), static_cast<Index>(width_)};
@@ -136,31 +159,33 @@ class TableReader {
   }
 
  private:
-  // No field is a number, and at least one could not be a mistyped or missing number either.
-  static bool holds_names(const TableRow& row) {
-    const auto is_name = [](std::string_view text) { return !text.empty() && !looks_like_value(text); };
-    return std::ranges::none_of(row.fields, is_number) && std::ranges::any_of(row.fields, is_name);
-  }
-
-  // A blank line only sets rows apart, unless it is how a row of empty cells would look.
+  // A blank line only sets rows apart, unless it is how a row of empty cells would look: in a single column.
   void note_empty(const TableRow& row) {
-    if (!cells_.empty() && gap_line_ == 0 && (width_ == 1 || !row.text.empty())) gap_line_ = row.line;
+    if (!row.text.empty() && gap_line_ == 0) gap_line_ = row.line;
+    if (blank_line_ == 0 && (cells_.empty() ? head_.names().has_value() : width_ == 1)) blank_line_ = row.line;
   }
 
-  void set_width(const TableRow& row) {
-    width_ = row.fields.size();
-    first_line_ = row.line;
-    if (!names_) return;
+  void set_width(std::size_t values, std::size_t line) {
+    width_ = values;
+    first_line_ = line;
+    blank_line_ = 0;
+    if (!head_.names()) return;
     // Between blanks, a name of several words counts as several.
-    const std::size_t names = names_->fields.size();
+    const std::size_t names = head_.named_columns();
     if (names == width_ || (separator_ == kBlanks && names > width_)) return;
     throw Error(
         fmt::format("line {} has {} name(s), but line {} has {} value(s); name and fill each column, start a title "
                     "with #, and use a decimal point",
-                    names_->line, names, row.line, width_));
+                    head_.names()->line, names, line, width_));
   }
 
   Cell value_of(const Field& field, bool in_first_row) {
+    if (head_.labels() > 0) {  // So R or pandas wrote it, and their words are known.
+      const std::string_view word = field.text;
+      if ((word.empty() && separator_ != kBlanks) || word == "NA") return std::numeric_limits<Cell>::quiet_NaN();
+      if (word == "TRUE" || word == "True") return 1;
+      if (word == "FALSE" || word == "False") return 0;
+    }
     const TableNumber number = parse_table_number(field.text, precision_);
     if (number.status == TableNumber::Status::too_large) {
       field.refuse(precision_ == Precision::f32 ? "is too large for f32; try --precision f64" : "is too large");
@@ -183,17 +208,18 @@ class TableReader {
 
   char separator_;
   Precision precision_;
-  std::optional<TableRow> names_;
+  TableHead head_;
   std::vector<Cell> cells_;
   std::size_t width_ = 0;
   std::size_t first_line_ = 0;
-  std::size_t gap_line_ = 0;  // The first row of empty cells after a row of values.
+  std::size_t gap_line_ = 0;    // The first row of empty cells below the head.
+  std::size_t blank_line_ = 0;  // Likewise, if the table has one column.
   DecimalMark decimal_mark_;
 };
 
 }  // namespace
 
-ArrayPtr read_table(std::string_view text, char usual_separator, Precision precision, Backend& backend) {
+ArrayPtr read_table(std::string_view text, char usual_separator, const ReadOptions& options, Backend& backend) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.find('\0') != std::string_view::npos) throw Error("it is UTF-16 or not text at all; save it as UTF-8");
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
@@ -204,10 +230,13 @@ ArrayPtr read_table(std::string_view text, char usual_separator, Precision preci
   const char separator = stated ? text[4] : separator_of(text, usual_separator);
   if (stated) text.remove_prefix(5);
 
-  return with_cell_type(precision, [&]<class Cell>(Cell) {
-    TableReader<Cell> reader(separator, precision);
+  return with_cell_type(options.precision, [&]<class Cell>(Cell) {
+    TableReader<Cell> reader(separator, options);
     TableRows rows(text, separator);
-    for (TableRow row; rows.next(row);) reader.add(row);
+    for (TableRow row; rows.next(row);) {
+      if (row.line % 1024 == 0) check_interrupt();
+      reader.add(row, rows);
+    }
     return reader.finish(backend);
   });
 }

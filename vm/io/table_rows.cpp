@@ -16,8 +16,15 @@ bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
 }  // namespace
 
+bool TableRows::is_at_comment() const {
+  if (!rest_.starts_with('#') || starts_with_spreadsheet_error(rest_)) return false;
+  const std::string_view line(rest_.begin(), std::ranges::find_if(rest_, is_line_end));
+  return !has_labels_ || separator_ == kBlanks || line.find(separator_) == std::string_view::npos;
+}
+
 bool TableRows::next(TableRow& row) {
-  for (skip_padding(); rest_.starts_with('#') && !starts_with_spreadsheet_error(rest_); skip_padding()) {
+  for (skip_padding(); is_at_comment(); skip_padding()) {
+    has_skipped_comment_ = true;
     rest_ = {std::ranges::find_if(rest_, is_line_end), rest_.end()};
     skip_line_end();
   }

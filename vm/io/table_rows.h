@@ -22,8 +22,12 @@ class TableRows {
 
   // Skips comments, but not empty rows. Returns false at the end. Throws Error if a quote is left open.
   bool next(TableRow& row);
+  bool has_skipped_comment() const { return has_skipped_comment_; }
+  // A label may begin with #, so from now on a line with a separator is no comment.
+  void expect_labels() { has_labels_ = true; }
 
  private:
+  bool is_at_comment() const;
   std::string_view take_field();
   void skip_padding();
   void skip_line_end();
@@ -31,6 +35,8 @@ class TableRows {
   std::string_view rest_;
   char separator_;
   std::size_t line_ = 1;
+  bool has_labels_ = false;
+  bool has_skipped_comment_ = false;
 };
 
 }  // namespace cnum::io

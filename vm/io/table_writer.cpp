@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <iomanip>
 #include <sstream>
@@ -36,6 +37,14 @@ void append_cell(fmt::memory_buffer& text, Cell cell, Precision precision) {
   }
 }
 
+// Such a row would be taken for the names that pandas gives.
+bool first_row_counts_from_zero(const Array& array) {
+  const Index width = array.shape().width;
+  if (width < 2 || read_cells(array, {.width = 2}) != std::vector{0.0, 1.0}) return false;
+  double column = 0;
+  return std::ranges::all_of(read_cells(array, {.width = width}), [&](double cell) { return cell == column++; });
+}
+
 }  // namespace
 
 std::string header_line(const std::string& header, Index columns, char separator) {
@@ -54,6 +63,7 @@ void write_table(OutputFile& file, const Array& array, char separator, const std
     throw Error(fmt::format("a table has one channel, but the image is {}; use .npy", to_string(shape)));
   }
   if (header) file.write(header_line(*header, shape.width, separator));
+  if (!header && first_row_counts_from_zero(array)) file.write("# no names\n");
   with_cell_type(array.precision(), [&]<class Cell>(Cell) {
     std::vector<Cell> cells;
     fmt::memory_buffer text;

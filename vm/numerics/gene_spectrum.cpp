@@ -7,11 +7,6 @@
 #include "vm/numerics/waves.h"
 
 namespace cnum::numerics {
-namespace {
-
-constexpr double kUsualStep = 0.1;
-
-}  // namespace
 
 GeneSpectrum::GeneSpectrum(const std::optional<minivm::Program>& output) {
   constexpr std::size_t kMostNodes = 1000;

@@ -8,6 +8,8 @@
 
 namespace cnum::numerics {
 
+inline constexpr double kUsualStep = 0.1;
+
 // Euler's method at dt=1 is the discrete-time CNN, which approximates nothing.
 inline bool is_discrete_time(const Gene& gene, double dt) { return dt == 1 && gene.stepping.method == Method::euler; }
 

@@ -70,8 +70,8 @@ Map Network::where_evolving(minivm::Builder& builder, NodeId node) const {
 
 std::vector<double> Network::speeds() const {
   minivm::Builder builder;
-  std::vector<NodeId> inputs;
-  for (int input = 0; input < std::ssize(dynamics()->inputs); ++input) inputs.push_back(builder.input(input));
+  std::vector<NodeId> inputs(dynamics()->inputs.size());
+  for (int input = 0; input < std::ssize(inputs); ++input) inputs[input] = builder.input(input);
   std::vector<double> speeds;
   minivm::Program one = dynamics()->rates;
   for (const NodeId rate : dynamics()->rates.results) {

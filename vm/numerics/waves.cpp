@@ -78,11 +78,11 @@ std::vector<Complex> transform_of(Taps taps, const Stepping& stepping) {
   for (int col = 0; col <= cols; ++col) {
     std::vector<Complex> sums(reach.up + 1 + reach.down);
     for (const Tap& tap : taps)
-      sums[tap.down + reach.up] += tap.weight * across[(tap.right + 2 * cols) * col % across.size()];
+      sums[tap.down + reach.up] += tap.weight * across[(tap.right + Index{2} * cols) * col % across.size()];
     for (std::size_t row = 0; row < down.size(); ++row) {
       Complex& value = transform.emplace_back();
       for (std::size_t i = 0; i < sums.size(); ++i)
-        value += sums[i] * down[(i + 2 * rows - reach.up) * row % down.size()];
+        value += sums[i] * down[(i + Index{2} * rows - reach.up) * row % down.size()];
     }
   }
   return transform;

@@ -5,8 +5,11 @@
 #include <algorithm>
 
 #include "backends/base/error.h"
+#include "backends/base/interrupts.h"
+#include "vm/onnx/channels.h"
 #include "vm/onnx/fusion.h"
 #include "vm/onnx/operators/operators.h"
+#include "vm/onnx/ties.h"
 
 namespace cnum::onnx {
 namespace {
@@ -26,24 +29,40 @@ Index allowance_for(const Model& model) {
   return kTables + 16 * weights;
 }
 
-std::string fault_in(const Node& node, std::size_t output, std::string_view cause) {
-  return fmt::format("at the {} that gives \"{}\", {}", node.type, printable(node.outputs[output]), cause);
+std::string place_of(const Node& node, std::size_t output) {
+  return fmt::format("the {} that gives \"{}\"", node.type, printable(node.outputs[output]));
 }
 
-Tensors trace(const Model& model, std::span<const Dims> inputs, Recipe& recipe) {
+struct NodeFault : Error {
+  NodeFault(const Node& node, std::size_t output, std::string_view cause)
+      : Error(fmt::format("at {}, {}", place_of(node, output), cause)), place(place_of(node, output)) {}
+
+  std::string place;
+};
+
+Invocation invocation_of(const Node& node, const Model& model, const Tensors& tensors, Recipe& recipe) {
+  Invocation call{node, model.opset, {}, 0, recipe};
+  for (const std::string& name : node.inputs) call.inputs.push_back(name.empty() ? nullptr : &tensors.at(name));
+  return call;
+}
+
+Tensors trace(const Model& model, std::span<const Dims> inputs, Recipe& recipe, bool channels_last = false) {
   Tensors tensors = model.constants;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    tensors[model.inputs[i].name] = recipe.add({inputs[i], {}, Feed{static_cast<int>(i)}});
+    const Dims& dims = inputs[i];
+    const Tensor fed =
+        recipe.add({channels_last ? Dims{dims[0], dims[3], dims[1], dims[2]} : dims, {}, Feed{static_cast<int>(i)}});
+    tensors[model.inputs[i].name] = channels_last ? recipe.transposed(fed, {0, 2, 3, 1}) : fed;
   }
   for (const Node& node : model.nodes) {
-    Invocation call{node, model.opset, {}, 0, recipe};
-    for (const std::string& name : node.inputs) call.inputs.push_back(name.empty() ? nullptr : &tensors.at(name));
+    check_interrupt();
+    Invocation call = invocation_of(node, model, tensors, recipe);
     for (; call.output < node.outputs.size(); ++call.output) {
       if (node.outputs[call.output].empty()) continue;
       try {
         tensors[node.outputs[call.output]] = find_operator(node.type)->lower(call);
       } catch (const Error& error) {
-        throw Error(fault_in(node, call.output, error.what()));
+        throw NodeFault(node, call.output, error.what());
       }
     }
   }
@@ -51,7 +70,7 @@ Tensors trace(const Model& model, std::span<const Dims> inputs, Recipe& recipe) 
 }
 
 // With the given sides where the model leaves them free.
-std::vector<Dims> declared_dims(const Model& model, std::span<const Dims> inputs) {
+std::vector<Dims> declared_dims(const Model& model, std::span<const Dims> inputs, bool channels_last) {
   std::vector<Dims> all(inputs.begin(), inputs.end());
   for (std::size_t i = 0; i < all.size(); ++i) {
     const std::optional<Dims>& declared = model.inputs[i].dims;
@@ -60,17 +79,31 @@ std::vector<Dims> declared_dims(const Model& model, std::span<const Dims> inputs
     for (std::size_t axis = 0; axis < all[i].size(); ++axis) {
       if ((*declared)[axis] >= 0) all[i][axis] = (*declared)[axis];
     }
-    if (all[i].size() == 4 && all[i][1] != inputs[i][1]) throw Error("the numbers of channels differ");
+    if (all[i].size() != 4) continue;
+    const std::size_t channels = channels_last || takes_channels_last(model, layout_of(inputs[i])) ? 3 : 1;
+    if (all[i][channels] != inputs[i][channels]) throw Error("the numbers of channels differ");
   }
   return all;
 }
 
-bool rearranges_axes(const Node& node) { return node.type == "Reshape" || node.type == "Flatten"; }
+// Throws Error with the first node that does not follow the change to those sides.
+void check_follows(const Model& model, const Tensors& declared, std::span<const Dims> larger_inputs) {
+  Recipe unused(allowance_for(model));
+  const Tensors larger = trace(model, larger_inputs, unused);
+  for (const Node& node : model.nodes) {
+    for (std::size_t output = 0; output < node.outputs.size(); ++output) {
+      const std::string& name = node.outputs[output];
+      if (!name.empty() && is_tied(invocation_of(node, model, declared, unused), declared.at(name),
+                                   invocation_of(node, model, larger, unused), larger.at(name))) {
+        throw NodeFault(node, output, "the size is fixed");
+      }
+    }
+  }
+}
 
-// A Reshape that gives the same sides from another size of image, such as [-1 256] or the flattening of 14 x 56 in
-// place of 28 x 28, would run and give nonsense.
-void check_reshapes(const Model& model, const Tensors& given, std::span<const Dims> declared_inputs) {
-  if (std::ranges::none_of(model.nodes, rearranges_axes)) return;
+// Each side that differs is tried alone, so that 14 x 56 cannot pass for 28 x 28. It is at least doubled, so that the
+// change outlasts strides, and grows by a multiple of the difference, so that it suits them as the given side does.
+void check_ties(const Model& model, std::span<const Dims> inputs, const std::vector<Dims>& declared_inputs) {
   Tensors declared;
   try {
     Recipe unused(allowance_for(model));
@@ -78,18 +111,27 @@ void check_reshapes(const Model& model, const Tensors& given, std::span<const Di
   } catch (const Error&) {
     return;  // The declared size is a placeholder.
   }
-  const auto agree = [&](const std::string& name) {
-    const Dims& a = given.at(name).dims;
-    const Dims& b = declared.at(name).dims;
-    return a.size() == b.size() && (a.empty() || std::equal(a.begin() + 1, a.end(), b.begin() + 1));
-  };
-  for (const Node& node : model.nodes) {
-    if (!rearranges_axes(node) || agree(node.inputs[0]) || !agree(node.outputs[0])) continue;
-    if (given.at(node.outputs[0]).rank() < 2) continue;
-    throw Error(fault_in(node, 0,
-                         fmt::format("the model is made for {} and meets {}", to_text(declared.at(node.inputs[0]).dims),
-                                     to_text(given.at(node.inputs[0]).dims))));
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    for (std::size_t axis = 0; axis < inputs[i].size(); ++axis) {
+      std::vector<Dims> larger = declared_inputs;
+      Index& side = larger[i][axis];
+      const Index difference = std::abs(inputs[i][axis] - side);
+      if (difference == 0) continue;
+      side += divide_up(side, difference) * difference;
+      try {
+        check_follows(model, declared, larger);
+      } catch (const NodeFault& fault) {
+        throw Error(fmt::format("{} is made for that size; size=any runs the model all the same", fault.place));
+      }
+    }
   }
+}
+
+// An image has its channels first.
+Tensor as_channels_first(Recipe& recipe, const Tensor& result) {
+  if (result.rank() == 4) return recipe.transposed(result, {0, 3, 1, 2});
+  // 1 x H x W has lost its channels, as to an ArgMax.
+  return result.rank() == 3 && result.dims[0] > 1 ? recipe.transposed(result, {2, 0, 1}) : result;
 }
 
 // Empty if the inputs are as declared.
@@ -105,13 +147,14 @@ std::string mismatch(const Model& model, std::span<const Dims> inputs) {
 
 }  // namespace
 
-Lowered lower(const Model& model, std::span<const Dims> inputs) {
+Lowered lower(const Model& model, std::span<const Dims> inputs, Feeding feeding) {
   try {
-    const std::vector<Dims> declared = declared_dims(model, inputs);
+    const std::vector<Dims> declared = declared_dims(model, inputs, feeding.channels_last);
     Recipe recipe(allowance_for(model));
-    const Tensors tensors = trace(model, inputs, recipe);
-    if (!std::ranges::equal(declared, inputs)) check_reshapes(model, tensors, declared);
-    Lowered lowered{recipe.take_tasks(), tensors.at(model.outputs.front())};
+    Tensor result = trace(model, inputs, recipe, feeding.channels_last).at(model.outputs.front());
+    if (!feeding.any_size && !std::ranges::equal(declared, inputs)) check_ties(model, inputs, declared);
+    if (feeding.channels_last && gives_channels_last(model)) result = as_channels_first(recipe, result);
+    Lowered lowered{recipe.take_tasks(), result};
     if (cells_of(lowered.result.dims) == 0) {
       throw Error(fmt::format("the output, of {}, has no cells", to_text(lowered.result.dims)));
     }

@@ -4,6 +4,7 @@
 
 #include "backends/base/module.h"
 #include "vm/io/input_file.h"
+#include "vm/onnx/side_file.h"
 
 namespace cnum::onnx {
 
@@ -15,7 +16,7 @@ const Reader& reader() {
 Model read_model(const std::filesystem::path& file) {
   constexpr std::size_t kProtobufLimit = std::numeric_limits<int>::max();
   const std::string bytes = io::InputFile(file).read_all(kProtobufLimit);
-  return reader().model(bytes);
+  return reader().model(bytes, side_files_in(file.parent_path()));
 }
 
 std::string printable(std::string_view name) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -13,7 +14,7 @@
 
 namespace cnum::onnx {
 
-// Of a kind that cnum has no use for, such as "float16 tensors". It is an error only where it is needed.
+// Of a kind that cnum has no use for, such as "string tensors". It is an error only where it is needed.
 struct Unsupported {
   std::string kind;
 };
@@ -42,10 +43,13 @@ struct Model {
   std::vector<Node> nodes;
 };
 
+// Gives `count` bytes from `offset` on, of the file that a model names as the place of some weights.
+using SideReader = std::function<std::string(const std::string& location, std::size_t offset, std::size_t count)>;
+
 // All that cnum sees of the module that holds ONNX and protobuf. Both throw Error with the cause alone.
 struct Reader {
-  Model (*model)(std::string_view bytes);
-  Tensor (*tensor)(std::string_view bytes);
+  Model (*model)(std::string_view bytes, const SideReader& side);
+  Tensor (*tensor)(std::string_view bytes, const SideReader& side);
 };
 
 // Loads the module on the first call.

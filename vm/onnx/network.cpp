@@ -6,6 +6,7 @@
 
 #include "backends/base/error.h"
 #include "backends/base/exact.h"
+#include "vm/onnx/channels.h"
 #include "vm/onnx/scheduler.h"
 #include "vm/onnx/survey.h"
 
@@ -43,8 +44,8 @@ void check_integers(const Tensor& tensor, Precision precision) {
 
 }  // namespace
 
-Network::Network(Model model, const std::string& output, Backend& backend, Precision precision)
-    : model_(part_for(std::move(model), output)), store_(backend, precision) {
+Network::Network(Model model, const std::string& output, Backend& backend, Precision precision, bool any_size)
+    : model_(part_for(std::move(model), output)), store_(backend, precision), any_size_(any_size) {
   if (model_.inputs.empty()) throw Error("the model's output depends on no input");
   if (model_.inputs.size() > 1) {
     std::vector<std::string> names;
@@ -58,8 +59,11 @@ const Plan& Network::plan_for(const Shape& input) {
   if (known != plans_.end()) {
     plans_.splice(plans_.begin(), plans_, known);
   } else {
-    const Dims dims = dims_for(input, model_.inputs.front());
-    Lowered lowered = lower(model_, {&dims, 1});
+    // An array with four axes has the model's own order.
+    const bool channels_last = input.filters == 0 && takes_channels_last(model_, input);
+    const Dims dims =
+        channels_last ? Dims{1, input.height, input.width, input.channels} : dims_for(input, model_.inputs.front());
+    Lowered lowered = lower(model_, {&dims, 1}, {channels_last, any_size_});
     const Shape result = register_for(lowered.result.dims, input.filters != 0);
     check_integers(lowered.result, store_.precision());
     for (const Task& task : lowered.tasks) {

@@ -18,8 +18,8 @@ namespace cnum::onnx {
 // It must not outlive its back end. Errors give the cause alone; the caller adds the file's name.
 class Network {
  public:
-  // `output` is as for part_for().
-  Network(Model model, const std::string& output, Backend& backend, Precision precision);
+  // `output` is as for part_for(), and `any_size` as in Feeding.
+  Network(Model model, const std::string& output, Backend& backend, Precision precision, bool any_size = false);
 
   // Valid until the next call.
   const Plan& plan_for(const Shape& input);
@@ -29,6 +29,7 @@ class Network {
  private:
   Model model_;
   Store store_;
+  bool any_size_;
   std::list<std::pair<Shape, Plan>> plans_;  // The last used is first.
   bool computes_integers_ = false;
 };

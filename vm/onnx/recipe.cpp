@@ -68,7 +68,14 @@ Tensor Recipe::add(Task task) {
 Tensor Recipe::apply(minivm::Opcode function, std::vector<Tensor> operands) {
   Dims dims;
   for (const Tensor& operand : operands) dims = broadcast_dims(dims, operand.dims);
-  if (!std::ranges::all_of(operands, is_known)) return add({dims, std::move(operands), function});
+  const Element element = minivm::cell_function(function).gives_truth
+                              ? Element::truth
+                              : operands[function == minivm::Opcode::select ? 1 : 0].element;
+  if (!std::ranges::all_of(operands, is_known)) {
+    Tensor result = add({dims, std::move(operands), function});
+    result.element = element;
+    return result;
+  }
 
   spend(cells_of(dims));
   for (Tensor& operand : operands) {
@@ -83,11 +90,12 @@ Tensor Recipe::apply(minivm::Opcode function, std::vector<Tensor> operands) {
     }
     cells[cell] = minivm::apply(function, values[0], values[1], values[2]);
   }
-  return constant(dims, std::move(cells), operands.front().element);
+  return constant(dims, std::move(cells), element);
 }
 
 Tensor Recipe::converted(Tensor tensor, Element element) {
   using minivm::Opcode;
+  if (element == Element::truth) return apply(Opcode::not_equal, {tensor, number(0)});
   if (element == Element::whole) {
     const Tensor size = apply(Opcode::floor, {apply(Opcode::abs, {tensor})});
     tensor = apply(Opcode::multiply, {apply(Opcode::sign, {tensor}), size});

@@ -16,8 +16,9 @@ using Dims = std::vector<Index>;
 
 inline constexpr std::size_t kMaxRank = 32;
 
-// The type in the model. It rounds what is folded; what is computed has the run's precision.
-enum class Element : std::uint8_t { whole, f32, f64 };
+// The type in the model. It rounds what is folded; what is computed has the run's precision. Floats of 16 bits
+// count as f32.
+enum class Element : std::uint8_t { truth, whole, f32, f64 };
 
 // Its cells are in reading order, and either known beforehand or computed by a task of a Recipe.
 struct Tensor {

@@ -42,9 +42,24 @@ Value Interpreter::pop() {
   return value;
 }
 
+const io::FrameReader* Interpreter::frames() {
+  for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) {
+    const Frame::FramesLoop* innermost = nullptr;
+    for (const auto& [unused, loop] : frame->loops) {
+      const bool is_under_way = loop.first < frame->next && frame->next <= loop.end;
+      if (is_under_way && (innermost == nullptr || loop.first > innermost->first)) innermost = &loop;
+    }
+    if (innermost != nullptr) return &innermost->reader;
+  }
+  return shared_reader_;
+}
+
 std::string Interpreter::pop_source_of_frames() {
   check_value(frames_instruction().parameter("file"), stack_.back());
-  return std::get<Text>(pop()).text;
+  std::string source = std::get<Text>(pop()).text;
+  kept<Animations>().note_source(source);
+  flush();
+  return source;
 }
 
 void Interpreter::replace_top(std::size_t count, Value result) {
@@ -157,16 +172,20 @@ void Interpreter::step(Frame& frame, const Code& code) {
       return;
     }
     case Op::begin_frames:
-      frame.readers.insert_or_assign(b, io::FrameReader(pop_source_of_frames(), backend().communicator()));
+      frame.loops.insert_or_assign(b, Frame::FramesLoop{{pop_source_of_frames(), backend().communicator()}});
       return;
     case Op::share_frames:
       share_frames(pop_source_of_frames());
       frame.next = a;
       return;
-    case Op::next_frame:
-      advanced_ = &frame.readers.at(b);
-      if (!advanced_->advance()) frame.next = a;
+    case Op::next_frame: {
+      Frame::FramesLoop& loop = frame.loops.at(b);
+      flush();
+      loop.first = frame.next;
+      loop.end = a;
+      if (!loop.reader.advance()) frame.next = a;
       return;
+    }
     case Op::begin_where:
       return frame.masks.add(pop(), tracer_);
     case Op::invert_where:
@@ -228,6 +247,7 @@ void Interpreter::execute(const Site& site) {
     faulty_operand_ = site.inputs[i].location;
     check_value(*site.inputs[i].parameter, values[i]);
     inputs_.push_back({site.inputs[i].parameter, std::move(values[i])});
+    if (site.inputs[i].parameter->type == Type::file) flush();
   }
   faulty_operand_.reset();
   stack_.resize(stack_.size() - values.size());

@@ -2,6 +2,7 @@
 // loop.
 #pragma once
 
+#include <chrono>
 #include <deque>
 #include <set>
 
@@ -22,7 +23,12 @@ struct Frame {
   std::vector<Value> own;
   std::vector<Value*> registers;  // A proc's operands are its caller's.
   Masks masks;
-  std::map<int, io::FrameReader> readers;  // Of its `frames` loops.
+  struct FramesLoop {
+    io::FrameReader reader;
+    std::size_t first = 0;  // The code that it repeats, once it has begun.
+    std::size_t end = 0;
+  };
+  std::map<int, FramesLoop> loops;
   // A proc called inside `where` acts as one instruction: it works on whole images, and what it leaves in its operands
   // is masked when it returns. These are their values at the call.
   std::vector<Value> operands_before;
@@ -42,8 +48,9 @@ class Interpreter final : public Context {
   Tracer& tracer() override { return tracer_; }
   std::ostream& out() override { return environment_.out; }
   Observer* observer() override { return environment_.observer; }
-  const io::FrameReader& frames() override { return *advanced_; }
+  const io::FrameReader* frames() override;
   Seeds& seeds() override { return seeds_; }
+  void print(std::string_view line) override;
   void warn(std::string_view cause) override;
   void count_steps(std::int64_t steps, std::string_view path) override;
   std::vector<Value> trace(Formula formula, std::vector<Value> operands) override;
@@ -63,6 +70,8 @@ class Interpreter final : public Context {
   void swap_persistent_state();
   std::vector<Location> calls_under_way() const;
   ScriptError located(std::string_view cause) const;
+  // Passes on what was printed. That happens within 10 ms of work, and before anything that may wait for a file.
+  void flush();
   Value pop();
   std::string pop_source_of_frames();
   std::span<Value> top(std::size_t count) { return {stack_.end() - static_cast<std::ptrdiff_t>(count), count}; }
@@ -89,7 +98,9 @@ class Interpreter final : public Context {
   std::vector<Binding> outputs_;
   std::optional<Location> faulty_operand_;
   std::set<const Location*> warned_;
-  io::FrameReader* advanced_ = nullptr;
+  bool has_printed_ = false;  // Since the last flush().
+  std::chrono::steady_clock::time_point next_flush_;
+  const io::FrameReader* shared_reader_ = nullptr;  // If this runs one frame of a loop with split=frame.
   Seeds seeds_;
 };
 

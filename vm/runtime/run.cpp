@@ -4,8 +4,10 @@
 
 #include <new>
 
+#include "backends/base/interrupts.h"
 #include "vm/instructions/files.h"
 #include "vm/runtime/interpreter.h"
+#include "vm/runtime/preflight.h"
 
 namespace cnum {
 
@@ -23,13 +25,23 @@ void Interpreter::run() {
 }
 
 void Interpreter::run_to_end() {
+  if (backend().communicator().is_root()) {
+    for (const std::string& warning : preflight(program_, environment_.arguments, *this))
+      environment_.warnings << warning << '\n';
+  }
+  const InterruptCheck flushing([&] {
+    if (has_printed_ && std::chrono::steady_clock::now() >= next_flush_) flush();
+    flushing.pass_on();
+  });
   try {
     run_and_locate_errors();
+    check_interrupt();
   } catch (const Interrupted&) {
-    kept<Animations>().finish();
+    kept<Animations>().finish(true);
     throw;
   }
-  kept<Animations>().finish();
+  kept<Animations>().finish(false);
+  check_interrupt();
   if (environment_.report != nullptr) environment_.report->end_run();
 }
 
@@ -72,6 +84,17 @@ std::vector<Location> Interpreter::calls_under_way() const {
 
 ScriptError Interpreter::located(std::string_view cause) const {
   return {program_.files, faulty_operand_.value_or(frames_.back().location()), cause, calls_under_way()};
+}
+
+void Interpreter::print(std::string_view line) {
+  if (!(environment_.out << line << '\n')) throw Error("cannot write to standard output");
+  has_printed_ = true;
+}
+
+void Interpreter::flush() {
+  if (!std::exchange(has_printed_, false)) return;
+  environment_.out.flush();
+  next_flush_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(10);
 }
 
 void Interpreter::warn(std::string_view cause) {

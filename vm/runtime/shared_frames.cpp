@@ -13,7 +13,7 @@ namespace {
 
 Animations::Frame told(Communicator& communicator, const Animations::Frame& frame, int root) {
   return {communicator.broadcast(frame.file, root), communicator.split(frame.image, root),
-          communicator.broadcast_value(frame.levels, root), communicator.broadcast_value(frame.frames_a_second, root)};
+          communicator.broadcast_value(frame.levels, root), communicator.broadcast_value(frame.rate, root)};
 }
 
 // With any image whole, on this rank's own back end.
@@ -103,7 +103,7 @@ bool Interpreter::run_shared_frame(const Interpreter& script, io::FrameReader& r
   const Seeds first_seeds = script.seeds_.of_frame(reader.index());
   seeds_ = first_seeds;
   lasting_ = script.lasting_;
-  advanced_ = &reader;
+  shared_reader_ = &reader;
   const std::array<Frame*, 2> seen{&frames_.front(), &frames_.back()};
   const std::array before{seen[0]->own, seen[1]->own};
   run_and_locate_errors();

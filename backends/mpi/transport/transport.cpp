@@ -21,48 +21,6 @@ void in_chunks(std::span<Item> items, const Visit& visit) {
   }
 }
 
-void check(int code) {
-  if (code == MPI_SUCCESS) return;
-  std::array<char, MPI_MAX_ERROR_STRING> text{};
-  int length = 0;
-  MPI_Error_string(code, text.data(), &length);
-  throw Error(text.data());
-}
-
-// Each rank opens it for itself, so that one which cannot leaves no other waiting.
-class MpiFile final : public SharedFile {
- public:
-  MpiFile(const std::string& file, bool to_write) {
-    check(
-        MPI_File_open(MPI_COMM_SELF, file.c_str(), to_write ? MPI_MODE_RDWR : MPI_MODE_RDONLY, MPI_INFO_NULL, &file_));
-  }
-  ~MpiFile() override {
-    if (file_ != MPI_FILE_NULL) MPI_File_close(&file_);
-  }
-
-  void read_at(Index offset, std::span<std::byte> bytes) override {
-    move(MPI_File_read_at, offset, bytes, "the file is cut off");
-  }
-  void write_at(Index offset, std::span<const std::byte> bytes) override {
-    move(MPI_File_write_at, offset, bytes, "not all bytes were written; is the disk full?");
-  }
-  void close() override { check(MPI_File_close(&file_)); }
-
- private:
-  template <class Call, class Byte>
-  void move(Call call, Index offset, std::span<Byte> bytes, const char* if_short) {
-    in_chunks(bytes, [&](Byte* first, int count) {
-      MPI_Status status{};
-      check(call(file_, offset + (first - bytes.data()), first, count, MPI_BYTE, &status));
-      int moved = 0;
-      MPI_Get_count(&status, MPI_BYTE, &moved);
-      if (moved != count) throw Error(if_short);
-    });
-  }
-
-  MPI_File file_ = MPI_FILE_NULL;
-};
-
 struct Requests final : Delivery {
   ~Requests() override { MPI_Waitall(static_cast<int>(all.size()), all.data(), MPI_STATUSES_IGNORE); }
 
@@ -119,10 +77,6 @@ class MpiTransport final : public Transport {
     post(MPI_Irecv, in);
     post(MPI_Isend, out);
     return requests;
-  }
-
-  std::unique_ptr<SharedFile> open(const std::string& file, bool to_write) override {
-    return std::make_unique<MpiFile>(file, to_write);
   }
 
  private:

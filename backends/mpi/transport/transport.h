@@ -30,7 +30,6 @@ class Transport {
   // Likewise, but rank r gets only the r-th stretch of the sums, of counts[r] numbers.
   virtual void reduce_scatter(std::span<const double> numbers, std::span<const int> counts, double* mine) = 0;
   virtual std::unique_ptr<Delivery> exchange(std::span<const Message> out, std::span<const Message> in) = 0;
-  virtual std::unique_ptr<SharedFile> open(const std::string& file, bool to_write) = 0;
 
   int rank = 0;
   int ranks = 1;

@@ -230,6 +230,8 @@ class LiveView : public Watcher {
 std::string message_of(const std::exception& error);
 // Whole or not at all, as OUTPUT does.
 void write_text_file(const std::string& file, std::string_view text);
+// Throws the Error that writing it would.
+void check_writable(const std::string& file);
 
 std::string version();
 // Each back end's name and summary; the default is first.

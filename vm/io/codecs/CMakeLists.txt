@@ -1,9 +1,13 @@
-find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
 find_package(GIF REQUIRED)
 find_package(JPEG REQUIRED)
-find_package(TIFF REQUIRED COMPONENTS CXX)
-find_library(EXIF_LIBRARY exif REQUIRED)
+find_package(PNG REQUIRED)
+find_package(TIFF 4.5 REQUIRED)  # The first with log hooks for each file.
+find_package(OpenEXR REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET libdeflate libexif libopenjp2 libwebp libwebpdemux)
 
 cnum_module(cnum_codecs LOADED_BY cnum_io
-  SOURCES codecs.cpp exif.cpp gif.cpp gif_writer.cpp jpeg.cpp opencv_formats.cpp tiff.cpp
-  LIBRARIES opencv_core opencv_imgcodecs GIF::GIF JPEG::JPEG TIFF::TIFF TIFF::CXX ${EXIF_LIBRARY} fmt::fmt)
+  SOURCES
+    bmp.cpp canvas.cpp codecs.cpp exif.cpp exr.cpp gif.cpp gif_writer.cpp jpeg.cpp jpeg2000.cpp netpbm.cpp png.cpp
+    radiance.cpp samples.cpp sun.cpp tiff.cpp tiff_handle.cpp tiff_page.cpp webp.cpp
+  LIBRARIES GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF OpenEXR::OpenEXR PkgConfig::CODECS fmt::fmt)

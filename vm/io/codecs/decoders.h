@@ -1,50 +1,47 @@
-// A decoder for each format. OpenCV does the work wherever it can be trusted to. It has no GIF, passes damaged JPEG
-// and TIFF data in silence and misreads several TIFF layouts, so those three go to giflib, libjpeg and libtiff.
+// The formats. Each goes to its own library, which has hooks for its messages; the plainest need none.
 #pragma once
 
-#include <opencv2/core.hpp>
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "vm/io/animation_codecs.h"
+#include "vm/io/picture_bytes.h"
 
 namespace cnum::io {
 
-struct Decoded {
-  cv::Mat samples;                   // As in Picture, but as stored: `orientation` is still to be applied.
-  int orientation = 1;               // As numbered in TIFF and EXIF.
-  std::optional<double> full_scale;  // Where it is not that of the samples' type.
-  bool premultiplied = false;
-};
+std::unique_ptr<PictureFile> open_gif(const PictureBytes& bytes);
+std::unique_ptr<PictureFile> open_jpeg(const PictureBytes& bytes);
+std::unique_ptr<PictureFile> open_netpbm(const PictureBytes& bytes);
+std::unique_ptr<PictureFile> open_png(const PictureBytes& bytes);
+std::unique_ptr<PictureFile> open_tiff(const PictureBytes& bytes);
+std::unique_ptr<PictureFile> open_webp(const PictureBytes& bytes);
 
-// Each may use up its argument.
-Decoded decode_bmp(std::string& bytes);
-Decoded decode_gif(std::string& bytes);
-Decoded decode_jpeg(std::string& bytes);
-Decoded decode_netpbm(std::string& bytes);
-Decoded decode_png(std::string& bytes);
-Decoded decode_tiff(std::string& bytes);
-Decoded decode_webp(std::string& bytes);
-Decoded decode_other(std::string& bytes);
+// These hold one picture.
+Picture decode_bmp(const PictureBytes& bytes);
+Picture decode_exr(const PictureBytes& bytes);
+Picture decode_jpeg2000(const PictureBytes& bytes);
+Picture decode_radiance(const PictureBytes& bytes);
+Picture decode_sun(const PictureBytes& bytes);
 
-std::unique_ptr<FrameDecoder> gif_decoder(const std::string& file);
-
-struct SampleKind {
-  SampleType type;
-  double full_scale;
-};
-
-// Throws Error for a type that a Picture cannot have.
-SampleKind sample_kind(const cv::Mat& samples);
+// Of 1 or 3 channels, and of a depth that the format holds.
+using Encoded = std::vector<std::uint8_t>;
+Encoded encode_bmp(const Picture& picture);
+Encoded encode_jpeg(const Picture& picture);
+Encoded encode_netpbm(const Picture& picture);
+Encoded encode_png(const Picture& picture);
+Encoded encode_tiff(const Picture& picture);
+Encoded encode_webp(const Picture& picture);
 
 // 1 if the EXIF block, with or without its "Exif" prefix, gives no orientation.
 int orientation_in_exif(std::string_view exif);
 
-// Throws Error unless the size is within the limits for pictures.
-void check_picture_size(Index height, Index width);
+// The check_interrupt() of the program that loaded the module.
+void answer_interrupt();
 
-[[noreturn]] void throw_damaged(std::string_view format);
+// `detail` is the library's own message, if there is one.
+[[noreturn]] void throw_damaged(std::string_view format, std::string_view detail = {});
 [[noreturn]] void throw_cut_off();
+// For a sound file. `what` is as in "a TIFF of complex numbers".
+[[noreturn]] void throw_unsupported(std::string_view what);
 
 }  // namespace cnum::io

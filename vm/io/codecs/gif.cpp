@@ -2,19 +2,15 @@
 #include <gif_lib.h>
 
 #include <algorithm>
-#include <fstream>
+#include <exception>
 #include <memory>
-#include <sstream>
 #include <vector>
 
-#include "vm/io/codecs/decoders.h"
+#include "vm/io/codecs/canvas.h"
+#include "vm/io/codecs/cursor.h"
 
 namespace cnum::io {
 namespace {
-
-void check(bool sound) {
-  if (!sound) throw_damaged("GIF");
-}
 
 std::vector<int> rows_in_stored_order(const GifImageDesc& frame) {
   using Passes = std::vector<std::pair<int, int>>;  // The first row and the step.
@@ -25,61 +21,56 @@ std::vector<int> rows_in_stored_order(const GifImageDesc& frame) {
   return rows;
 }
 
-// Each frame is painted onto what the one before left. What no frame covers is white.
-class GifDecoder final : public FrameDecoder {
+class GifFile final : public PictureFile {
  public:
-  explicit GifDecoder(std::unique_ptr<std::istream> bytes)
-      : bytes_(std::move(bytes)), gif_(DGifOpen(bytes_.get(), read, nullptr)) {
+  // It passes over every frame without decoding it.
+  explicit GifFile(const PictureBytes& bytes) : cursor_(bytes), gif_(DGifOpen(this, read, nullptr)) {
     check(gif_ != nullptr);
-  }
-
-  std::optional<Picture> next() override {
-    if (!paint_next()) return std::nullopt;
-    return Picture{.shape = {screen_.rows, screen_.cols, 3}, .samples = {screen_.data, [](void*) {}}};
-  }
-
-  bool paint_next() {
-    if (control_.DisposalMode == DISPOSE_BACKGROUND) screen_(area_) = kWhite;
-    if (control_.DisposalMode == DISPOSE_PREVIOUS) covered_.copyTo(screen_(area_));
-    if (!read_to_pixels()) return false;
-    const GifImageDesc& frame = gif_->Image;
-    const ColorMapObject* palette = frame.ColorMap != nullptr ? frame.ColorMap : gif_->SColorMap;
-    check(palette != nullptr && frame.Width > 0 && frame.Height > 0);
-    if (screen_.empty()) {
+    for (std::size_t start = cursor_.at(); read_to_pixels(); start = cursor_.at()) {
+      answer_interrupt();
+      const GifImageDesc& frame = gif_->Image;
       // The first frame may stick out of the screen.
-      const int height = std::max(gif_->SHeight, frame.Top + frame.Height);
-      const int width = std::max(gif_->SWidth, frame.Left + frame.Width);
-      check_picture_size(height, width);
-      screen_ = cv::Mat_<cv::Vec3b>(height, width, kWhite);
-    }
-    area_ = cv::Rect(frame.Left, frame.Top, frame.Width, frame.Height) & cv::Rect({}, screen_.size());
-    if (area_.empty()) control_.DisposalMode = DISPOSE_DO_NOT;
-    if (control_.DisposalMode == DISPOSE_PREVIOUS) covered_ = screen_(area_).clone();
-    std::vector<GifPixelType> line(frame.Width);
-    for (const int row : rows_in_stored_order(frame)) {
-      check(DGifGetLine(gif_.get(), line.data(), frame.Width) == GIF_OK);
-      for (int col = 0; row < area_.height && col < area_.width; ++col) {
-        if (line[col] == control_.TransparentColor) continue;
-        check(line[col] < palette->ColorCount);
-        const GifColorType& colour = palette->Colors[line[col]];
-        screen_(frame.Top + row, frame.Left + col) = {colour.Blue, colour.Green, colour.Red};
+      if (starts_.empty()) {
+        size_ = {std::max(gif_->SHeight, frame.Top + frame.Height), std::max(gif_->SWidth, frame.Left + frame.Width)};
+        check_picture_size(size_.height, size_.width);
       }
+      starts_.push_back(start);
+      add_duration(control_.DelayTime / 100.0);
+      is_grey_ = is_grey_ && palette().is_grey();
+      while (const std::size_t block = cursor_.byte()) cursor_.skip(block);
+      // Some programs leave out the mark at the end. In an animation that cannot be told from being cut off.
+      if (cursor_.left() == 0 && starts_.size() == 1 && control_.DelayTime == 0) break;
     }
-    return true;
+    check(!starts_.empty());
   }
 
-  const cv::Mat& screen() const { return screen_; }
+  Index pages() const override { return std::ssize(starts_); }
+  bool declares_grey() const override { return is_grey_; }
+
+  Picture page(Index number) override {
+    return canvas_.frame(number, size_, [this](Index each) { return patch(each); });
+  }
 
  private:
   struct Close {
     void operator()(GifFileType* gif) const { DGifCloseFile(gif, nullptr); }
   };
 
-  static inline const cv::Vec3b kWhite = cv::Vec3b::all(255);
-
+  // An exception must not pass through giflib.
   static int read(GifFileType* gif, GifByteType* into, int count) {
-    return static_cast<int>(
-        static_cast<std::istream*>(gif->UserData)->read(reinterpret_cast<char*>(into), count).gcount());
+    auto& self = *static_cast<GifFile*>(gif->UserData);
+    try {
+      std::ranges::copy(self.cursor_.take(count), into);
+      return count;
+    } catch (...) {
+      self.failure_ = std::current_exception();
+      return 0;
+    }
+  }
+
+  void check(bool sound) {
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    if (!sound) throw_damaged("GIF");
   }
 
   // False at the file's end.
@@ -87,6 +78,7 @@ class GifDecoder final : public FrameDecoder {
     control_ = {.TransparentColor = NO_TRANSPARENT_COLOR};
     GifRecordType record = UNDEFINED_RECORD_TYPE;
     while (true) {
+      while (cursor_.peek(1)[0] == 0) cursor_.skip(1);  // Some programs end a block twice.
       check(DGifGetRecordType(gif_.get(), &record) == GIF_OK);
       if (record != EXTENSION_RECORD_TYPE) break;
       int code = 0;
@@ -95,32 +87,59 @@ class GifDecoder final : public FrameDecoder {
       if (code == GRAPHICS_EXT_FUNC_CODE && block != nullptr) DGifExtensionToGCB(block[0], block + 1, &control_);
       while (block != nullptr) check(DGifGetExtensionNext(gif_.get(), &block) == GIF_OK);
     }
-    if (record == TERMINATE_RECORD_TYPE && !screen_.empty()) return false;
+    if (record == TERMINATE_RECORD_TYPE) return false;
     // giflib would keep a description and a palette for every frame.
     GifFreeSavedImages(gif_.get());
     gif_->ImageCount = 0;
     check(record == IMAGE_DESC_RECORD_TYPE && DGifGetImageDesc(gif_.get()) == GIF_OK);
+    check(gif_->Image.Width > 0 && gif_->Image.Height > 0);
     return true;
   }
 
-  std::unique_ptr<std::istream> bytes_;
+  Palette palette() const {
+    const ColorMapObject* map = gif_->Image.ColorMap != nullptr ? gif_->Image.ColorMap : gif_->SColorMap;
+    if (map == nullptr) throw_unsupported("a GIF with no palette");
+    Palette palette;
+    for (int i = 0; i < map->ColorCount; ++i) {
+      palette.entries.push_back({map->Colors[i].Blue, map->Colors[i].Green, map->Colors[i].Red, 255});
+    }
+    if (const int transparent = control_.TransparentColor; transparent != NO_TRANSPARENT_COLOR) {
+      palette.entries.resize(std::max(map->ColorCount, transparent + 1), {0, 0, 0, 255});
+      palette.entries[transparent][3] = 0;
+    }
+    return palette;
+  }
+
+  Patch patch(Index number) {
+    cursor_.seek(starts_[number]);
+    check(read_to_pixels());
+    const GifImageDesc& frame = gif_->Image;
+    const Palette colours = palette();
+    const Picture stored = blank_picture({frame.Height, frame.Width}, SampleType::u8);
+    for (const int row : rows_in_stored_order(frame)) {
+      answer_interrupt();
+      GifPixelType* line = row_of(stored, row);
+      check(DGifGetLine(gif_.get(), line, frame.Width) == GIF_OK);
+      check(*std::max_element(line, line + frame.Width) < colours.entries.size());
+    }
+    const Disposal disposal = control_.DisposalMode == DISPOSE_BACKGROUND ? Disposal::clear
+                              : control_.DisposalMode == DISPOSE_PREVIOUS ? Disposal::restore
+                                                                          : Disposal::keep;
+    return {through_palette(stored, colours), colours, frame.Top, frame.Left, true, disposal};
+  }
+
+  Cursor cursor_;
+  std::exception_ptr failure_;
   std::unique_ptr<GifFileType, Close> gif_;
   GraphicsControlBlock control_{};
-  cv::Mat_<cv::Vec3b> screen_;
-  cv::Mat_<cv::Vec3b> covered_;
-  cv::Rect area_;  // Of the last frame.
+  std::vector<std::size_t> starts_;
+  Shape size_;
+  bool is_grey_ = true;
+  Canvas canvas_;
 };
 
 }  // namespace
 
-Decoded decode_gif(std::string& bytes) {
-  GifDecoder decoder(std::make_unique<std::istringstream>(std::move(bytes)));
-  decoder.paint_next();
-  return {decoder.screen()};
-}
-
-std::unique_ptr<FrameDecoder> gif_decoder(const std::string& file) {
-  return std::make_unique<GifDecoder>(std::make_unique<std::ifstream>(file, std::ios::binary));
-}
+std::unique_ptr<PictureFile> open_gif(const PictureBytes& bytes) { return std::make_unique<GifFile>(bytes); }
 
 }  // namespace cnum::io

@@ -27,10 +27,16 @@ GifColorType colour_at(const Picture& picture, Index pixel) {
                                      : GifColorType{samples[2], samples[1], samples[0]};
 }
 
+// Before `count` pixels from `first` on: once in each million.
+void poll_now_and_then(Index first, Index count, InterruptPoll poll) {
+  if (first >> 20 != (first + count) >> 20) poll();
+}
+
 // False if there are too many colours.
-bool index_exactly(const Picture& picture, Indexed& indexed) {
+bool index_exactly(const Picture& picture, Indexed& indexed, InterruptPoll poll) {
   std::unordered_map<int, GifPixelType> known;
   for (Index pixel = 0; pixel < picture.shape.plane_cells(); ++pixel) {
+    poll_now_and_then(pixel, 1, poll);
     const GifColorType colour = colour_at(picture, pixel);
     const auto [entry, is_new] = known.try_emplace(colour.Red << 16 | colour.Green << 8 | colour.Blue, indexed.colours);
     if (is_new && indexed.colours == kColours) return false;
@@ -40,12 +46,13 @@ bool index_exactly(const Picture& picture, Indexed& indexed) {
   return true;
 }
 
-Indexed indexed_from(const Picture& picture) {
+Indexed indexed_from(const Picture& picture, InterruptPoll poll) {
   const Index count = picture.shape.plane_cells();
   Indexed indexed{.pixels = std::vector<GifPixelType>(count)};
-  if (index_exactly(picture, indexed)) return indexed;
+  if (index_exactly(picture, indexed, poll)) return indexed;
   std::vector<GifByteType> planes(3 * count);
   for (Index pixel = 0; pixel < count; ++pixel) {
+    poll_now_and_then(pixel, 1, poll);
     const GifColorType colour = colour_at(picture, pixel);
     planes[pixel] = colour.Red;
     planes[count + pixel] = colour.Green;
@@ -58,6 +65,7 @@ Indexed indexed_from(const Picture& picture) {
   // giflib's palette has only 5 bits a sample, so its white is grey. The mean of each colour's pixels is nearer.
   std::array<std::array<Index, 4>, kColours> sums{};
   for (Index pixel = 0; pixel < count; ++pixel) {
+    poll_now_and_then(pixel, 1, poll);
     std::array<Index, 4>& sum = sums[indexed.pixels[pixel]];
     for (int plane = 0; plane < 3; ++plane) sum[plane] += planes[plane * count + pixel];
     ++sum[3];
@@ -71,56 +79,17 @@ Indexed indexed_from(const Picture& picture) {
   return indexed;
 }
 
-class GifEncoder final : public FrameEncoder {
+// Gathers what giflib writes, as an exception must not pass through it.
+class GifBytes {
  public:
-  GifEncoder(double frames_a_second, ByteSink sink)
-      : frames_a_second_(frames_a_second), sink_(std::move(sink)), gif_(EGifOpen(&bytes_, append, nullptr)) {
+  GifBytes() : gif_(EGifOpen(&bytes_, append, nullptr)) {
     if (gif_ == nullptr) throw std::bad_alloc();
     EGifSetGifVersion(gif_.get(), true);
   }
 
-  void add(const Picture& picture) override {
-    const auto height = static_cast<int>(picture.shape.height);
-    const auto width = static_cast<int>(picture.shape.width);
-    if (frames_ == 0) begin(height, width);
-    // Delays are in hundredths of a second, and browsers take less than 2 for 10.
-    const auto end_of = [&](double frame) { return std::round(100 * frame / frames_a_second_); };
-    const auto delay = static_cast<int>(std::clamp(end_of(frames_ + 1) - end_of(frames_), 2.0, 65535.0));
-    const GraphicsControlBlock control{DISPOSE_DO_NOT, false, delay, NO_TRANSPARENT_COLOR};
-    std::array<GifByteType, 4> extension{};
-    check(EGifPutExtension(gif_.get(), GRAPHICS_EXT_FUNC_CODE,
-                           static_cast<int>(EGifGCBToExtension(&control, extension.data())), extension.data()));
+  const std::string& bytes() const { return bytes_; }
 
-    Indexed indexed = indexed_from(picture);
-    const int bits = GifBitSize(indexed.colours);
-    const ColorMapObject palette{1 << bits, bits, false, indexed.palette.data()};
-    check(EGifPutImageDesc(gif_.get(), 0, 0, width, height, false, &palette));
-    for (Index row = 0; row < height; ++row) check(EGifPutLine(gif_.get(), &indexed.pixels[row * width], width));
-    ++frames_;
-    sink_(std::exchange(bytes_, {}));
-  }
-
-  void finish() override {
-    gif_.reset();
-    sink_(bytes_);
-  }
-
- private:
-  struct Close {
-    void operator()(GifFileType* gif) const { EGifCloseFile(gif, nullptr); }
-  };
-
-  // Through a buffer, as an exception must not pass through giflib.
-  static int append(GifFileType* gif, const GifByteType* bytes, int count) {
-    static_cast<std::string*>(gif->UserData)->append(reinterpret_cast<const char*>(bytes), count);
-    return count;
-  }
-
-  void check(int status) const {
-    if (status != GIF_OK) throw Error(std::string("giflib cannot encode it: ") + GifErrorString(gif_->Error));
-  }
-
-  void begin(int height, int width) {
+  void put_header(int height, int width) {
     check(EGifPutScreenDesc(gif_.get(), width, height, 8, 0, nullptr));
     constexpr std::string_view kLoops = "NETSCAPE2.0";
     constexpr std::array<GifByteType, 3> kForever{1, 0, 0};
@@ -130,19 +99,69 @@ class GifEncoder final : public FrameEncoder {
     check(EGifPutExtensionTrailer(gif_.get()));
   }
 
-  double frames_a_second_;
-  ByteSink sink_;
+  void put_delay(int hundredths) {
+    const GraphicsControlBlock control{DISPOSE_DO_NOT, false, hundredths, NO_TRANSPARENT_COLOR};
+    std::array<GifByteType, 4> extension{};
+    check(EGifPutExtension(gif_.get(), GRAPHICS_EXT_FUNC_CODE,
+                           static_cast<int>(EGifGCBToExtension(&control, extension.data())), extension.data()));
+  }
+
+  void put_image(Indexed indexed, int height, int width, InterruptPoll poll) {
+    const int bits = GifBitSize(indexed.colours);
+    const ColorMapObject palette{1 << bits, bits, false, indexed.palette.data()};
+    check(EGifPutImageDesc(gif_.get(), 0, 0, width, height, false, &palette));
+    for (Index row = 0; row < height; ++row) {
+      poll_now_and_then(row * width, width, poll);
+      check(EGifPutLine(gif_.get(), &indexed.pixels[row * width], width));
+    }
+  }
+
+ private:
+  struct Close {
+    void operator()(GifFileType* gif) const { EGifCloseFile(gif, nullptr); }
+  };
+
+  static int append(GifFileType* gif, const GifByteType* bytes, int count) {
+    static_cast<std::string*>(gif->UserData)->append(reinterpret_cast<const char*>(bytes), count);
+    return count;
+  }
+
+  void check(int status) const {
+    if (status != GIF_OK) throw Error(std::string("giflib cannot encode it: ") + GifErrorString(gif_->Error));
+  }
+
   std::string bytes_;
   std::unique_ptr<GifFileType, Close> gif_;
+};
+
+// Each frame is encoded apart and written whole, so an interrupt leaves no part of one.
+class GifEncoder final : public FrameEncoder {
+ public:
+  explicit GifEncoder(EncoderSetup setup) : setup_(std::move(setup)) {}
+
+  void add(const Picture& picture) override {
+    const auto height = static_cast<int>(picture.shape.height);
+    const auto width = static_cast<int>(picture.shape.width);
+    GifBytes gif;
+    if (frames_ == 0) gif.put_header(height, width);
+    const auto end_of = [&](double frame) { return std::round(100 * frame / setup_.frames_a_second); };
+    gif.put_delay(static_cast<int>(std::clamp(end_of(frames_ + 1) - end_of(frames_), 2.0, 65535.0)));
+    gif.put_image(indexed_from(picture, setup_.poll), height, width, setup_.poll);
+    setup_.write(gif.bytes());
+    ++frames_;
+  }
+
+  void finish() override { setup_.write(";"); }
+
+ private:
+  EncoderSetup setup_;
   double frames_ = 0;
 };
 
-std::unique_ptr<FrameEncoder> gif_encoder(const std::string& /*ending*/, double frames_a_second, ByteSink sink) {
-  return std::make_unique<GifEncoder>(frames_a_second, std::move(sink));
-}
+std::unique_ptr<FrameEncoder> gif_encoder(EncoderSetup setup) { return std::make_unique<GifEncoder>(std::move(setup)); }
 
 }  // namespace
 
-extern "C" __attribute__((visibility("default"))) const AnimationCodec cnum_animation_codec{gif_decoder, gif_encoder};
+extern "C" __attribute__((visibility("default"))) const AnimationCodec cnum_animation_codec{nullptr, gif_encoder};
 
 }  // namespace cnum::io

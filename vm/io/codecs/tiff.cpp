@@ -1,141 +1,133 @@
-#include <fmt/format.h>
-#include <tiffio.h>
-
+// The pages of a TIFF file, and writing one.
 #include <algorithm>
-#include <array>
-#include <memory>
+#include <cmath>
 #include <sstream>
-#include <tiffio.hxx>
-#include <vector>
 
-#include "backends/base/error.h"
-#include "vm/io/codecs/decoders.h"
+#include "vm/io/codecs/samples.h"
+#include "vm/io/codecs/tiff_handle.h"
 
 namespace cnum::io {
 namespace {
 
-template <class Value = std::uint16_t>
-Value field(TIFF* tiff, std::uint32_t tag) {
-  Value value = 0;
-  TIFFGetFieldDefaulted(tiff, tag, &value);
-  return value;
+constexpr std::uint32_t kMetaMorphPlanes = 33629;  // A tag with an entry for each.
+
+// How many planes the first directory says that the file has, in the words of ImageJ, tifffile or MetaMorph; or 1.
+Index promised_planes(const TiffHandle& tiff) {
+  std::uint32_t count = 0;
+  if (void* entries = nullptr; TIFFFindField(tiff.get(), kMetaMorphPlanes, TIFF_ANY) != nullptr) {
+    if (TIFFGetField(tiff.get(), kMetaMorphPlanes, &count, &entries) != 0) return count;
+  }
+  const char* field = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
+  const std::string text = field != nullptr ? field : "";
+  const auto after = [&](std::string_view key) {
+    const std::size_t at = text.find(key);
+    return std::istringstream(at == std::string::npos ? "" : text.substr(at + key.size()));
+  };
+  if (text.starts_with("ImageJ=") && after("\nimages=") >> count) return count;
+  if (!text.starts_with('{') || text.find("\"truncated\": true") == std::string::npos) return 1;
+  double planes = 1.0 / tiff.field<std::uint32_t>(TIFFTAG_IMAGELENGTH) / tiff.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH) /
+                  tiff.field(TIFFTAG_SAMPLESPERPIXEL);
+  std::istringstream sides = after("\"shape\": [");
+  for (char mark = ','; mark == ',' && sides >> count >> mark;) planes *= count;
+  return std::llround(std::fmin(planes, UINT32_MAX));
 }
 
-// What the sample after the colours holds.
-std::uint16_t first_extra_sample(TIFF* tiff) {
-  std::uint16_t count = 0;
-  const std::uint16_t* kinds = nullptr;
-  TIFFGetFieldDefaulted(tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
-  return count > 0 ? kinds[0] : EXTRASAMPLE_UNSPECIFIED;
-}
-
-int opencv_depth(TIFF* tiff) {
-  const int bits = field(tiff, TIFFTAG_BITSPERSAMPLE);
-  const int format = field(tiff, TIFFTAG_SAMPLEFORMAT);
-  const bool is_float = format == SAMPLEFORMAT_IEEEFP;
-  const bool is_unsigned = format == SAMPLEFORMAT_UINT || format == SAMPLEFORMAT_VOID;
-  if (is_unsigned && (bits == 8 || bits == 16)) return bits == 8 ? CV_8U : CV_16U;
-  if (is_float && (bits == 32 || bits == 64)) return bits == 32 ? CV_32F : CV_64F;
-  throw Error(fmt::format("its samples are {}-bit {}; save it with 8 or 16 unsigned bits or 32-bit floats, or as .npy",
-                          bits,
-                          is_float      ? "floats"
-                          : is_unsigned ? "integers"
-                                        : "signed or complex numbers"));
-}
-
-// Copies each strip or tile into place, with the first `colours` samples of a pixel in reverse order.
-void read_blocks(TIFF* tiff, int colours, cv::Mat& samples) {
-  const bool tiled = TIFFIsTiled(tiff) != 0;
-  const Index block_height = tiled ? field<std::uint32_t>(tiff, TIFFTAG_TILELENGTH)
-                                   : std::min<Index>(field<std::uint32_t>(tiff, TIFFTAG_ROWSPERSTRIP), samples.rows);
-  const Index block_width = tiled ? field<std::uint32_t>(tiff, TIFFTAG_TILEWIDTH) : samples.cols;
-  check_picture_size(block_height, block_width);
-  const int planes = field(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? samples.channels() : 1;
-  cv::Mat block(static_cast<int>(block_height), static_cast<int>(block_width),
-                CV_MAKETYPE(samples.depth(), samples.channels() / planes));
-
-  for (int plane = 0; plane < planes; ++plane) {
-    std::vector<int> from_to;
-    for (int from = 0; from < block.channels(); ++from) {
-      const int sample = plane + from;
-      from_to.insert(from_to.end(), {from, sample < colours ? colours - 1 - sample : sample});
+class TiffFile final : public PictureFile {
+ public:
+  explicit TiffFile(const PictureBytes& bytes) : tiff_(bytes) {
+    const std::uint64_t first = TIFFCurrentDirOffset(tiff_.get());
+    const Index promised = promised_planes(tiff_);
+    bool has_inner_directories = false;
+    do {
+      answer_interrupt();
+      const auto type = tiff_.field<std::uint32_t>(TIFFTAG_SUBFILETYPE);
+      std::uint16_t count = 0;
+      const std::uint64_t* offsets = nullptr;
+      has_inner_directories |= TIFFGetField(tiff_.get(), TIFFTAG_SUBIFD, &count, &offsets) != 0;
+      if ((type & FILETYPE_REDUCEDIMAGE) != 0) continue;
+      if ((type & FILETYPE_MASK) != 0) throw_unsupported("a TIFF with a transparency mask as a page of its own");
+      directories_.push_back(TIFFCurrentDirOffset(tiff_.get()));
+      is_grey_ = is_grey_ && tiff_.field(TIFFTAG_SAMPLESPERPIXEL) < 3 &&
+                 tiff_.field(TIFFTAG_PHOTOMETRIC) <= PHOTOMETRIC_MINISBLACK;
+    } while (tiff_.next_directory());
+    if (directories_.empty()) {
+      if (has_inner_directories) throw_unsupported("a TIFF whose pages are only previews, as in a camera's raw file,");
+      directories_.push_back(first);
     }
-    for (int row = 0; row < samples.rows; row += block.rows) {
-      for (int col = 0; col < samples.cols; col += block.cols) {
-        const cv::Rect place = cv::Rect(col, row, block.cols, block.rows) & cv::Rect({}, samples.size());
-        const auto size = static_cast<tmsize_t>(block.step * place.height);
-        const tmsize_t got =
-            tiled ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, col, row, 0, plane), block.data, size)
-                  : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, row, plane), block.data, size);
-        if (got != size) throw_damaged("TIFF");
-        cv::mixChannels(block(cv::Rect({}, place.size())), samples(place), from_to);
-      }
+    pages_ = std::ssize(directories_);
+    if (pages_ == 1 && promised > 1) find_planes(promised, bytes.size());
+  }
+
+  Index pages() const override { return pages_; }
+  bool declares_grey() const override { return is_grey_; }
+
+  Picture page(Index number) override {
+    tiff_.go_to_directory(directories_[plane_size_ > 0 ? 0 : number]);
+    tiff_.shift_pixels(number * plane_size_);
+    return decode_tiff_page(tiff_);
+  }
+
+ private:
+  // Planes may follow the first one's pixels with no directories, as in all of ImageJ's stacks beyond 4 GB.
+  void find_planes(Index count, std::uint64_t file_size) {
+    TIFF* tiff = tiff_.get();
+    tiff_.go_to_directory(directories_.front());
+    if (tiff_.field(TIFFTAG_COMPRESSION) != COMPRESSION_NONE || TIFFIsTiled(tiff) != 0) {
+      if (TIFFFindField(tiff, kMetaMorphPlanes, TIFF_ANY) != nullptr) throw_unsupported("a compressed MetaMorph stack");
+      return;
     }
+    const std::uint64_t start = TIFFGetStrileOffset(tiff, 0);
+    const std::uint64_t size =
+        TIFFVStripSize64(tiff, tiff_.field<std::uint32_t>(TIFFTAG_IMAGELENGTH)) *
+        (tiff_.field(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? tiff_.field(TIFFTAG_SAMPLESPERPIXEL) : 1);
+    // A program that saves one page of a stack may copy the stack's description, so its count needs some evidence.
+    const std::uint64_t room = size == 0 || start > file_size ? 0 : (file_size - start) / size;
+    const std::uint64_t directory = directories_.front();
+    if (directory > start && (size == 0 || (directory - start) / size < static_cast<std::uint64_t>(count))) return;
+    if (file_size == start + size) return;
+    if (room < static_cast<std::uint64_t>(count)) throw_cut_off();
+    plane_size_ = size;
+    pages_ = count;
   }
-}
 
-// Grey or RGB samples of whole bytes, at their full depth.
-Decoded decode_samples(TIFF* tiff, cv::Size size, int photometric) {
-  const int colours = photometric == PHOTOMETRIC_RGB ? 3 : 1;
-  const int channels = field(tiff, TIFFTAG_SAMPLESPERPIXEL);
-  const std::uint16_t extra = first_extra_sample(tiff);
-  // Some programs, OpenCV among them, write RGBA and leave the fourth sample unnamed.
-  const bool has_alpha = channels == colours + 1 && (colours == 3 || extra != EXTRASAMPLE_UNSPECIFIED);
-  if (channels != colours && !has_alpha) {
-    throw Error(fmt::format("its {} samples a pixel are neither grey nor RGB; save it as .npy", channels));
-  }
-  cv::Mat samples(size, CV_MAKETYPE(opencv_depth(tiff), channels));
-  read_blocks(tiff, colours, samples);
-  if (photometric == PHOTOMETRIC_MINISWHITE) {
-    // Alpha, taken from 0, stays as it is.
-    const cv::Scalar white(sample_kind(samples).full_scale, 0);
-    cv::absdiff(samples, white, samples);
-  }
-  return {.samples = samples, .premultiplied = extra == EXTRASAMPLE_ASSOCALPHA};
-}
-
-// Palettes, inks, YCbCr and samples of under 8 bits, which libtiff turns into 8-bit RGBA.
-Decoded decode_rendered(TIFF* tiff, cv::Size size) {
-  std::array<char, 1024> reason{};
-  if (TIFFRGBAImageOK(tiff, reason.data()) == 0) {
-    throw Error(fmt::format("this kind of TIFF cannot be read ({})", reason.data()));
-  }
-  cv::Mat samples(size, CV_8UC4);
-  auto* pixels = samples.ptr<std::uint32_t>();
-  // Asked for the file's own orientation, libtiff flips nothing; it cannot transpose.
-  if (TIFFReadRGBAImageOriented(tiff, size.width, size.height, pixels, field(tiff, TIFFTAG_ORIENTATION), 1) == 0) {
-    throw_damaged("TIFF");
-  }
-  std::transform(pixels, pixels + samples.total(), samples.ptr<cv::Vec4b>(), [](std::uint32_t pixel) {
-    return cv::Vec4b(TIFFGetB(pixel), TIFFGetG(pixel), TIFFGetR(pixel), TIFFGetA(pixel));
-  });
-  return {.samples = samples, .premultiplied = true};
-}
+  TiffHandle tiff_;
+  std::vector<std::uint64_t> directories_;
+  Index pages_ = 0;
+  std::uint64_t plane_size_ = 0;  // In bytes, if the pages share a directory.
+  bool is_grey_ = true;
+};
 
 }  // namespace
 
-Decoded decode_tiff(std::string& bytes) {
-  std::istringstream stream(std::move(bytes));
-  const std::unique_ptr<TIFF, decltype(&TIFFClose)> owner(TIFFStreamOpen("picture", &stream), TIFFClose);
-  TIFF* tiff = owner.get();
-  // libtiff drops a tag that lies past the file's end with a warning; the stream remembers the failed read.
-  if (tiff == nullptr || stream.fail()) throw_damaged("TIFF");
-  const auto height = field<std::uint32_t>(tiff, TIFFTAG_IMAGELENGTH);
-  const auto width = field<std::uint32_t>(tiff, TIFFTAG_IMAGEWIDTH);
-  check_picture_size(height, width);
-  const cv::Size size(static_cast<int>(width), static_cast<int>(height));
+std::unique_ptr<PictureFile> open_tiff(const PictureBytes& bytes) { return std::make_unique<TiffFile>(bytes); }
 
-  std::uint16_t photometric = PHOTOMETRIC_MINISBLACK;
-  TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &photometric);
-  // OpenCV writes floating-point colour so. libtiff would render it through a tone curve.
-  if (photometric == PHOTOMETRIC_LOGLUV) {
-    bytes = stream.str();
-    return decode_other(bytes);
+Encoded encode_tiff(const Picture& picture) {
+  Encoded bytes = room_to_encode(picture);
+  {
+    TiffHandle tiff(bytes);
+    const auto set = [&](std::uint32_t tag, Index value) {
+      TIFFSetField(tiff.get(), tag, static_cast<std::uint32_t>(value));
+    };
+    set(TIFFTAG_IMAGELENGTH, picture.shape.height);
+    set(TIFFTAG_IMAGEWIDTH, picture.shape.width);
+    set(TIFFTAG_SAMPLESPERPIXEL, picture.colours());
+    set(TIFFTAG_BITSPERSAMPLE, 8 * bytes_a_sample(picture.type));
+    set(TIFFTAG_PHOTOMETRIC, picture.colours() == 1 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
+    set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+    set(TIFFTAG_COMPRESSION, COMPRESSION_LZW);
+    set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
+    set(TIFFTAG_ROWSPERSTRIP, TIFFDefaultStripSize(tiff.get(), 0));
+    with_small_type(picture.type, [&]<class Sample>(Sample) {
+      for (Index row = 0; row < picture.shape.height; ++row) {
+        answer_interrupt();
+        std::vector<Sample> line(row_of<Sample>(picture, row), row_of<Sample>(picture, row + 1));
+        for (std::size_t at = 0; picture.colours() == 3 && at < line.size(); at += 3) std::swap(line[at], line[at + 2]);
+        tiff.check_pixels(TIFFWriteScanline(tiff.get(), line.data(), row, 0) == 1);
+      }
+    });
+    tiff.check_pixels(TIFFFlush(tiff.get()) == 1);
   }
-  const bool plain = photometric <= PHOTOMETRIC_RGB && field(tiff, TIFFTAG_BITSPERSAMPLE) >= 8;
-  Decoded decoded = plain ? decode_samples(tiff, size, photometric) : decode_rendered(tiff, size);
-  decoded.orientation = field(tiff, TIFFTAG_ORIENTATION);
-  return decoded;
+  return bytes;
 }
 
 }  // namespace cnum::io

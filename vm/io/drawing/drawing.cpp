@@ -142,6 +142,7 @@ class Plotter {
     const Matrix& table = plot_.table;
     std::optional<cv::Point> last;
     for (Index row = 0; row < table.height; ++row) {
+      plot_.check_interrupt();
       const double x = table.entries[row * table.width];
       const double y = table.entries[row * table.width + col];
       if (!Scale::is_drawn(x) || !Scale::is_drawn(y)) {

@@ -15,6 +15,7 @@ struct Plot {
   std::vector<std::string> names;  // Of all columns, or none.
   int height = 0;
   int width = 0;
+  void (*check_interrupt)() = nullptr;  // The caller's own; a module cannot see it.
 };
 
 struct Drawing {

@@ -131,14 +131,37 @@ Tensor batch_normalization(const Invocation& call) {
   return recipe.apply(Opcode::add, {recipe.apply(Opcode::multiply, {x, factor}), offset});
 }
 
+Tensor mish(const Invocation& call) {
+  return call.recipe.apply(Opcode::multiply, {call.input(), call.recipe.apply(Opcode::tanh, {softplus(call)})});
+}
+
+Tensor softsign(const Invocation& call) {
+  return call.recipe.apply(Opcode::divide,
+                           {call.input(), call.recipe.apply(Opcode::add, {unary<Opcode::abs>(call), number(1)})});
+}
+
+// With fmod the remainder has the dividend's sign, and else the divisor's.
+Tensor remainder_of(const Invocation& call) {
+  if (call.whole("fmod", 0) == 0) return arithmetic<Opcode::modulo>(call);
+  Recipe& recipe = call.recipe;
+  const Tensor size =
+      recipe.apply(Opcode::modulo, {unary<Opcode::abs>(call), recipe.apply(Opcode::abs, {call.input(1)})});
+  return recipe.apply(Opcode::multiply, {unary<Opcode::sign>(call), size});
+}
+
 Tensor cast(const Invocation& call) {
-  constexpr Index kFloat = 1;
+  constexpr Index kInt32 = 6;
+  constexpr Index kInt64 = 7;
+  constexpr Index kBool = 9;
   constexpr Index kDouble = 11;
   const Index type = call.whole("to");
-  return call.recipe.converted(call.input(), type == kFloat    ? Element::f32
-                                             : type == kDouble ? Element::f64
-                                                               : Element::whole);
+  return call.recipe.converted(call.input(), type == kInt32 || type == kInt64 ? Element::whole
+                                             : type == kBool                  ? Element::truth
+                                             : type == kDouble                ? Element::f64
+                                                                              : Element::f32);
 }
+
+Tensor cast_like(const Invocation& call) { return call.recipe.converted(call.input(), call.input(1).element); }
 
 }  // namespace
 
@@ -149,9 +172,12 @@ std::vector<Operator> cellwise_operators() {
       {"Add", arithmetic<Opcode::add>, 2, kOldBroadcast},
       // The momentum matters only in training.
       {"BatchNormalization", batch_normalization, 5, "epsilon is_test=1 momentum spatial training_mode=0"},
-      {"Cast", cast, 1, "to=1|6|7|11"},  // float, int32, int64, double.
+      // To float, int32, int64, bool, float16, double and bfloat16. Only floats of 8 bits saturate.
+      {"Cast", cast, 1, "saturate to=1|6|7|9|10|11|16"},
+      {"CastLike", cast_like, 2, "saturate"},
       {"Ceil", ceiling},
       {"Clip", clip, 3, "max min"},
+      {"Cos", unary<Opcode::cos>},
       {"Div", arithmetic<Opcode::divide>, 2, kOldBroadcast},
       {"Elu", elu, 1, "alpha"},
       {"Exp", unary<Opcode::exp>},
@@ -163,6 +189,8 @@ std::vector<Operator> cellwise_operators() {
       {"Max", variadic<Opcode::max>, kAnyNumber},
       {"Mean", mean_of_inputs, kAnyNumber},
       {"Min", variadic<Opcode::min>, kAnyNumber},
+      {"Mish", mish},
+      {"Mod", remainder_of, 2, "fmod"},
       {"Mul", arithmetic<Opcode::multiply>, 2, kOldBroadcast},
       {"Neg", unary<Opcode::negate>},
       {"PRelu", parametric_relu, 2},
@@ -171,7 +199,10 @@ std::vector<Operator> cellwise_operators() {
       {"Relu", relu},
       {"Selu", selu, 1, "alpha gamma"},
       {"Sigmoid", unary<Opcode::sigmoid>},
+      {"Sign", unary<Opcode::sign>},
+      {"Sin", unary<Opcode::sin>},
       {"Softplus", softplus},
+      {"Softsign", softsign},
       {"Sqrt", unary<Opcode::sqrt>},
       {"Sub", arithmetic<Opcode::subtract>, 2, kOldBroadcast},
       {"Sum", variadic<Opcode::add>, kAnyNumber},

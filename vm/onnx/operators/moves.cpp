@@ -77,7 +77,15 @@ Tensor split(const Invocation& call) {
   const Index axis = checked_axis(call.whole("axis", 0), input.rank());
   const Index side = input.dims[axis];
   const Index parts = std::ssize(call.node.outputs);
-  const Dims lengths = call.optional_wholes("split", 1).value_or(Dims(parts, side / parts));
+  Dims lengths = call.optional_wholes("split", 1).value_or(Dims(parts, side / parts));
+  if (call.setting("num_outputs") != nullptr) {
+    if (call.setting("split", 1) != nullptr) throw Error("it has both split and num_outputs");
+    if (call.whole("num_outputs") != parts) {
+      throw Error(fmt::format("num_outputs is {}, but it has {} outputs", call.whole("num_outputs"), parts));
+    }
+    lengths.assign(parts, divide_up(side, parts));
+    lengths.back() = side - (parts - 1) * lengths.front();
+  }
   check_count("split", lengths, parts);
   if (std::ranges::any_of(lengths, [&](Index length) { return length < 0 || length > side; }) ||
       std::reduce(lengths.begin(), lengths.end()) != side) {
@@ -150,8 +158,9 @@ Tensor space_to_depth(const Invocation& call) {
 }
 
 // The cell that stands for one outside a side.
-Index place_inside(Index at, Index side, bool reflects) {
-  if (!reflects || side == 1) return std::clamp<Index>(at, 0, side - 1);
+Index place_inside(Index at, Index side, std::string_view mode) {
+  if (mode == "wrap") return (at % side + side) % side;
+  if (mode == "edge" || side == 1) return std::clamp<Index>(at, 0, side - 1);
   const Index period = 2 * (side - 1);
   const Index phase = std::abs(at) % period;
   return phase < side ? phase : period - phase;
@@ -172,12 +181,25 @@ Tensor padded_with(double value, Recipe& recipe, Recipe::Piece kept, const Dims&
   return result;
 }
 
+// Before each axis, and then after each.
+Dims pads_of(const Invocation& call) {
+  const Index rank = call.input().rank();
+  const Dims axes = checked_axes(call.optional_wholes("axes", 3).value_or(first_axes(rank)), rank);
+  const Dims stated = call.wholes("pads", 1);
+  check_count("pads", stated, 2 * axes.size());
+  Dims pads(2 * rank, 0);
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    pads[axes[i]] = stated[i];
+    pads[rank + axes[i]] = stated[axes.size() + i];
+  }
+  return pads;
+}
+
 // Negative padding crops.
 Tensor pad(const Invocation& call) {
   Tensor input = call.input();
   const Index rank = input.rank();
-  const Dims pads = call.wholes("pads", 1);
-  check_count("pads", pads, 2 * rank);
+  const Dims pads = pads_of(call);
   Dims dims;
   Recipe::Piece kept{input};
   for (Index axis = 0; axis < rank; ++axis) {
@@ -197,7 +219,7 @@ Tensor pad(const Invocation& call) {
     const Index cropped = std::max<Index>(-pads[axis], 0);
     Dims places;
     for (Index at = 0; at < dims[axis]; ++at) {
-      places.push_back(cropped + place_inside(at - pads[axis] - cropped, kept.sides[axis], mode == "reflect"));
+      places.push_back(cropped + place_inside(at - pads[axis] - cropped, kept.sides[axis], mode));
     }
     input = call.recipe.pick(input, axis, places);
   }
@@ -212,10 +234,10 @@ std::vector<Operator> move_operators() {
       {"DepthToSpace", depth_to_space, 1, "blocksize mode=DCR|CRD"},
       {"Expand", expand, 2},
       {"Gather", gather, 2, "axis"},
-      {"Pad", pad, 3, "mode=constant|reflect|edge pads value"},
+      {"Pad", pad, 4, "mode=constant|reflect|edge|wrap pads value"},
       {"Slice", slice, 5, "axes ends starts"},
       {"SpaceToDepth", space_to_depth, 1, "blocksize"},
-      {"Split", split, 2, "axis split", kAnyNumber},
+      {"Split", split, 2, "axis num_outputs split", kAnyNumber},
       {"Tile", tile, 2},
       {"Transpose", transpose, 1, "perm"},
   };

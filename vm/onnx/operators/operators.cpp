@@ -11,8 +11,8 @@ namespace cnum::onnx {
 const Operator* find_operator(std::string_view type) {
   static const std::vector<Operator> all = [] {
     std::vector<Operator> list;
-    for (const auto family :
-         {cellwise_operators, move_operators, resize_operators, shape_operators, sum_operators, window_operators}) {
+    for (const auto family : {cellwise_operators, gaussian_operators, logic_operators, move_operators, resize_operators,
+                              shape_operators, sum_operators, window_operators}) {
       std::ranges::copy(family(), std::back_inserter(list));
     }
     return list;

@@ -8,7 +8,7 @@
 
 namespace cnum::onnx {
 
-inline constexpr Index kNewestOpset = 17;
+inline constexpr Index kNewestOpset = 23;
 inline constexpr std::size_t kAnyNumber = -1;
 
 struct Operator {
@@ -25,6 +25,8 @@ const Operator* find_operator(std::string_view type);
 
 // The families, each in the file of its name.
 std::vector<Operator> cellwise_operators();
+std::vector<Operator> gaussian_operators();
+std::vector<Operator> logic_operators();
 std::vector<Operator> move_operators();
 std::vector<Operator> resize_operators();
 std::vector<Operator> shape_operators();

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "backends/base/error.h"
 #include "vm/onnx/operators/operators.h"
@@ -34,6 +35,24 @@ Tensor shape(const Invocation& call) {
   const Index start = place(call.whole("start", 0));
   const Index end = std::max(start, place(call.whole("end", rank)));
   return constant({end - start}, {dims.begin() + start, dims.begin() + end}, Element::whole);
+}
+
+Tensor cell_count(const Invocation& call) {
+  return constant({}, {static_cast<double>(cells_of(call.input().dims))}, Element::whole);
+}
+
+Tensor progression(const Invocation& call) {
+  const Element element = call.input().element;
+  const double start = call.real("start", 0, 0);
+  const double delta = call.real("delta", 1, 2);
+  const double steps = (call.real("limit", 0, 1) - start) / delta;
+  const double count = std::ceil(element == Element::f32 ? round_to(Precision::f32, steps) : steps);
+  if (!(count <= kMaxSide)) throw Error(fmt::format("it has {} steps; the limit is 2^30", count));
+  const auto side = static_cast<Index>(std::max(count, 0.0));
+  call.recipe.spend(side);
+  std::vector<double> cells(side);
+  for (Index i = 0; i < side; ++i) cells[i] = start + static_cast<double>(i) * delta;
+  return constant({side}, std::move(cells), element);
 }
 
 Tensor reshape(const Invocation& call) {
@@ -92,8 +111,10 @@ std::vector<Operator> shape_operators() {
       {"Dropout", dropout, 3, "is_test=1 ratio seed"},  // The last two matter only in training.
       {"Flatten", flatten, 1, "axis"},
       {"Identity", identity},
+      {"Range", progression, 3},
       {"Reshape", reshape, 2, "allowzero"},
       {"Shape", shape, 1, "end start"},
+      {"Size", cell_count},
       {"Squeeze", squeeze, 2, "axes"},
       {"Unsqueeze", unsqueeze, 2, "axes"},
   };

@@ -39,18 +39,62 @@ Dims axes_from(Index first, Index rank) {
   return axes;
 }
 
+Tensor squared(Recipe& recipe, const Tensor& x) { return recipe.apply(Opcode::multiply, {x, x}); }
+
+// What a Reduce operator makes of those axes, which stay.
+using Reducer = Tensor (*)(Recipe&, const Tensor&, const Dims&);
+
 template <Summary kSummary>
+Tensor plain_summary(Recipe& recipe, const Tensor& x, const Dims& axes) {
+  return summarised(recipe, x, axes, kSummary);
+}
+
+Tensor sum_of_sizes(Recipe& recipe, const Tensor& x, const Dims& axes) {
+  return summarised(recipe, recipe.apply(Opcode::abs, {x}), axes, Summary::sum);
+}
+
+Tensor sum_of_squares(Recipe& recipe, const Tensor& x, const Dims& axes) {
+  return summarised(recipe, squared(recipe, x), axes, Summary::sum);
+}
+
+Tensor euclidean_length(Recipe& recipe, const Tensor& x, const Dims& axes) {
+  return recipe.apply(Opcode::sqrt, {sum_of_squares(recipe, x, axes)});
+}
+
+Tensor as_keepdims_says(const Invocation& call, const Tensor& result, const Dims& axes) {
+  if (call.whole("keepdims", 1) != 0) return result;
+  Dims dims;
+  for (Index axis = 0; axis < result.rank(); ++axis) {
+    if (std::ranges::count(axes, axis) == 0) dims.push_back(result.dims[axis]);
+  }
+  return reshaped(result, dims);
+}
+
+template <Reducer kReducer>
 Tensor reduce(const Invocation& call) {
   const Tensor& input = call.input();
   Dims axes = checked_axes(call.optional_wholes("axes", 1).value_or(Dims()), input.rank());
   if (axes.empty() && call.whole("noop_with_empty_axes", 0) == 0) axes = first_axes(input.rank());
-  Tensor result = call.recipe.converted(summarised(call.recipe, input, axes, kSummary), input.element);
-  if (call.whole("keepdims", 1) != 0) return result;
-  Dims dims;
-  for (Index axis = 0; axis < input.rank(); ++axis) {
-    if (std::ranges::count(axes, axis) == 0) dims.push_back(input.dims[axis]);
-  }
-  return reshaped(result, dims);
+  return as_keepdims_says(call, call.recipe.converted(kReducer(call.recipe, input, axes), input.element), axes);
+}
+
+// A NaN counts as the extreme, as in NumPy and PyTorch.
+template <Summary kExtreme>
+Tensor place_of_extreme(const Invocation& call) {
+  Recipe& recipe = call.recipe;
+  const Tensor& x = call.input();
+  const Index axis = checked_axis(call.whole("axis", 0), x.rank());
+  const Index side = x.dims[axis];
+  recipe.spend(side);
+  const Dims all = first_axes(side);
+  const Tensor places = aligned(constant({side}, {all.begin(), all.end()}, Element::whole), axis, x.rank());
+  const Tensor hits =
+      recipe.apply(Opcode::logical_or, {recipe.apply(Opcode::equal, {x, summarised(recipe, x, {axis}, kExtreme)}),
+                                        recipe.apply(Opcode::not_equal, {x, x})});
+  const bool takes_last = call.whole("select_last_index", 0) != 0;
+  const Tensor marked =
+      recipe.apply(Opcode::select, {hits, places, number(takes_last ? 0 : static_cast<double>(side))});
+  return as_keepdims_says(call, summarised(recipe, marked, {axis}, takes_last ? Summary::max : Summary::min), {axis});
 }
 
 template <Summary kSummary>
@@ -73,16 +117,56 @@ Tensor softmax(const Invocation& call) {
   return recipe.apply(Opcode::divide, {powers, total});
 }
 
-Tensor instance_normalization(const Invocation& call) {
+Tensor centred_along(Recipe& recipe, const Tensor& x, const Dims& axes) {
+  return recipe.apply(Opcode::subtract, {x, summarised(recipe, x, axes, Summary::mean)});
+}
+
+Tensor root_mean_square(const Invocation& call, const Tensor& x, const Dims& axes) {
   Recipe& recipe = call.recipe;
-  const Tensor& x = input_of_rank(call, 3);
-  const auto parameter = [&](std::size_t at) { return aligned(reshaped(call.input(at), {x.dims[1]}), 1, x.rank()); };
-  const auto mean = [&](const Tensor& of) { return summarised(recipe, of, axes_from(2, x.rank()), Summary::mean); };
-  const Tensor centred = recipe.apply(Opcode::subtract, {x, mean(x)});
-  const Tensor variance = recipe.apply(
-      Opcode::add, {mean(recipe.apply(Opcode::multiply, {centred, centred})), number(call.real("epsilon", 1e-5F))});
-  const Tensor factor = recipe.apply(Opcode::divide, {parameter(1), recipe.apply(Opcode::sqrt, {variance})});
-  return recipe.apply(Opcode::add, {recipe.apply(Opcode::multiply, {centred, factor}), parameter(2)});
+  const Tensor mean = summarised(recipe, squared(recipe, x), axes, Summary::mean);
+  return recipe.apply(Opcode::sqrt, {recipe.apply(Opcode::add, {mean, number(call.real("epsilon", 1e-5F))})});
+}
+
+// The scale and the bias have `each` values for a group.
+Tensor normalised_in_groups(const Invocation& call, Index groups, Index each) {
+  Recipe& recipe = call.recipe;
+  const Dims& dims = call.input().dims;
+  const auto parameter = [&](std::size_t at) {
+    return reshaped(reshaped(call.input(at), {groups * each}), {groups, each, 1});
+  };
+  const Tensor centred =
+      centred_along(recipe, reshaped(call.input(), {dims[0], groups, dims[1] / groups, cells_after(dims, 1)}), {2, 3});
+  const Tensor factor = recipe.apply(Opcode::divide, {parameter(1), root_mean_square(call, centred, {2, 3})});
+  return reshaped(recipe.apply(Opcode::add, {recipe.apply(Opcode::multiply, {centred, factor}), parameter(2)}), dims);
+}
+
+Tensor instance_normalization(const Invocation& call) {
+  return normalised_in_groups(call, std::max<Index>(input_of_rank(call, 3).dims[1], 1), 1);
+}
+
+// Before opset 21 the scale and the bias are by group, and then by channel.
+Tensor group_normalization(const Invocation& call) {
+  const Index channels = input_of_rank(call, 2).dims[1];
+  const Index groups = call.whole("num_groups");
+  if (groups < 1 || groups > channels || channels % groups != 0) {
+    throw Error(fmt::format("{} channels do not make {} groups", channels, groups));
+  }
+  return normalised_in_groups(call, groups, call.opset < 21 ? 1 : channels / groups);
+}
+
+// The further outputs are the mean, and the reciprocal of the deviation.
+Tensor layer_normalization(const Invocation& call) {
+  Recipe& recipe = call.recipe;
+  const Tensor& x = call.input();
+  const Dims axes = axes_from(checked_axis(call.whole("axis", -1), x.rank()), x.rank());
+  if (call.output == 1) return summarised(recipe, x, axes, Summary::mean);
+  const Tensor centred = centred_along(recipe, x, axes);
+  const Tensor deviation = root_mean_square(call, centred, axes);
+  if (call.output == 2) return recipe.apply(Opcode::divide, {number(1), deviation});
+  Tensor result = recipe.apply(Opcode::multiply, {recipe.apply(Opcode::divide, {centred, deviation}), call.input(1)});
+  if (call.has(2)) result = recipe.apply(Opcode::add, {result, call.input(2)});
+  if (result.dims != x.dims) throw Error(fmt::format("its scale or bias does not fit an input of {}", to_text(x.dims)));
+  return result;
 }
 
 Tensor scaled(Recipe& recipe, const Tensor& tensor, double factor) {
@@ -148,17 +232,26 @@ Tensor matrix_product(const Invocation& call) {
 }  // namespace
 
 std::vector<Operator> sum_operators() {
+  constexpr std::string_view kReduce = "axes keepdims noop_with_empty_axes";
+  // A stash_type is the precision of a normalisation's sums, which here is the run's.
   return {
+      {"ArgMax", place_of_extreme<Summary::max>, 1, "axis keepdims select_last_index"},
+      {"ArgMin", place_of_extreme<Summary::min>, 1, "axis keepdims select_last_index"},
       {"Gemm", general_product, 3, "alpha beta broadcast transA transB"},
       {"GlobalAveragePool", global_pool<Summary::mean>},
       {"GlobalMaxPool", global_pool<Summary::max>},
+      {"GroupNormalization", group_normalization, 3, "epsilon num_groups stash_type"},
       {"InstanceNormalization", instance_normalization, 3, "epsilon"},
+      {"LayerNormalization", layer_normalization, 3, "axis epsilon stash_type", 3},
       {"LogSoftmax", softmax<true>, 1, "axis"},
       {"MatMul", matrix_product, 2},
-      {"ReduceMax", reduce<Summary::max>, 1, "axes keepdims"},
-      {"ReduceMean", reduce<Summary::mean>, 1, "axes keepdims"},
-      {"ReduceMin", reduce<Summary::min>, 1, "axes keepdims"},
-      {"ReduceSum", reduce<Summary::sum>, 2, "axes keepdims noop_with_empty_axes"},
+      {"ReduceL1", reduce<sum_of_sizes>, 2, kReduce},
+      {"ReduceL2", reduce<euclidean_length>, 2, kReduce},
+      {"ReduceMax", reduce<plain_summary<Summary::max>>, 2, kReduce},
+      {"ReduceMean", reduce<plain_summary<Summary::mean>>, 2, kReduce},
+      {"ReduceMin", reduce<plain_summary<Summary::min>>, 2, kReduce},
+      {"ReduceSum", reduce<plain_summary<Summary::sum>>, 2, kReduce},
+      {"ReduceSumSquare", reduce<sum_of_squares>, 2, kReduce},
       {"Softmax", softmax<false>, 1, "axis"},
   };
 }

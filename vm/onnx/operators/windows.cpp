@@ -154,7 +154,7 @@ Tensor convolve(Recipe& recipe, const Tensor& image, Convolution layer) {
 std::vector<Operator> window_operators() {
 #define CNUM_WINDOW "auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER kernel_shape pads strides "
   return {
-      {"AveragePool", average_pool, 1, CNUM_WINDOW "ceil_mode count_include_pad"},
+      {"AveragePool", average_pool, 1, CNUM_WINDOW "ceil_mode count_include_pad dilations"},
       {"Conv", convolution, 3, CNUM_WINDOW "dilations group"},
       {"ConvTranspose", transposed_convolution, 3, CNUM_WINDOW "dilations group output_padding output_shape"},
       {"MaxPool", max_pool, 1, CNUM_WINDOW "ceil_mode dilations storage_order"},  // The order is that of output 2.

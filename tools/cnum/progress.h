@@ -1,32 +1,19 @@
-// What the command shows and obeys while a script runs: progress, windows and Ctrl-C.
 #pragma once
 
 #include <cnum/cnum.h>
 
-#include <csignal>
 #include <ostream>
 
 namespace cnum {
 
-// While it lasts, Ctrl-C interrupts the machine's run. A second one, before was_pressed(), ends the process.
-class CtrlC {
- public:
-  explicit CtrlC(Machine& machine);
-  CtrlC(const CtrlC&) = delete;
-  CtrlC& operator=(const CtrlC&) = delete;
-  ~CtrlC();
-
-  // Since the last call.
-  static bool was_pressed();
-
- private:
-  struct sigaction before_ {};
-};
-
-// A line on standard error for work that takes over a second.
+// A line on standard error for work that takes over a second. A terminal has it redrawn, and a log gets a new one
+// ever more seldom.
 class Progress : public Watcher {
  public:
-  explicit Progress(std::ostream& terminal) : terminal_(terminal) {}
+  Progress(std::ostream& errors, bool is_terminal) : errors_(errors), is_terminal_(is_terminal) {}
+
+  // It goes on watching, as all ranks of a cluster must if one does.
+  void hush() { is_hushed_ = true; }
 
   // A stream that erases the line, and then writes to `stream`. It lasts as long as this does.
   std::ostream& erasing_before(std::ostream& stream);
@@ -42,7 +29,9 @@ class Progress : public Watcher {
  private:
   std::string network_text() const;
 
-  std::ostream& terminal_;
+  std::ostream& errors_;
+  bool is_terminal_;
+  bool is_hushed_ = false;
   std::vector<std::unique_ptr<std::ostream>> streams_;
   bool is_shown_ = false;
   double next_at_ = 0;  // These are seconds on a steady clock.

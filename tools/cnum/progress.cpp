@@ -1,26 +1,14 @@
-#include "tools/cnum/terminal.h"
+#include "tools/cnum/progress.h"
 
 #include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <chrono>
 
 namespace cnum {
 namespace {
-
-std::atomic<Machine*> interruptible = nullptr;
-std::atomic<bool> is_pressed = false;
-
-void on_ctrl_c(int signal) {
-  if (is_pressed.exchange(true)) {
-    std::signal(signal, SIG_DFL);
-    std::raise(signal);
-  }
-  if (Machine* machine = interruptible) machine->interrupt();
-}
 
 double clock_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -52,29 +40,12 @@ class ErasingStream final : private std::streambuf, public std::ostream {
 
 }  // namespace
 
-CtrlC::CtrlC(Machine& machine) {
-  interruptible = &machine;
-  is_pressed = false;
-  sigaction(SIGINT, nullptr, &before_);
-  if (before_.sa_handler == SIG_IGN) return;  // As for a job in the background.
-  struct sigaction action {};
-  action.sa_handler = on_ctrl_c;
-  sigaction(SIGINT, &action, nullptr);
-}
-
-CtrlC::~CtrlC() {
-  sigaction(SIGINT, &before_, nullptr);
-  interruptible = nullptr;
-}
-
-bool CtrlC::was_pressed() { return is_pressed.exchange(false); }
-
 std::ostream& Progress::erasing_before(std::ostream& stream) {
   return *streams_.emplace_back(std::make_unique<ErasingStream>(*this, stream));
 }
 
 void Progress::erase() {
-  if (std::exchange(is_shown_, false)) terminal_ << "\r\x1b[K" << std::flush;
+  if (std::exchange(is_shown_, false)) errors_ << "\r\x1b[K" << std::flush;
 }
 
 void Progress::on_run() {
@@ -114,13 +85,17 @@ std::string Progress::network_text() const {
 
 void Progress::on_pulse() {
   const double now = clock_seconds();
-  if (now < next_at_) return;
-  next_at_ = now + 0.2;
-  winsize size{};
-  const std::size_t columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  if (now < next_at_ || is_hushed_) return;
   const std::string text = fmt::format("[{}] line {}: {}{}", time_text(now - run_began_), line_, statement_,
                                        step_ ? network_text() : remark_);
-  terminal_ << fmt::format("\r{:.{}}\x1b[K", text, columns - 1) << std::flush;
+  next_at_ = now + (is_terminal_ ? 0.2 : std::min(now - run_began_, 60.0));
+  if (!is_terminal_) {
+    errors_ << text << std::endl;
+    return;
+  }
+  winsize size{};
+  const std::size_t columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  errors_ << fmt::format("\r{:.{}}\x1b[K", text, columns - 1) << std::flush;
   is_shown_ = true;
 }
 
