@@ -15,8 +15,9 @@ WAVE = ("NEW u 60 60\nu = bipolar(abs(max(abs(row() - 30), abs(col() - 30)) - 15
 @pytest.fixture
 def display(command):
     reader, writer = os.pipe()
-    server = subprocess.Popen(["Xvfb", "-displayfd", str(writer), "-nolisten", "tcp", "-screen", "0", "1280x1024x24"],
-                              pass_fds=[writer], stderr=subprocess.DEVNULL)
+    # By default it resets whenever its last client leaves, and then refuses the next.
+    server = subprocess.Popen(["Xvfb", "-noreset", "-displayfd", str(writer), "-nolisten", "tcp", "-screen", "0",
+                               "1280x1024x24"], pass_fds=[writer], stderr=subprocess.DEVNULL)
     os.close(writer)
     with open(reader) as number:
         command.environment["DISPLAY"] = ":" + number.readline().strip()
