@@ -7,12 +7,16 @@ option(CNUM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer
 option(CNUM_SANITIZE_THREADS "Build threads_test with ThreadSanitizer" OFF)
 option(CNUM_PYTHON "Build the Python module" OFF)
 option(CNUM_GPU_ONLY "Build only what tools/gpu-check runs" OFF)
+option(CNUM_CPU_ONLY "Build only what tools/test-arm runs" OFF)
 
 include(cmake/options.cmake)
 include(cmake/cuda.cmake)
 
 if(CNUM_GPU_ONLY)
   include(cmake/gpu_only.cmake)
+  return()
+elseif(CNUM_CPU_ONLY)
+  include(cmake/cpu_only.cmake)
   return()
 endif()
 

@@ -9,6 +9,7 @@ namespace cnum {
 struct LibraryFile {
   std::string_view name;  // As `include` spells it.
   std::string_view text;
+  std::string_view syntax;  // The text as the build parsed it, for syntax::unpack().
 };
 
 std::span<const LibraryFile> library_files();

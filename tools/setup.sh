@@ -26,6 +26,7 @@ install_build_packages() {
     libjpeg-dev libonnx-dev libopencv-dev libopenexr-dev libopenjp2-7-dev libopenmpi-dev libpagmo-dev libpng-dev \
     libprotobuf-dev libswscale-dev libtbb-dev libtiff-dev libutfcpp-dev libwebp-dev libxcb1-dev libzip-dev \
     nlohmann-json3-dev openmpi-bin pkg-config
+  [[ $(uname -m) != x86_64 ]] || install_packages libxbyak-dev
 }
 
 install_test_packages() {

@@ -5,12 +5,15 @@ add_library(cnum_cpu STATIC
   buffer.cpp chain.cpp clusters.cpp cpu.cpp folded.cpp hopfield.cpp interpreter.cpp primitives.cpp
   routine.cpp routine_builder.cpp scheme.cpp selection.cpp sweep.cpp tile_stepper.cpp tiled_run.cpp tiling.cpp workers.cpp)
 cnum_kernel_sources(cnum_cpu cell_kernels.cpp reduce_kernels.cpp sum_kernels.cpp)
+add_subdirectory(bits)
+add_subdirectory(jit)
 add_subdirectory(shortcuts)
 add_subdirectory(tensors)
-if(NOT CNUM_GPU_ONLY)
+add_subdirectory(wide)
+if(NOT CNUM_GPU_ONLY AND NOT CNUM_CPU_ONLY)
   add_subdirectory(regions)
 endif()
-target_link_libraries(cnum_cpu PUBLIC cnum_interface hwy::hwy PRIVATE cnum_ref TBB::tbb)
+target_link_libraries(cnum_cpu PUBLIC cnum_interface hwy::hwy PRIVATE cnum_jit cnum_ref TBB::tbb)
 cnum_warnings(cnum_cpu)
 # At -O2, GCC leaves the plain loops that fill and convert rows scalar.
 target_compile_options(cnum_cpu PRIVATE $<$<NOT:$<BOOL:${CNUM_SANITIZE}>>:-ftree-vectorize>)

@@ -4,25 +4,6 @@
 
 namespace cnum::cpu {
 
-// Empty unless the clusters are those of a gene's step that has a loop of its own.
-template <class Cell>
-auto Chain<Cell>::step_loop_for(std::span<const TapCluster> clusters) const -> StepLoop {
-  if (clusters.size() < 2 || !clusters[0].is_own_cell()) return {};
-  const std::span<const TapCluster> feedback = clusters.subspan(1);
-  const bool has_twins = feedback.size() == 3;
-  bool is_wide = has_twins || feedback.size() == 5;
-  for (int right = -2; const TapCluster& cluster : feedback) {
-    if (!cluster.saturated || cluster.value != clusters[0].value) return {};
-    is_wide &= cluster.rows == 5 && cluster.down == -2 && cluster.right == right &&
-               cluster.across == (has_twins ? -2 * right : 0);
-    ++right;
-  }
-  if (is_wide) return {has_twins ? kernels_->run_wide_twins_step : kernels_->run_wide_step, "folded-5x5"};
-  if (feedback.size() > 1 || feedback[0].pattern < Pattern::cross) return {};
-  if (feedback[0].pattern == Pattern::cross) return {kernels_->run_cross_step, "folded-cross"};
-  return {kernels_->run_square_step, "folded-3x3"};
-}
-
 template <class Cell>
 struct Chain<Cell>::Source {
   const Routine& routine;
@@ -103,27 +84,18 @@ template <class Cell>
 void Chain<Cell>::append(const Routine& routine, Value id, std::span<const View<Cell>> values) {
   const Source source{routine, values};
   const Instruction& instruction = routine.instructions[id];
-  const bool is_first = links_.size() == 1;
   instruction.action == Action::sum ? append_sum(source, instruction) : append_function(source, instruction);
   if (instruction.output != kNone || instruction.slot != kNone || instruction.temporary != kNone) {
     add_link(kernels_->store);
     bind(source, 0, id);
   }
-  step_loop_ = {};
-  if (!is_first || instruction.action != Action::sum || instruction.operands[0] == kNone) return;
-  const std::vector<TapCluster>& clusters = routine.sums[instruction.index];
-  if (bindings_.size() == clusters.size() + 2) step_loop_ = step_loop_for(clusters);
 }
 
 template <class Cell>
 void Chain<Cell>::aim(std::span<const View<Cell>> values) {
   values_ = values;
-  bool at_step_pitch = true;
-  for (const auto& [link, operand, value, down, right] : bindings_) {
+  for (const auto& [link, operand, value, down, right] : bindings_)
     links_[link].operands[operand].cells = values[value].moved(down, right);
-    at_step_pitch &= values[value].pitch * sizeof(Cell) == kStepPitchBytes;
-  }
-  loop_ = step_loop_.loop != nullptr && at_step_pitch && !by_rows_ ? step_loop_.loop : kernels_->run;
 }
 
 // Each row is seen as a matrix that is one group wide.

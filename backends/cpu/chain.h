@@ -18,16 +18,12 @@ class Chain {
   void append(const Routine& routine, Value id, std::span<const View<Cell>> values);
 
   void set_weights(Parameters parameters);
-  // The name of the loop of its own that whole groups take, as it is aimed; empty if there is none.
-  std::string_view loop_name() const { return loop_ == step_loop_.loop ? step_loop_.name : ""; }
 
   // Says where the values are. They all start at the cell from which run() counts, and must stay until the last run().
   void aim(std::span<const View<Cell>> values);
 
   void run(const Rect& area, const Cell* upcoming) {
-    if (by_rows_) return run_by_rows(area);
-    const bool whole_groups = area.height() % kGroupRows == 0;
-    (whole_groups ? loop_ : kernels_->run)(links_.data(), area, upcoming);
+    by_rows_ ? run_by_rows(area) : kernels_->run(links_.data(), area, upcoming);
   }
 
  private:
@@ -46,14 +42,7 @@ class Chain {
     ParameterId number;
   };
 
-  struct StepLoop {
-    typename Kernels<Cell>::Loop loop = nullptr;
-    std::string_view name;
-  };
-
   struct Source;
-
-  StepLoop step_loop_for(std::span<const TapCluster> clusters) const;
 
   Link<Cell>& add_link(typename Link<Cell>::Code code, std::span<const ParameterId> weights = {});
   void bind(const Source& source, int operand, Value value, int down = 0, int right = 0);
@@ -66,8 +55,6 @@ class Chain {
   std::vector<Link<Cell>> links_;  // The last is a stop.
   std::vector<Binding> bindings_;
   std::vector<WeightBinding> weights_;
-  StepLoop step_loop_;                           // If the chain is a gene's step alone.
-  typename Kernels<Cell>::Loop loop_ = nullptr;  // The quickest for these values and whole groups.
   std::span<const View<Cell>> values_;
 };
 

@@ -8,10 +8,11 @@ namespace cnum::cpu {
 // What a back end computes with: the kernels for this processor, and its threads.
 class Context {
  public:
-  explicit Context(int threads) : workers_(threads) {
+  Context(int threads, bool may_generate_code) : workers_(threads) {
     choose_cell_kernels(tables_);
     choose_sum_kernels(tables_);
     choose_reduce_kernels(tables_);
+    std::apply([&](auto&... kernels) { ((kernels.generates_code &= may_generate_code), ...); }, tables_);
   }
 
   template <class Cell>

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "backends/cpu/bits/bit_run.h"
 #include "backends/cpu/hopfield.h"
 #include "backends/cpu/primitives.h"
 #include "backends/cpu/selection.h"
 #include "backends/cpu/shortcuts/coupled.h"
 #include "backends/cpu/shortcuts/uncoupled.h"
 #include "backends/cpu/tensors/tensors.h"
+#include "backends/cpu/wide/wide_stencils.h"
 #include "backends/interface/map_run.h"
 #include "backends/ir/minivm_builder.h"
 #include "backends/ref/ref.h"
@@ -19,20 +21,24 @@ using minivm::Opcode;
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(std::string_view name, int threads) : Backend(make_ref_backend()), name_(name), context_(threads) {}
+  CpuBackend(std::string_view name, int threads, bool may_generate_code)
+      : Backend(make_ref_backend()), name_(name), context_(threads, may_generate_code) {}
 
   std::string_view name() const override { return name_; }
+  bool joins_maps() const override { return true; }
 
   std::shared_ptr<Array> allocate(const Shape& shape, Precision precision) override {
     return std::make_shared<HostArray>(shape, precision);
   }
 
   ArrayPtr map(const Map& operation) override {
+    if (const std::optional<Map> narrow = wide_.narrowed(operation)) return map(*narrow);
     if (must_wrap(operation)) return map(with_bounded_stored(operation));
     return sweep_of(operation).compute({fields_of(operation), operation.program.parameters}, operation.shape);
   }
 
   double reduce(const Map& cells, Reduction reduction) override {
+    if (const std::optional<Map> narrow = wide_.narrowed(cells)) return reduce(*narrow, reduction);
     if (must_wrap(cells)) return reduce(with_bounded_stored(cells), reduction);
     return sweep_of(cells).reduce({fields_of(cells), cells.program.parameters}, reduction);
   }
@@ -55,10 +61,15 @@ class CpuBackend final : public Backend {
   }
 
   Plan plan(StepPtr step) override {
+    return bits::plan_with_bits(context_.workers(), bit_kernels_, step, wide_.or_by_maps(step, plan_by_taps(step)));
+  }
+
+  Plan plan_by_taps(const StepPtr& step) {
     if (std::optional<ir::EulerCnn> cnn = ir::EulerCnn::of(*step)) {
       return [this, folded = std::make_shared<FoldedPlan>(context_, step, std::move(*cnn))](Arrays fields,
                                                                                             ir::Parameters parameters) {
         Gene gene = folded->cnn().gene(folded->step(), std::exchange(fields, {}), parameters);
+        wide_.sum_control(gene);
         if (folded->cnn().is_standard(folded->step(), parameters)) {
           if (is_uncoupled(gene)) return run_uncoupled(context_.workers(), uncoupled_kernels_, std::move(gene));
           if (may_sleep(gene)) return run_with_sleep(folded, tile_kernels_, std::move(gene), std::move(parameters));
@@ -127,15 +138,19 @@ class CpuBackend final : public Backend {
   PlanCache<MapForm, std::unique_ptr<Sweep>> sweeps_;
   UncoupledKernels uncoupled_kernels_ = choose_uncoupled_kernels();
   TileKernelTables tile_kernels_ = choose_tile_kernels();
+  bits::BitKernels bit_kernels_ = bits::choose_bit_kernels();
   Tensors tensors_{context_};
+  wide::WideStencils wide_{*this, context_.workers()};
   std::vector<std::unique_ptr<Backend>> helpers_;  // Of one thread each.
 };
 
 }  // namespace
 }  // namespace cnum::cpu
 
-std::unique_ptr<cnum::Backend> cnum::make_cpu_backend() { return std::make_unique<cpu::CpuBackend>("cpu", 1); }
+std::unique_ptr<cnum::Backend> cnum::make_cpu_backend(bool may_generate_code) {
+  return std::make_unique<cpu::CpuBackend>("cpu", 1, may_generate_code);
+}
 
-std::unique_ptr<cnum::Backend> cnum::make_mc_backend(int threads) {
-  return std::make_unique<cpu::CpuBackend>("mc", threads);
+std::unique_ptr<cnum::Backend> cnum::make_mc_backend(int threads, bool may_generate_code) {
+  return std::make_unique<cpu::CpuBackend>("mc", threads, may_generate_code);
 }

@@ -7,9 +7,10 @@
 
 namespace cnum {
 
-std::unique_ptr<Backend> make_cpu_backend();
+// Without `may_generate_code` all is interpreted, as on a processor that there is no generator for.
+std::unique_ptr<Backend> make_cpu_backend(bool may_generate_code = true);
 
 // `threads` of 0 means all cores.
-std::unique_ptr<Backend> make_mc_backend(int threads);
+std::unique_ptr<Backend> make_mc_backend(int threads, bool may_generate_code = true);
 
 }  // namespace cnum

@@ -1,6 +1,6 @@
 #include "backends/cpu/folded.h"
 
-#include <cfloat>
+#include "backends/cpu/wide/weights.h"
 
 namespace cnum::cpu {
 namespace {
@@ -23,31 +23,11 @@ double drop_idle_taps(Taps& taps, const Shape& shape, const Boundary& boundary) 
   return constant;
 }
 
-// Two templates that, applied one after the other, make a third.
-struct Factors {
-  Taps column;
-  Taps row;
-};
-
-// If `taps` has such factors within rounding, and they are quicker.
-std::optional<Factors> factors_of(const Taps& taps, Precision precision) {
+// A column and a row that make the template, if they are quicker.
+std::optional<wide::Factors> quicker_factors_of(const Taps& taps, Precision precision) {
   constexpr std::size_t kCostOfAPass = 12;  // In taps.
-  if (taps.size() <= kCostOfAPass) return std::nullopt;
-  const Tap& pivot = *std::ranges::max_element(taps, {}, [](const Tap& tap) { return std::abs(tap.weight); });
-  Factors factors;
-  for (const Tap& tap : taps) {
-    if (tap.right == pivot.right) factors.column.push_back({tap.down, 0, tap.weight});
-    if (tap.down == pivot.down) factors.row.push_back({0, tap.right, tap.weight / pivot.weight});
-  }
-  const auto& [column, row] = factors;
-  if (column.size() * row.size() != taps.size() || column.size() + row.size() + kCostOfAPass > taps.size()) return {};
-  const double rounding = 2 * (precision == Precision::f32 ? FLT_EPSILON : DBL_EPSILON);
-  for (std::size_t i = 0; i < taps.size(); ++i) {
-    const Tap& vertical = column[i / row.size()];
-    const Tap& horizontal = row[i % row.size()];
-    const bool agrees = std::abs(vertical.weight * horizontal.weight / taps[i].weight - 1) <= rounding;
-    if (!agrees || taps[i].down != vertical.down || taps[i].right != horizontal.right) return std::nullopt;
-  }
+  std::optional<wide::Factors> factors = taps.size() > kCostOfAPass ? wide::factors_of(taps, precision) : std::nullopt;
+  if (factors && factors->column.size() + factors->row.size() + kCostOfAPass > taps.size()) factors.reset();
   return factors;
 }
 
@@ -118,7 +98,7 @@ std::unique_ptr<Run> FoldedPlan::start(Gene gene, ir::Parameters parameters) {
   const double idle = drop_idle_taps(gene.feedback, step_->shape, step_->boundary);
   Pull pull{static_cast<ParameterId>(parameters.size())};
   parameters.insert(parameters.end(), {1 - h, 1 / h, -idle});
-  if (std::optional<Factors> factors = factors_of(gene.feedback, step_->precision)) {
+  if (std::optional<wide::Factors> factors = quicker_factors_of(gene.feedback, step_->precision)) {
     pull.column = minivm::stencil_of(factors->column, parameters);
     gene.feedback = std::move(factors->row);
   }

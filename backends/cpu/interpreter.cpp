@@ -71,9 +71,27 @@ Interpreter<Cell>::Interpreter(const Routine& routine, const Kernels<Cell>& kern
     if (instruction.temporary != kNone) values_[id] = {temporaries + instruction.temporary * kGroupRows * width, width};
     if (instruction.action == Action::constant) values_[id] = {std::exchange(constant, constant + width), 0};
     if (instruction.chain == kNone) continue;
-    if (instruction.chain == std::ssize(chains_)) chains_.emplace_back(kernels, canvas.is_low());
-    chains_.back().append(routine, id, values_);
+    if (instruction.chain == std::ssize(loops_)) {
+      Loop& loop = loops_.emplace_back();
+      if (kernels.generates_code)
+        loop.generated = jit::GeneratedChain<Cell>::make(routine, instruction.chain, kernels.lanes * sizeof(Cell));
+      if (!loop.generated) loop.links.emplace(kernels, canvas.is_low());
+    }
+    if (loops_.back().links) loops_.back().links->append(routine, id, values_);
   }
+}
+
+template <class Cell>
+void Interpreter<Cell>::run_loop(Loop& loop, const Rect& area, const Cell* upcoming) {
+  if (loop.generated) {
+    if (loop.generated->run(area, upcoming)) return;
+    loop.links.emplace(kernels_, canvas_.is_low());
+    for (const Value id : loop.generated->instructions()) loop.links->append(routine_, id, values_);
+    loop.links->set_weights(loop.generated->parameters());
+    loop.links->aim(values_);
+    loop.generated.reset();
+  }
+  loop.links->run(area, upcoming);
 }
 
 template <class Cell>
@@ -84,7 +102,8 @@ void Interpreter<Cell>::set_parameters(Parameters parameters) {
     std::fill_n(values_[id].origin, kernels_.group_width(),
                 static_cast<Cell>(number_of(instruction.number, parameters)));
   }
-  for (Chain<Cell>& chain : chains_) chain.set_weights(parameters);
+  for (Loop& loop : loops_)
+    loop.generated ? loop.generated->set_parameters(parameters) : loop.links->set_weights(parameters);
 }
 
 template <class Cell>
@@ -94,7 +113,7 @@ void Interpreter<Cell>::aim(const Rect& frame, std::span<const View<Cell>> loads
   outputs_.assign(outputs.begin(), outputs.end());
   if (routine_.slots > 0) return;
   for (Value id = 0; id < std::ssize(values_); ++id) locate(id, frame);
-  for (Chain<Cell>& chain : chains_) chain.aim(values_);
+  for (Loop& loop : loops_) aim_loop(loop);
 }
 
 template <class Cell>
@@ -122,8 +141,8 @@ void Interpreter<Cell>::run_in_blocks(const Rect& area, const Cell* upcoming) {
           values_[id] = coordinates(instruction, block);
         }
         if (!instruction.ends_chain) continue;
-        chains_[instruction.chain].aim(values_);
-        chains_[instruction.chain].run(extent(instruction, block), std::exchange(to_fetch, nullptr));
+        aim_loop(loops_[instruction.chain]);
+        run_loop(loops_[instruction.chain], extent(instruction, block), std::exchange(to_fetch, nullptr));
       }
     }
   }

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "backends/cpu/buffer.h"
 #include "backends/cpu/chain.h"
+#include "backends/cpu/jit/generated_chain.h"
 
 namespace cnum::cpu {
 
@@ -22,7 +24,6 @@ class Interpreter {
   void set_parameters(Parameters parameters);
   // Whether its memory is little enough to keep between calls.
   bool is_small() const { return scratch_.bytes() <= std::size_t{128} << 10; }
-  std::string_view loop_name() const { return chains_.back().loop_name(); }
 
   // Says where the loads and outputs are. All views start at the corner of `frame`.
   void aim(const Rect& frame, std::span<const View<Cell>> loads, std::span<const View<Cell>> outputs);
@@ -32,7 +33,7 @@ class Interpreter {
   // group. `upcoming` is as for Kernels::run.
   void run(const Rect& area, const Cell* upcoming = nullptr) {
     if (routine_.slots > 0) return run_in_blocks(area, upcoming);
-    for (Chain<Cell>& chain : chains_) chain.run(area.moved(-frame_.top, -frame_.left), upcoming);
+    for (Loop& loop : loops_) run_loop(loop, area.moved(-frame_.top, -frame_.left), upcoming);
   }
 
  private:
@@ -43,6 +44,15 @@ class Interpreter {
     Index slot_cells;  // From one slot to the next.
     Index corner;      // From a slot's first cell to that of the block.
   };
+
+  // A chain, as machine code if there is any. Its links are made only if they are needed.
+  struct Loop {
+    std::unique_ptr<jit::GeneratedChain<Cell>> generated;
+    std::optional<Chain<Cell>> links;
+  };
+
+  void aim_loop(Loop& loop) { loop.generated ? loop.generated->aim(values_) : loop.links->aim(values_); }
+  void run_loop(Loop& loop, const Rect& area, const Cell* upcoming);
 
   static Layout layout_for(const Routine& routine, const Canvas& canvas, Index lanes);
   Buffer new_scratch() const;
@@ -62,7 +72,7 @@ class Interpreter {
   Layout layout_;
   Buffer scratch_;                  // Slots, temporaries, constants.
   std::vector<View<Cell>> values_;  // Each starts at the block's corner.
-  std::vector<Chain<Cell>> chains_;
+  std::vector<Loop> loops_;
   Rect frame_;
   std::vector<View<Cell>> loads_;
   std::vector<View<Cell>> outputs_;

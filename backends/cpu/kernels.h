@@ -13,10 +13,6 @@
 
 namespace cnum::cpu {
 
-// Where rows are this far apart, a gene's step reaches them all at constant offsets, which is a tenth quicker. An odd
-// number of cache lines spreads the rows over the cache's sets.
-inline constexpr Index kStepPitchBytes = 39 * kMaxVectorBytes;
-
 // With a group and a loaded vector, this many weights still fit in 16 registers.
 inline constexpr int kMaxColumnTaps = 5;
 
@@ -51,14 +47,8 @@ struct Kernels {
   using Loop = void (*)(const Link<Cell>* chain, const Rect& area, const Cell* upcoming);
 
   Index lanes = 1;
+  bool generates_code = false;  // Then the links serve only where that fails.
   Loop run = nullptr;
-  // For the chain of a gene's step alone, in whole groups at kStepPitchBytes: load, one tap, a saturated cross or
-  // square around that tap, store. It gives the same bits as run(), with the weights kept in registers.
-  Loop run_cross_step = nullptr;
-  Loop run_square_step = nullptr;
-  // Likewise for a 5 x 5 square, from the left: five columns, or two twins and the middle. They may be null.
-  Loop run_wide_step = nullptr;
-  Loop run_wide_twins_step = nullptr;
 
   Code load = nullptr;
   Code store = nullptr;

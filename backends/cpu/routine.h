@@ -88,8 +88,9 @@ struct Routine {
   std::vector<Load> loads;
   int slots = 0;
   int temporaries = 0;
-  Margin margin;         // Encloses those of all instructions.
-  Index operations = 0;  // A rough cost a cell: one for each tap or instruction.
+  Margin margin;              // Encloses those of all instructions.
+  Index operations = 0;       // A rough cost a cell: one for each tap or instruction.
+  bool may_contract = false;  // Whether a product and a sum may be rounded as one.
 
   // How far from a cell the inputs are read.
   Margin reach() const;

@@ -36,6 +36,8 @@ class RoutineBuilder {
   // Says that a NaN in `value` is caught elsewhere, so that a sum may weigh any number for sat() of it.
   void forgive_nan(Value value) { forgiven_.push_back(value); }
 
+  void allow_contraction() { routine_.may_contract = true; }
+
   // The results of `graph`, with `inputs` in place of its own.
   std::vector<Value> splice(const minivm::Graph& graph, std::span<const Value> inputs);
 

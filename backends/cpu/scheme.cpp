@@ -11,6 +11,7 @@ class SchemeWriter {
  public:
   explicit SchemeWriter(const ir::Step& step)
       : step_(step), scheme_{"stages", Canvas::of(step.shape, step.boundary), step.lasting_fields()} {
+    scheme_.is_exact = step.is_exact;
     for (const ir::FieldId field : scheme_.loaded) planes_[field].now = scheme_.add_plane();
   }
 
@@ -30,6 +31,7 @@ class SchemeWriter {
   void add_stage(std::size_t index) {
     const ir::Stage stage = masked(step_, index);
     RoutineBuilder builder(scheme_.canvas);
+    if (!step_.is_exact && !step_.fraction_bits) builder.allow_contraction();
     std::map<ir::FieldId, Value> written;
     std::map<ir::FieldId, int> readers;
     const auto value_of = [&](ir::FieldId field) {

@@ -37,6 +37,7 @@ struct Scheme {
   std::vector<PlaneStage> stages;
   std::vector<int> partners;  // For each plane, that with which it changes places after a step; mostly itself.
   Margin reach;               // Of any one stage.
+  bool is_exact = false;      // As the Step's.
 };
 
 Scheme scheme_of(const ir::Step& step);

@@ -34,7 +34,8 @@ bool TileStepper<Cell>::run(const Pass& pass, Index channel, const Rect& tile) {
   if (pass.counter) parameters_.assign(pass.operands.parameters.begin(), pass.operands.parameters.end());
   bool is_finite = true;
 
-  const FlushDenormals flush;
+  std::optional<FlushDenormals> flush;
+  if (!scheme_.is_exact) flush.emplace();
   for (Index top = loaded.top; top - lag * levels < tile.bottom; top += pass.tiling.band) {
     const Rect band{top, top + pass.tiling.band, loaded.left, loaded.right};
     // With the image's last row, the prologue fills the whole halo below it.

@@ -36,8 +36,6 @@ class TileStepper {
   bool is_small() const {
     return std::ranges::all_of(levels_, [](const Level& level) { return level.interpreter.is_small(); });
   }
-  // Of the last tile.
-  std::string_view loop_name() const { return levels_.front().interpreter.loop_name(); }
 
   // Writes the tile of the results. False if the pass checks them, and one is not finite.
   bool run(const Pass& pass, Index channel, const Rect& tile);

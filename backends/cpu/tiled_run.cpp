@@ -77,7 +77,7 @@ class TiledRun final : public Run {
     return show(true);
   }
 
-  std::string_view path() const override { return path_; }
+  std::string_view path() const override { return plan_->scheme.path; }
 
  private:
   TiledPlan::Steppers<Cell>& steppers() { return std::get<TiledPlan::Steppers<Cell>>(plan_->steppers); }
@@ -104,7 +104,7 @@ class TiledRun final : public Run {
     do {
       const Index now = std::min(steps, tiling.steps);
       steps -= now;
-      take_pass(tiling, now, threads, steps == 0);
+      take_pass(tiling, now, threads, steps == 0 && !step_.is_exact);
     } while (steps > 0);
     is_checked_ = true;
     return is_finite_;
@@ -125,7 +125,6 @@ class TiledRun final : public Run {
       std::unique_ptr<TileStepper<Cell>>& stepper = steppers()[worker];
       if (!stepper) stepper = std::make_unique<TileStepper<Cell>>(plan_->scheme, plan_->context.kernels<Cell>());
       if (!stepper->run(pass, task / tiles, tiling.tile(canvas, task % tiles))) is_finite_ = false;
-      if (task == 0 && plan_->scheme.path == "folded" && !stepper->loop_name().empty()) path_ = stepper->loop_name();
     });
     // The next pass overwrites an old state, unless someone else still holds that.
     for (int layer = 0; layer < step_.layers; ++layer) {
@@ -142,7 +141,6 @@ class TiledRun final : public Run {
   std::vector<std::shared_ptr<HostArray>> spares_;
   bool is_checked_ = false;
   std::atomic<bool> is_finite_ = true;
-  std::string_view path_ = plan_->scheme.path;
 };
 
 }  // namespace

@@ -13,6 +13,7 @@ constexpr Index kBandBytes = 8192;        // Of a plane. A stage finds its plane
 constexpr Index kMaxHalo = 32;            // Cells on each side, unless one step needs more.
 constexpr Index kMinHalo = 8;             // Fewer steps a pass cost more than missing the cache does.
 constexpr Index kSlidesApart = 3;         // Planes hold this many times the rows in flight, so that few are moved.
+constexpr Index kMaxBand = 16;
 constexpr Index kMaxTileHeight = 1024;
 constexpr Index kMinTileHeight = 64;
 constexpr Index kRowsPerHaloRow = 8;  // Bounds the share of repeated work in a low tile.
@@ -60,11 +61,13 @@ Tiling choose_tiling(const Canvas& canvas, const Scheme& scheme, Index cell_byte
   const bool cuts_rows = tiling.height < canvas.height;
   const bool cuts_cols = tiling.width < canvas.width;
   const Index halo = cuts_cols ? col_halo : round_up(col_reach, line);
-  tiling.pitch =
-      std::max(kStepPitchBytes / cell_bytes, ((divide_up(tiling.width + 2 * halo, line) + kGroupVectors) | 1) * line);
+  // An odd number of cache lines spreads the rows over the cache's sets.
+  tiling.pitch = ((divide_up(tiling.width + 2 * halo, line) + kGroupVectors) | 1) * line;
   const Index row_bytes = scheme.planes() * (tiling.width + (cuts_cols ? 2 * col_halo : line)) * cell_bytes;
   const Index cached_rows = kCacheBytes / row_bytes;
-  const Index band = band_height(scheme.stages.front().routine);
+  // In a narrow tile, starting a stage and filling its halo would outweigh the work on a few rows.
+  const Index roomy_band = cuts_cols ? 0 : std::min(kMaxBand, 2 * kBandBytes / cell_bytes / tiling.width);
+  const Index band = std::max(band_height(scheme.stages.front().routine), align_down(roomy_band, kGroupRows));
   const bool banded = cuts_rows || canvas.height > std::max(cached_rows, 2 * band);
   const bool periodic = canvas.boundary.kind == Boundary::Kind::periodic;
   const bool endless_rows = periodic && banded;  // The last rows come too late to fill the halo above the first.

@@ -11,6 +11,10 @@
 
 namespace cnum {
 
+// A stencil of more taps is wide: a back end may have better ways to sum it than tap by tap, if it gets a Map of its
+// own.
+inline constexpr std::size_t kMostNarrowTaps = 80;
+
 // Any call may throw Error when memory runs out. Arrays may outlive the back end that made them.
 class Backend {
  public:
@@ -42,6 +46,10 @@ class Backend {
   virtual void side_by_side(Index tasks, const std::function<void(Backend&, Index task)>& work) {
     for (Index task = 0; task < tasks; ++task) work(*this, task);
   }
+
+  // Whether the VM should join the Maps of a loop, in one Map or in a Step that `is_exact`. If so, an operation gives
+  // the same bits wherever in a program it stands.
+  virtual bool joins_maps() const { return false; }
 
   // Returns when all work that was asked for is done; the report times statements by it.
   virtual void synchronize() {}

@@ -1,12 +1,10 @@
 #include "backends/ir/minivm.h"
 
 #include <algorithm>
-#include <bit>
-#include <map>
-#include <memory_resource>
 #include <string>
 
 #include "backends/base/error.h"
+#include "backends/ir/number_index.h"
 
 namespace cnum::minivm {
 namespace {
@@ -31,16 +29,10 @@ std::vector<Margin> trace_margins(const Graph& graph, Adjust adjust) {
 
 Stencil stencil_of(const Taps& taps, Parameters& parameters) {
   if (taps.size() == 1 && taps[0].weight == 1) return {{taps[0].down, taps[0].right}};
-  std::array<std::byte, 1024> room;  // Each call of a gene comes here, and a 3 x 3 template then needs no heap.
-  std::pmr::monotonic_buffer_resource memory(room.data(), room.size());
-  std::pmr::map<std::uint64_t, ParameterId> known(&memory);
+  NumberIndex known;
   Stencil stencil;
   stencil.reserve(taps.size());
-  for (const auto& [down, right, weight] : taps) {
-    const auto [entry, is_new] = known.try_emplace(std::bit_cast<std::uint64_t>(weight), parameters.size());
-    if (is_new) parameters.push_back(weight);
-    stencil.push_back({down, right, entry->second});
-  }
+  for (const auto& [down, right, weight] : taps) stencil.push_back({down, right, known.place_of(weight, parameters)});
   return stencil;
 }
 

@@ -1,7 +1,6 @@
 #include "backends/ir/minivm_builder.h"
 
 #include <algorithm>
-#include <bit>
 #include <queue>
 #include <string>
 
@@ -103,12 +102,6 @@ Graph GraphBuilder::graph(std::span<const NodeId> results) const {
   return graph;
 }
 
-ParameterId Builder::parameter_for(double value) {
-  const auto [known, is_new] = known_numbers_.try_emplace(std::bit_cast<std::uint64_t>(value), parameters_.size());
-  if (is_new) parameters_.push_back(value);
-  return known->second;
-}
-
 NodeId Builder::apply(Opcode opcode, NodeId a, NodeId b, NodeId c) {
   const bool squares = opcode == Opcode::power && number_at(b) == 2;
   return squares ? GraphBuilder::apply(Opcode::multiply, a, a) : GraphBuilder::apply(opcode, a, b, c);
@@ -117,8 +110,10 @@ NodeId Builder::apply(Opcode opcode, NodeId a, NodeId b, NodeId c) {
 NodeId Builder::stencil(NodeId operand, const Taps& taps) {
   if (taps.empty()) return constant(0);
   if (taps.size() == 1 && taps[0].weight == 1) return neighbour(operand, taps[0].down, taps[0].right);
-  Stencil weights;
-  for (const auto& [down, right, weight] : taps) weights.push_back({down, right, parameter_for(weight)});
+  Stencil weights(taps.size());
+  std::ranges::transform(taps, weights.begin(), [&](const Tap& tap) {
+    return Weight{tap.down, tap.right, parameter_for(tap.weight)};
+  });
   return weigh(operand, weights);
 }
 
@@ -129,11 +124,14 @@ NodeId Builder::splice(Program program, std::span<const NodeId> inputs) {
 
 Program Builder::extract(std::span<const NodeId> results) const {
   Program program{graph(results)};
-  std::map<ParameterId, ParameterId> used;
+  constexpr ParameterId kUnused = -1;
+  std::vector<ParameterId> new_ids(parameters_.size(), kUnused);
   renumber_parameters(program, [&](ParameterId id) {
-    const auto [known, is_new] = used.try_emplace(id, program.parameters.size());
-    if (is_new) program.parameters.push_back(parameters_[id]);
-    return known->second;
+    if (new_ids[id] == kUnused) {
+      new_ids[id] = static_cast<ParameterId>(program.parameters.size());
+      program.parameters.push_back(parameters_[id]);
+    }
+    return new_ids[id];
   });
   return program;
 }

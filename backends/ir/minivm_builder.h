@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backends/ir/minivm.h"
+#include "backends/ir/number_index.h"
 
 namespace cnum::minivm {
 
@@ -64,10 +65,10 @@ class Builder : public GraphBuilder {
   Program extract(NodeId result) const { return extract({&result, 1}); }
 
  private:
-  ParameterId parameter_for(double value);
+  ParameterId parameter_for(double value) { return known_numbers_.place_of(value, parameters_); }
 
   Parameters parameters_;
-  std::map<std::uint64_t, ParameterId> known_numbers_;
+  NumberIndex known_numbers_;
 };
 
 // The graph with one node as its result, and only what that needs.

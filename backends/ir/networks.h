@@ -29,6 +29,9 @@ struct Stepping {
   // For Dynamics that are not discrete. The run then has twice the layers: after the state come the sums, over its
   // steps, of the size of each step's estimated error. That takes one more stage, but not with Method::merson.
   bool estimates_error = false;
+  // For discrete Dynamics that stand for a loop of assignments. Each step then gives the bits that Maps would, with
+  // denormal numbers kept, and a state that is infinite or NaN is no error.
+  bool is_exact = false;
 };
 
 // An array, or a number that stands for a constant one (and so has the boundary outside it too).

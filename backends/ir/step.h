@@ -74,6 +74,7 @@ struct Step {
   ParameterId one = 1;
   std::optional<ParameterId> counter;  // In the stages, this parameter grows by 1 with each step.
   std::optional<int> fraction_bits;    // If it is in fixed point.
+  bool is_exact = false;               // As Stepping::is_exact.
 
   bool is_scratch(FieldId field) const;
   // Those that a run must keep after the setup, in order: the layers, and the constant fields that are read.

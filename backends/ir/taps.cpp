@@ -5,14 +5,16 @@
 namespace cnum {
 
 Taps taps_of(const Matrix& matrix) {
-  Taps taps;
+  Taps taps(matrix.entries.size());
+  auto next = taps.begin();
   for (Index row = 0; row < matrix.height; ++row) {
     for (Index col = 0; col < matrix.width; ++col) {
       const double weight = matrix.entries[row * matrix.width + col];
       if (weight == 0) continue;
-      taps.push_back({static_cast<int>(row - matrix.height / 2), static_cast<int>(col - matrix.width / 2), weight});
+      *next++ = {static_cast<int>(row - matrix.height / 2), static_cast<int>(col - matrix.width / 2), weight};
     }
   }
+  taps.erase(next, taps.end());
   return taps;
 }
 

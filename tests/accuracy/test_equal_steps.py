@@ -92,3 +92,8 @@ def test_an_instability_that_is_hard_to_see(cnum, equations, starts, time):
 def test_a_slow_run_split_over_a_loop(cnum, options):
     run = cnum(f"dynamics d x {options}\nx' = (290 - x) / 1e4\nend\nx = [300]\nrepeat 2000\nd x 0.01\nend", want="x")
     assert run.x == pytest.approx(290 + 10 * np.exp(-0.002), abs=1e-4)
+
+
+def test_a_drift_that_outlasts_a_transient(cnum):
+    run = cnum("dynamics d x y\nx' = 100 * y + 1e-6\ny' = -y\nend\nx = [100]\ny = [1]\nd x y 2e5 dt=0.5", want="x")
+    assert run.x == pytest.approx(200.2, abs=0.01)

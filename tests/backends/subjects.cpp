@@ -47,21 +47,26 @@ bool is_under_mpirun() { return std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr; 
 
 std::vector<Subject> make_subjects() {
   std::vector<Subject> all;
-#ifndef CNUM_GPU_ONLY
+#if !defined(CNUM_GPU_ONLY) && !defined(CNUM_CPU_ONLY)
   if (is_under_mpirun()) {
     all.push_back({"mpi", make_mpi_backend(make_cpu_backend())});
     all.push_back({"mpi over cuda-emu", make_mpi_backend(make_cuda_backend(cuda::make_emulator())), "", 7});
     return all;
   }
+#endif
+#ifndef CNUM_GPU_ONLY
   // A CPU back end keeps the kernels that were chosen when it was made.
   for (const auto target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
     all.push_back({fmt::format("cpu on {}", hwy::TargetName(target)), make_cpu_backend()});
   }
   hwy::SetSupportedTargetsForTest(0);
+  all.push_back({"cpu, interpreted", make_cpu_backend(false), "", 2});
   const std::string best_cpu = all.front().name;
   for (const int threads : {2, 7}) all.push_back({fmt::format("mc x {}", threads), make_mc_backend(threads), best_cpu});
   all.push_back({"the defaults", std::make_unique<BareBackend>(), "", 3});
+#endif
+#if !defined(CNUM_GPU_ONLY) && !defined(CNUM_CPU_ONLY)
   // The number of processors decides the tiles.
   for (const bool backward : {false, true}) {
     const auto emulator = cuda::make_emulator({.backward = backward, .processors = backward ? 8 : 1});
@@ -69,12 +74,14 @@ std::vector<Subject> make_subjects() {
     all.push_back({backward ? "cuda-emu backward" : "cuda-emu forward", make_cuda_backend(emulator), "", stride});
   }
 #endif
+#ifndef CNUM_CPU_ONLY
   try {
     all.push_back({"cuda", make_cuda_backend(cuda::open_gpu())});
   } catch (const Error& error) {
     std::cout << "skipped on cuda: " << error.what() << '\n';
     if (all.empty()) std::exit(EXIT_FAILURE);  // With no subject, every case would pass.
   }
+#endif
   return all;
 }
 
@@ -134,6 +141,9 @@ void compare_with_ref(int count, const Case& run) {
   const char* chosen = std::getenv("CNUM_TEST_SEED");
   const std::uint64_t first_seed = chosen != nullptr ? std::strtoull(chosen, nullptr, 10) : 1;
   const std::unique_ptr<Backend> ref = make_ref_backend();
+  if (const char* percent = std::getenv("CNUM_TEST_PERCENT")) {
+    count = std::max(1, static_cast<int>(count * std::strtol(percent, nullptr, 10) / 100));
+  }
   if (kSanitized) count = (count + 9) / 10;
   if (is_under_mpirun()) count = (count + 2) / 3;  // Every rank runs `ref` too.
   for (std::uint64_t seed = first_seed; seed < first_seed + count; ++seed) {

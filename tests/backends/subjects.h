@@ -58,7 +58,8 @@ Observations::Tolerance rounding(Precision precision, double units, double floor
 // A case draws everything from its dice, and so is the same on every back end.
 using Case = std::function<void(Backend&, Dice&, Observations&)>;
 
-// Runs `count` seeded cases on `ref` and on every subject. CNUM_TEST_SEED in the environment is the first seed.
+// Runs `count` seeded cases on `ref` and on every subject. CNUM_TEST_SEED in the environment is the first seed, and
+// CNUM_TEST_PERCENT scales the count.
 void compare_with_ref(int count, const Case& run);
 
 }  // namespace cnum::test

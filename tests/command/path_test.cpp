@@ -1,6 +1,5 @@
 // Each fast path is taken where it should be. Results alone cannot show that: a slower path gives the same ones.
 #include <doctest/doctest.h>
-#include <hwy/targets.h>
 
 #include <nlohmann/json.hpp>
 
@@ -10,8 +9,6 @@ namespace cnum::test {
 namespace {
 
 const std::string kDense = "A=[.1 .2 .15; .3 .5 -.1; .05 -.2 .25]";
-const std::string kCross = "A=[0 .2 0; .1 .5 .3; 0 .15 0]";
-const std::string kFive = "A=[1 2 3 4 5; 2 -3 1 5 1; 4 4 -9 2 1; 1 -5 2 2 3; 3 1 1 -2 7]";
 const std::string kSeven = "A=[1 2 3 4 5 6 7; 0 0 0 1 0 0 0; 0 0 0 0 0 2 0]";
 const std::string kSeparable =
     "A=[1 2 3 4 3 2 1; 2 4 6 8 6 4 2; 3 6 9 12 9 6 3; 4 8 12 16 12 8 4; 3 6 9 12 9 6 3; 2 4 6 8 6 4 2; 1 2 3 4 3 2 1]";
@@ -31,13 +28,10 @@ std::string gene(const std::string& options, const std::string& time = "0.5") {
 std::string dynamics(const std::string& rate) { return "dynamics d x\nx' = " + rate + "\nend\nd u 0.5 dt=0.1"; }
 
 TEST_CASE("the CPU's paths") {
-  const bool has_avx512 = (hwy::SupportedTargets() & HWY_TARGETS & HWY_AVX3) != 0;
   for (const std::string backend : {"cpu", "mc"}) {
     CHECK(path_of(backend, gene("A=[-1] B=[1 2 3] dt=1.25", "5")) == "uncoupled");
     CHECK(path_of(backend, gene("A=[2] B=[1 2 3]", "50")) == "closed-form");
-    CHECK(path_of(backend, gene(kDense)) == "folded-3x3");
-    CHECK(path_of(backend, gene(kCross)) == "folded-cross");
-    CHECK(path_of(backend, gene(kFive)) == (has_avx512 ? "folded-5x5" : "folded"));
+    CHECK(path_of(backend, gene(kDense)) == "folded");
     CHECK(path_of(backend, gene(kSeparable)) == "folded-separable");
     CHECK(path_of(backend, gene(kSeven)) == "folded");
     CHECK(path_of(backend, gene(kDense + " method=rk4")) == "stages");
@@ -49,7 +43,7 @@ TEST_CASE("the CPU's paths") {
 }
 
 TEST_CASE("a cellular network that is written as dynamics takes a gene's path") {
-  CHECK(path_of("cpu", dynamics("-x + stencil([.1 .2 .15; .3 .5 -.1; .05 -.2 .25], sat(x)) + 0.3")) == "folded-3x3");
+  CHECK(path_of("cpu", dynamics("-x + stencil([.1 .2 .15; .3 .5 -.1; .05 -.2 .25], sat(x)) + 0.3")) == "folded");
 }
 
 TEST_CASE("the GPU's paths") {

@@ -28,10 +28,11 @@ ArrayPtr noise(Backend& backend, std::uint64_t key) {
   return backend.noise({.shape = kShape, .key = key, .offset = -1, .scale = 2});
 }
 
+// Interpreted, as ThreadSanitizer cannot see what generated code touches.
 template <class Work>
 void on_threads(Work work) {
   for (const Kind kind : {Kind::fixed, Kind::periodic}) {
-    work(*make_mc_backend(kThreads), Stepping{.shape = kShape, .boundary = {kind, -1}, .step = 0.5});
+    work(*make_mc_backend(kThreads, false), Stepping{.shape = kShape, .boundary = {kind, -1}, .step = 0.5});
   }
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 // Halide fuses `depth` steps in overlapping tiles. Its inputs are padded, so it pays nothing for a boundary, and its
 // compile time is not counted.
-double scheduled_rate(int size, int side, int depth, int tile_width, int tile_height) {
+Figure scheduled_rate(int size, int side, int depth, int tile_width, int tile_height) {
   const int radius = side / 2;
   const int halo = radius * depth + 32;  // And room for vectors that overhang.
   const auto filled = [&](float amplitude) {
@@ -52,17 +52,18 @@ double scheduled_rate(int size, int side, int depth, int tile_width, int tile_he
     states[step].tile(col, row, lane, unrolled, lanes, 4).vectorize(lane).unroll(unrolled);
   }
   Halide::Buffer<float> result = last.realize({size, size});
-  return static_cast<double>(size) * size * depth / least_seconds(12, [&] { last.realize(result); });
+  return static_cast<double>(size) * size * depth / seconds_for([&] { last.realize(result); });
 }
 
 }  // namespace
 
-std::optional<double> halide_rate(int size, int side) {
-  return std::max({scheduled_rate(size, side, 4, 512, 64), scheduled_rate(size, side, 8, 512, 64),
-                   scheduled_rate(size, side, 8, 256, 128)});
+std::optional<Figure> halide_rate(int size, int side) {
+  const std::array rates{scheduled_rate(size, side, 4, 512, 64), scheduled_rate(size, side, 8, 512, 64),
+                         scheduled_rate(size, side, 8, 256, 128)};
+  return *std::ranges::max_element(rates, {}, &Figure::median);
 }
 #else
-std::optional<double> halide_rate(int /*size*/, int /*side*/) { return std::nullopt; }
+std::optional<Figure> halide_rate(int /*size*/, int /*side*/) { return std::nullopt; }
 #endif
 
 }  // namespace cnum::bench

@@ -37,9 +37,9 @@ namespace cnum::bench {
 
 HWY_EXPORT(spin_multiply_adds);
 
-double multiply_adds_per_second() {
+Figure multiply_adds_per_second() {
   double count = 0;
-  const double seconds = least_seconds(15, [&] { count = HWY_DYNAMIC_DISPATCH(spin_multiply_adds)(); });
+  const Figure seconds = seconds_for([&] { count = HWY_DYNAMIC_DISPATCH(spin_multiply_adds)(); });
   return count / seconds;
 }
 

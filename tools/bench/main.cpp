@@ -1,4 +1,4 @@
-// Prints the tables of docs/performance.md. Arguments choose among them: peers, variants, shortcuts, sizes, convnet.
+// Prints the tables of docs/performance.md. Arguments choose among them by name.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <hwy/targets.h>
@@ -9,6 +9,7 @@
 #include "backends/base/error.h"
 #include "backends/cpu/cpu.h"
 #include "backends/registry.h"
+#include "tools/bench/equations.h"
 #include "tools/bench/peers.h"
 #include "tools/bench/script_timer.h"
 #include "tools/gpu/speed_sign.h"
@@ -42,11 +43,11 @@ struct Workload {
   int steps = 200;
   int calls = 1;
 
-  double rate(Backend& backend, int tries = 3) const {
+  Figure rate(Backend& backend) const {
     const std::string script =
         fmt::format("{}\nRANDOM u {} {} channels={} low={} high={}\nm = u\ny = u\nrepeat {}\n{} {}\nend", definition,
                     shape.height, shape.width, shape.channels, -amplitude, amplitude, calls, call, steps / 10.0);
-    const Timing timing = time_script(script, backend, precision, tries);
+    const Timing timing = time_script(script, backend, precision);
     return static_cast<double>(shape.cells()) * timing.steps / timing.seconds;
   }
 };
@@ -63,21 +64,58 @@ void heading(std::string_view title, std::initializer_list<std::string_view> col
              fmt::join(std::vector<std::string_view>(columns.size(), "---|"), ""));
 }
 
+std::string shown(const Figure& figure) {
+  const int decimals = std::clamp(2 - static_cast<int>(std::floor(std::log10(std::abs(figure.median)))), 0, 5);
+  return fmt::format("{:.{}f} ±{:.0f}%", figure.median, decimals, 100 * figure.spread);
+}
+
+// By what the steps add to a run of one. seconds(steps) times a run.
+template <class Seconds>
+Figure steps_per_second(Index steps, Seconds seconds) {
+  const double fixed = five_runs([&] { return seconds(1); }).median;
+  return five_runs([&] { return static_cast<double>(steps) / (seconds(steps + 1) - fixed); });
+}
+
+void against_plain_c() {
+  heading("G cell updates a second, or G rounds", {"Equation", "cpu", "mc", "Plain C", "cpu over plain C"});
+  const std::unique_ptr<Backend> cpu = make_cpu_backend();
+  const std::unique_ptr<Backend> mc = make_mc_backend(0);
+  for (const Equation& equation : equations()) {
+    const double billions = static_cast<double>(equation.side * equation.side) / 1e9;
+    const auto rate_on = [&](Backend& backend) {
+      const auto seconds = [&](Index steps) { return script_seconds(equation.script, backend, steps); };
+      return steps_per_second(equation.steps, seconds) * billions;
+    };
+    const auto plain_seconds = [&](Index steps) { return seconds_once([&] { equation.plain(equation.side, steps); }); };
+    const Figure own = rate_on(*cpu);
+    const Figure plain = steps_per_second(equation.plain_steps, plain_seconds) * billions;
+    fmt::print("| {} | {} | {} | {} | {:.2f} |\n", equation.label, shown(own), shown(rate_on(*mc)), shown(plain),
+               own.median / plain.median);
+  }
+}
+
 void peers() {
   heading("G cell updates a second on one thread", {"Gene", "cnum", "Halide", "OpenCV loop", "Multiply-add limit"});
   for (const int side : {3, 5}) {
     const Workload gene = dense_gene(side);
-    const std::optional<double> halide = halide_rate(kSize, side);
-    fmt::print("| {} | {:.2f} | {} | {:.2f} | {:.2f} |\n", gene.label, gene.rate(*make_cpu_backend()) / 1e9,
-               halide ? fmt::format("{:.2f}", *halide / 1e9) : "not installed", opencv_rate(kSize, side) / 1e9,
-               multiply_adds_per_second() / gene.multiply_adds / 1e9);
+    const std::optional<Figure> halide = halide_rate(kSize, side);
+    fmt::print("| {} | {} | {} | {} | {} |\n", gene.label, shown(gene.rate(*make_cpu_backend()) / 1e9),
+               halide ? shown(*halide / 1e9) : "not installed", shown(opencv_rate(kSize, side) / 1e9),
+               shown(multiply_adds_per_second() / gene.multiply_adds / 1e9));
   }
-  heading("The same for each instruction set of this processor", {"Instruction set", "Dense 3x3", "Dense 5x5"});
+}
+
+void targets() {
+  heading("G cell updates a second for each instruction set", {"Instruction set", "Dense 3x3", "Dense 5x5"});
   for (const auto target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
     const std::unique_ptr<Backend> cpu = make_cpu_backend();
-    fmt::print("| {} | {:.2f} | {:.2f} |\n", hwy::TargetName(target), dense_gene(3).rate(*cpu, 2) / 1e9,
-               dense_gene(5).rate(*cpu, 2) / 1e9);
+    const auto rate = [&](int side) {
+      Workload gene = dense_gene(side);
+      if (target == HWY_SCALAR || target == HWY_EMU128) gene.steps /= 4;
+      return shown(gene.rate(*cpu) / 1e9);
+    };
+    fmt::print("| {} | {} | {} |\n", hwy::TargetName(target), rate(3), rate(5));
   }
   hwy::SetSupportedTargetsForTest(0);
 }
@@ -105,7 +143,7 @@ void variants() {
       {.label = "64 x 64, 10 steps, 100,000 calls", .shape = {64, 64}, .steps = 10, .calls = 100'000},
       {.label = "Output function x / (1 + abs(x))", .definition = "def g { y = x / (1 + abs(x)) } B=[1] A=" + dense(3)},
       {.label = "As dynamics",
-       .definition = fmt::format("dynamics g x u\nx' = -x + stencil({}, sat(x)) + u\nend", dense(3)),
+       .definition = fmt::format("dynamics g x u dt=0.1\nx' = -x + stencil({}, sat(x)) + u\nend", dense(3)),
        .call = "g y u"},
   };
   heading(fmt::format("G cell updates a second; mc has {} threads", std::thread::hardware_concurrency()),
@@ -113,9 +151,9 @@ void variants() {
   const std::unique_ptr<Backend> cpu = make_cpu_backend();
   const std::unique_ptr<Backend> mc = make_mc_backend(0);
   for (const Workload& workload : workloads) {
-    const double one_thread = workload.rate(*cpu) / 1e9;
-    fmt::print("| {} | {:.2f} | {:.2f} | {:.0f} |\n", workload.label, one_thread, workload.rate(*mc) / 1e9,
-               one_thread * workload.multiply_adds);
+    const Figure one_thread = workload.rate(*cpu) / 1e9;
+    fmt::print("| {} | {} | {} | {:.0f} |\n", workload.label, shown(one_thread), shown(workload.rate(*mc) / 1e9),
+               one_thread.median * workload.multiply_adds);
   }
 }
 
@@ -131,16 +169,16 @@ void shortcuts() {
   const Timing wave =
       time_script(blobs + "def g z=-1 A=[0 1 0; 1 3 1; 0 1 0] B=[4] boundary=-1 dt=0.5\ng u 1 y settle", *cpu);
   heading("Shortcuts, on one thread", {"Job", "Steps", "ms", "Against", "ms"});
-  fmt::print("| Edge gene to T = 10 | {} | {:.1f} | cv::Laplacian | {:.1f} |\n", edge.steps / kCalls,
-             edge.seconds / kCalls * 1e3, laplacian_seconds(kSize) * 1e3);
-  const std::optional<double> halide = halide_rate(kSize, 3);
-  fmt::print("| Hole filling until settled | {} | {:.0f} | {} stepping every cell | {:.0f} |\n", wave.steps,
-             wave.seconds * 1e3, halide ? "Halide" : "OpenCV",
-             wave.steps * kSize * kSize / (halide ? *halide : opencv_rate(kSize, 3)) * 1e3);
+  fmt::print("| Edge gene to T = 10 | {} | {} | cv::Laplacian | {} |\n", edge.steps / kCalls,
+             shown(edge.seconds / kCalls * 1e3), shown(laplacian_seconds(kSize) * 1e3));
+  const std::optional<Figure> halide = halide_rate(kSize, 3);
+  fmt::print("| Hole filling until settled | {} | {} | {} stepping every cell | {} |\n", wave.steps,
+             shown(wave.seconds * 1e3), halide ? "Halide" : "OpenCV",
+             shown(wave.steps * kSize * kSize / (halide ? *halide : opencv_rate(kSize, 3)) * 1e3));
 }
 
 void sizes() {
-  constexpr double kLongestSeconds = 1;
+  constexpr double kLongestSeconds = 2.5;
   const std::array<Index, 6> sides{64, 256, 1024, 2048, 4096, 8192};
   heading("ms for 100 steps of the dense 3x3 gene", {"Back end", "64²", "256²", "1024²", "2048²", "4096²", "8192²"});
   for (const BackendEntry& entry : backends()) {
@@ -153,13 +191,14 @@ void sizes() {
     if (backend->name() != entry.name || entry.name == "cuda-emu" || entry.name == "sim" || entry.name == "mpi")
       continue;
     fmt::print("| {} |", entry.name);
-    double seconds = 0;
+    double rate = HUGE_VAL;
     for (const Index side : sides) {
       const Workload workload{.shape = {side, side}, .steps = 100};
-      if (seconds < 2 * kLongestSeconds) {
-        seconds = static_cast<double>(side * side * workload.steps) /
-                  workload.rate(*backend, seconds < kLongestSeconds / 10 ? 3 : 1);
-        fmt::print(" {:.{}f}", seconds * 1e3, seconds < 0.01 ? 2 : 0);
+      const auto updates = static_cast<double>(side * side * workload.steps);
+      if (updates / rate < kLongestSeconds) {
+        const Figure measured = workload.rate(*backend);
+        rate = measured.median;
+        fmt::print(" {}", shown(updates / measured * 1e3));
       }
       fmt::print(" |");
     }
@@ -169,12 +208,19 @@ void sizes() {
 
 void convnet() {
   const Shape frame{720, 1280};
-  const FrameTime cpu = measure_speed_sign(*make_cpu_backend(), frame);
-  const double rate = static_cast<double>(cpu.multiply_adds) / cpu.seconds;
+  Index multiply_adds = 0;
+  const auto milliseconds = [&](const std::unique_ptr<Backend>& backend) {
+    return five_runs([&] {
+      const FrameTime time = measure_speed_sign(*backend, frame);
+      multiply_adds = time.multiply_adds;
+      return time.seconds * 1e3;
+    });
+  };
+  const Figure cpu = milliseconds(make_cpu_backend());
+  const double rate = static_cast<double>(multiply_adds) / cpu.median * 1e3;
   heading("ms a frame of the speed-sign network", {"cpu", "mc", "OpenCV dnn, one thread", "cpu's share of the limit"});
-  fmt::print("| {:.1f} | {:.1f} | {:.1f} | {:.0f}% |\n", cpu.seconds * 1e3,
-             measure_speed_sign(*make_mc_backend(0), frame).seconds * 1e3,
-             dnn_seconds(speed_sign_layers(), frame) * 1e3, 100 * rate / multiply_adds_per_second());
+  fmt::print("| {} | {} | {} | {:.0f}% |\n", shown(cpu), shown(milliseconds(make_mc_backend(0))),
+             shown(dnn_seconds(speed_sign_layers(), frame) * 1e3), 100 * rate / multiply_adds_per_second().median);
 }
 
 }  // namespace
@@ -183,13 +229,17 @@ void convnet() {
 int main(int argc, char** argv) try {
   namespace bench = cnum::bench;
   using Table = std::pair<std::string_view, void (*)()>;
-  const std::array tables{Table{"peers", bench::peers}, Table{"variants", bench::variants},
-                          Table{"shortcuts", bench::shortcuts}, Table{"sizes", bench::sizes},
+  const std::array tables{Table{"equations", bench::against_plain_c},
+                          Table{"peers", bench::peers},
+                          Table{"targets", bench::targets},
+                          Table{"variants", bench::variants},
+                          Table{"shortcuts", bench::shortcuts},
+                          Table{"sizes", bench::sizes},
                           Table{"convnet", bench::convnet}};
   const std::vector<std::string_view> asked(argv + 1, argv + argc);
   for (const std::string_view name : asked) {
     if (std::ranges::count(tables, name, &Table::first) == 0)
-      throw cnum::Error("the tables are peers, variants, shortcuts, sizes and convnet");
+      throw cnum::Error("the tables are equations, peers, targets, variants, shortcuts, sizes and convnet");
   }
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   for (const auto& [name, print] : tables) {

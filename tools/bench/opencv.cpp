@@ -15,14 +15,14 @@ cv::Mat noise(int size, double amplitude) {
 
 }  // namespace
 
-double opencv_rate(int size, int side) {
+Figure opencv_rate(int size, int side) {
   constexpr int kSteps = 12;
   const cv::Mat drive = noise(size, 0.001);
   const cv::Mat feedback(side, side, CV_32F, cv::Scalar(kStep / static_cast<float>(side * side)));
   cv::Mat x = noise(size, 1);
   cv::Mat y;
   cv::Mat pull;
-  const double seconds = least_seconds(3, [&] {
+  const Figure seconds = seconds_for([&] {
     for (int step = 0; step < kSteps; ++step) {
       cv::threshold(x, y, 1, 0, cv::THRESH_TRUNC);
       cv::max(y, -1, y);
@@ -34,10 +34,10 @@ double opencv_rate(int size, int side) {
   return static_cast<double>(x.total()) * kSteps / seconds;
 }
 
-double laplacian_seconds(int size) {
+Figure laplacian_seconds(int size) {
   const cv::Mat image = noise(size, 1);
   cv::Mat result;
-  return least_seconds(15, [&] { cv::Laplacian(image, result, CV_32F, 3); });
+  return seconds_for([&] { cv::Laplacian(image, result, CV_32F, 3); });
 }
 
 }  // namespace cnum::bench

@@ -13,7 +13,7 @@ cv::Mat blob(const std::vector<double>& values, const std::vector<int>& sides) {
 
 }  // namespace
 
-double dnn_seconds(const std::vector<Convolution>& layers, const Shape& frame) {
+Figure dnn_seconds(const std::vector<Convolution>& layers, const Shape& frame) {
   cv::setNumThreads(1);
   cv::dnn::Net net;
   int count = 0;
@@ -34,7 +34,7 @@ double dnn_seconds(const std::vector<Convolution>& layers, const Shape& frame) {
   cv::Mat pixels(static_cast<int>(frame.height), static_cast<int>(frame.width), CV_32F);
   cv::randu(pixels, 0, 1);
   const cv::Mat input = cv::dnn::blobFromImage(pixels);
-  return least_seconds(5, [&] {
+  return seconds_for([&] {
     net.setInput(input);
     net.forward();
   });

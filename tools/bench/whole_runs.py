@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 CNUM = "build/cnum"
@@ -24,6 +25,11 @@ def heading(*columns: str) -> None:
     print()
     row(*columns)
     print("|" + "---|" * len(columns))
+
+
+def milliseconds(runs: Sequence[float]) -> str:
+    median = statistics.median(runs)
+    return f"{median * 1e3:.0f} ±{(max(runs) - min(runs)) / 2 / median:.0%}"
 
 
 def gene_seconds(ranks: int, side: int, steps: int) -> float:
@@ -52,10 +58,11 @@ def cluster() -> None:
     heading("Image", "1 rank, ms", "2 ranks, ms", "Speed-up", "The torus model for 2 ranks, ms")
     for side in (1024, 2048, 4096):
         tries = [(gene_seconds(1, side, steps), gene_seconds(2, side, steps)) for _ in range(5)]
-        one, two = min(pair[0] for pair in tries), min(pair[1] for pair in tries)
+        alone, shared = zip(*tries)
+        one, two = statistics.median(alone), statistics.median(shared)
         an_operation = one / (OPERATIONS_A_CELL * side * side * steps)
         model = steps * torus_step_seconds(side / 2, side, an_operation)
-        row(f"{side}²", f"{one * 1e3:.0f}", f"{two * 1e3:.0f}", f"{one / two:.2f}", f"{model * 1e3:.0f}")
+        row(f"{side}²", milliseconds(alone), milliseconds(shared), f"{one / two:.2f}", f"{model * 1e3:.0f}")
 
     one, four = peak_mebibytes(1, 16384), peak_mebibytes(4, 16384)
     heading("Peak at 16384², 1 rank", "The highest of 4 ranks", "Share")

@@ -54,7 +54,7 @@ Program compile(Script script, const CompileOptions& options, KnownDefinitions* 
     check_reads(compilation);
     program.gives_seeds = std::ranges::any_of(program.sites, gives_seed);
     program.warnings = misspelt_registers(compilation);
-    if (known != nullptr) *known = compiler::remember(units, program.files);
+    if (known != nullptr) *known = compiler::remember(std::move(units), program.files);
   } catch (const compiler::Fault& fault) {
     throw ScriptError(program.files, fault.location, fault.what());
   }

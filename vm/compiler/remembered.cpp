@@ -18,7 +18,7 @@ void keep_with_includes(const std::deque<Unit>& units, int unit, std::map<int, i
 
 }  // namespace
 
-KnownDefinitions remember(const std::deque<Unit>& units, const std::vector<SourceFile>& files) {
+KnownDefinitions remember(std::deque<Unit> units, const std::vector<SourceFile>& files) {
   // A definition of the user's and one of the library's do not replace each other, and neither does a param.
   std::set<std::tuple<bool, bool, std::string_view>> names;
   std::map<int, int> kept;  // From the old number to the new.
@@ -32,7 +32,7 @@ KnownDefinitions remember(const std::deque<Unit>& units, const std::vector<Sourc
   for (int next = 0; auto& [old_number, number] : kept) number = next++;
   const auto remembered = std::make_shared<Remembered>();
   for (const auto& [old_number, number] : kept) {
-    Unit& unit = remembered->units.emplace_back(units[old_number]);
+    Unit& unit = remembered->units.emplace_back(std::move(units[old_number]));
     unit.is_earlier = true;
     for (auto& [line, included] : unit.includes) included = kept.at(included);
     remembered->files.push_back({files[old_number].name, files[old_number].text});

@@ -12,7 +12,7 @@ struct Remembered {
 };
 
 // Keeps the units that define a name which no newer one does, and what they include.
-KnownDefinitions remember(const std::deque<Unit>& units, const std::vector<SourceFile>& files);
+KnownDefinitions remember(std::deque<Unit> units, const std::vector<SourceFile>& files);
 
 // Adds them after a script's own.
 void recall(const Remembered& earlier, std::deque<Unit>& units, std::vector<SourceFile>& files);

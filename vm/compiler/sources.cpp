@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "grammar/packed.h"
 #include "grammar/parse.h"
 #include "stdlib/library.h"
 #include "vm/compiler/fault.h"
@@ -52,6 +53,8 @@ class Loader {
       const std::string& text = files_.back().text;
       if (result) {
         unit.script = syntax::parse_expression(text, *result);
+      } else if (unit.is_standard) {
+        unit.script = syntax::unpack(origin.library_file->syntax);
       } else {
         unit.script = depth > 0 && is_tem_file(origin.path) ? parse_tem(text, origin.path) : syntax::parse(text);
       }

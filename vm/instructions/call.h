@@ -89,6 +89,9 @@ class Call {
   Context& context() const { return context_; }
   Tracer& tracer() const { return context_.tracer(); }
 
+  // Whether each result will replace what its register holds, as it does outside `where`.
+  bool replaces_registers = false;
+
   // Null if it was not given.
   const Value* find(std::string_view name) const;
   const Value& operator[](std::string_view name) const { return *find(name); }

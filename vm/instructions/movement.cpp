@@ -7,6 +7,7 @@
 #include "backends/base/error.h"
 #include "vm/instructions/catalogue.h"
 #include "vm/instructions/stepping.h"
+#include "vm/values/in_place.h"
 
 namespace cnum {
 namespace {
@@ -71,7 +72,7 @@ void crop(Call& call) {
 
 void paste(Call& call) {
   const Image patch = call.tracer().image(call["piece"]);
-  const Image canvas = call.tracer().image(call["canvas"]);
+  Image canvas = call.tracer().image(call["canvas"]);
   Shape stretched = canvas.array->shape();
   stretched.channels = patch.array->shape().channels;
   const std::optional<Shape> shape = common_shape(canvas.array->shape(), stretched);
@@ -80,7 +81,10 @@ void paste(Call& call) {
                             to_string(patch.array->shape()), to_string(canvas.array->shape())));
   }
   const auto [top, left] = corner_of(call);
-  const ArrayPtr result = call.context().backend().perform(Overlay{*shape, patch.array, canvas.array, top, left});
+  const Overlay overlay{*shape, patch.array, std::move(canvas.array), top, left};
+  constexpr long kRegisterAndOperand = 2;
+  const ArrayPtr result =
+      overlaid(call.context().backend(), overlay, call.replaces_registers ? kRegisterAndOperand : 0);
   call.give("canvas", Image{result, patch.truth && canvas.truth});
 }
 

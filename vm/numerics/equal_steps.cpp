@@ -67,7 +67,22 @@ bool EqualSteps::review() {
     if (const std::optional<double> step = stable_step_if_unstable(network_))
       std::exchange(options_.on_instability, nullptr)(*step);
   }
-  return network_.is_single() && would_lose_increments();
+  if (!network_.is_single() || !would_lose_increments()) return false;
+  if (taken_ == 0 || !is_coming_to_rest()) return true;
+  next_review_ = 4 * taken_;
+  return false;
+}
+
+bool EqualSteps::is_coming_to_rest() const {
+  constexpr std::int64_t kSteps = 32;
+  Network probe = network_;
+  probe.widen();
+  const auto speeds_later = [&] {
+    probe.set_state(probe.start()->finish(kSteps, true).layers);
+    return probe.speeds();
+  };
+  const std::vector<double> before = speeds_later();  // By then the roughness of f32's roundings has faded.
+  return std::ranges::equal(speeds_later(), before, [](double now, double then) { return now <= 0.75 * then; });
 }
 
 bool EqualSteps::would_lose_increments() {
@@ -82,7 +97,7 @@ bool EqualSteps::would_lose_increments() {
     // A layer that rests for now will be moved by the others.
     const double increment = explicit_step() * (speeds[layer] > 0 ? speeds[layer] : std::ranges::max(speeds));
     const double range = std::min(size, ranges_[layer].width() + steps * increment);
-    const double loss = steps * rounding_of(Precision::f32) * size;
+    const double loss = steps * std::min(increment, rounding_of(Precision::f32) * size);
     if (increment < kSmallIncrement * size ? increment > 0 && loss > kLossIfSmall * range
                                            : !options_.settles && loss > kLossIfLarge * range)
       return true;

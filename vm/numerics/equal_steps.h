@@ -37,6 +37,8 @@ class EqualSteps final : public Integrator {
   // Of dynamics, at the network's own state. Tells whether they need f64.
   bool review();
   bool would_lose_increments();
+  // Whether all rates fall so fast, in f64, that the increments to come add up to nothing.
+  bool is_coming_to_rest() const;
 
   Network& network_;
   Options options_;

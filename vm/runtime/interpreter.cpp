@@ -9,6 +9,7 @@
 #include "vm/instructions/functions.h"
 #include "vm/instructions/layout.h"
 #include "vm/instructions/stepping.h"
+#include "vm/values/in_place.h"
 #include "vm/values/printing.h"
 
 namespace cnum {
@@ -71,6 +72,7 @@ void Interpreter::run_frame() {
   const Frame* const own = &frames_.back();
   while (true) {
     Frame& frame = frames_.back();
+    if (frame.routine.code[frame.next].op == Op::statement && run_numbers(frame)) continue;
     const Code& code = frame.routine.code[frame.next++];
     if (code.op == Op::leave && &frame == own) return;
     step(frame, code);
@@ -93,11 +95,9 @@ void Interpreter::step(Frame& frame, const Code& code) {
     case Op::load_global:
       return load(frames_.front(), a);
     case Op::store:
-    case Op::store_global: {
-      Value& destination = *(code.op == Op::store ? frame : frames_.front()).registers[a];
-      destination = frame.masks.written(pop(), destination, tracer_);
-      return;
-    }
+      return store(frame, *frame.registers[a]);
+    case Op::store_global:
+      return store(frame, *frames_.front().registers[a]);
     case Op::set:
       *frame.registers[a] = pop();
       return;
@@ -163,6 +163,7 @@ void Interpreter::step(Frame& frame, const Code& code) {
       frame.own[b + 1] = Number{count_of(pop())};
       return;
     case Op::next_repeat: {
+      if (has_stored_image_) offer_rounds(frame, frame.next - 1);
       double& round = std::get<Number>(frame.own[b]).value;
       if (round < std::get<Number>(frame.own[b + 1]).value) {
         stack_.emplace_back(Number{round++});
@@ -199,10 +200,34 @@ void Interpreter::step(Frame& frame, const Code& code) {
   }
 }
 
-void Interpreter::begin_statement(const Frame& frame, int statement, int destination) {
+bool Interpreter::run_numbers(Frame& frame) {
+  if (rehearsal_ != nullptr || !numbers_.can_start(frame)) return false;
+  if (const Code* statement = numbers_.run()) {
+    begin_tracing(frames_.back(), statement->b);
+    check_interrupt();
+  }
+  return true;
+}
+
+void Interpreter::store(const Frame& frame, Value& destination) {
+  if (std::holds_alternative<Pending>(stack_.back()) && stores_temporary(frame)) {
+    destination = tracer_.deferred(pop());
+  } else if (Value fresh = frame.masks.selected(pop(), destination, tracer_); frame.masks.empty() || !stack_.empty()) {
+    destination = tracer_.computed(std::move(fresh));  // Results that are still on the stack may need the old image.
+  } else if (assign_in_place(destination, std::move(fresh), tracer_)) {
+    return;  // A loop of such writes is faster than a network over all cells.
+  }
+  if (std::holds_alternative<Image>(destination)) has_stored_image_ = has_ever_stored_image_ = true;
+}
+
+void Interpreter::begin_tracing(const Frame& frame, int destination) {
   std::optional<Shape> size = frame.masks.shape();
   if (!size && destination >= 0) size = shape_of(*frame.registers[destination]);
   tracer_.begin_statement(size);
+}
+
+void Interpreter::begin_statement(const Frame& frame, int statement, int destination) {
+  begin_tracing(frame, destination);
   if (environment_.observer != nullptr) {
     const auto& [location, name] = program_.statements[statement];
     environment_.observer->on_statement(name, program_.files[location.file].name, location.line);
@@ -241,6 +266,7 @@ void Interpreter::join(std::size_t count) {
 }
 
 void Interpreter::execute(const Site& site) {
+  if (rehearsal_ != nullptr) check_rehearsable(site);
   // Members, so that a loop of small statements allocates nothing here. A formula executes no instruction.
   const std::span<Value> values = top(site.inputs.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -254,6 +280,7 @@ void Interpreter::execute(const Site& site) {
   for (const Parameter* output : site.outputs) outputs_.push_back({output});
 
   Call call(*site.instruction, *this, inputs_, outputs_);
+  call.replaces_registers = frames_.back().masks.empty();
   backend().accountant().layout = layout_of(call);
   site.instruction->run(call);
 

@@ -8,6 +8,7 @@
 
 #include "vm/io/frames.h"
 #include "vm/runtime/masks.h"
+#include "vm/runtime/number_machine.h"
 #include "vm/runtime/run.h"
 
 namespace cnum {
@@ -22,6 +23,7 @@ struct Frame {
   std::size_t next = 0;
   std::vector<Value> own;
   std::vector<Value*> registers;  // A proc's operands are its caller's.
+  std::vector<Value*> slots;      // Of its NumberCode, once that has run.
   Masks masks;
   struct FramesLoop {
     io::FrameReader reader;
@@ -35,6 +37,8 @@ struct Frame {
 
   const Location& location() const { return routine.code[next - 1].location; }
 };
+
+class Rehearsal;
 
 class Interpreter final : public Context {
  public:
@@ -56,6 +60,8 @@ class Interpreter final : public Context {
   std::vector<Value> trace(Formula formula, std::vector<Value> operands) override;
 
  private:
+  friend class Rehearsal;
+
   void run_to_end();
   void run_and_locate_errors();
 
@@ -81,6 +87,10 @@ class Interpreter final : public Context {
   void run_frame();
   void step(Frame& frame, const Code& code);
   void begin_statement(const Frame& frame, int statement, int destination);
+  void begin_tracing(const Frame& frame, int destination);
+  // Lets the NumberMachine go as far as it can from the frame's next code. False if it cannot start there.
+  bool run_numbers(Frame& frame);
+  void store(const Frame& frame, Value& destination);
   bool was_passed_in(int reg) const;
   void load(const Frame& frame, int reg);
   void make_matrix(Index height, Index width);
@@ -89,10 +99,18 @@ class Interpreter final : public Context {
   void enter_proc(const Frame& caller, const ProcCall& call);
   void leave_proc();
 
+  // In rehearsal.cpp. Before the `next_repeat` at that address, it may take many rounds as one network.
+  void offer_rounds(Frame& frame, std::size_t address);
+  static void check_rehearsable(const Site& site);
+  // In temporaries.cpp. Whether the `store` under way should leave its pending value deferred.
+  bool stores_temporary(const Frame& frame);
+
   const Program& program_;
   const Environment& environment_;
   Tracer tracer_;
   std::deque<Frame> frames_;
+  NumberMachine numbers_{program_, environment_, frames_,
+                         [this](const ProcCall& call) { enter_proc(frames_.back(), call); }};
   std::vector<Value> stack_;
   std::vector<Binding> inputs_;
   std::vector<Binding> outputs_;
@@ -102,6 +120,9 @@ class Interpreter final : public Context {
   std::chrono::steady_clock::time_point next_flush_;
   const io::FrameReader* shared_reader_ = nullptr;  // If this runs one frame of a loop with split=frame.
   Seeds seeds_;
+  bool has_ever_stored_image_ = false;  // Small writes in place count for neither of these.
+  bool has_stored_image_ = false;       // Since rounds were last offered. A loop on numbers alone offers none.
+  Rehearsal* rehearsal_ = nullptr;      // If this only rehearses a loop.
 };
 
 }  // namespace cnum

@@ -22,9 +22,9 @@ void Masks::add(const Value& condition, Tracer& tracer) {
   masks_.push_back(std::move(mask));
 }
 
-Value Masks::written(Value fresh, const Value& old, Tracer& tracer) const {
+Value Masks::selected(Value fresh, const Value& old, Tracer& tracer) const {
   const bool fills_image = number_in(fresh) && is_image(old);
-  if (empty() || !(is_image(fresh) || fills_image)) return tracer.computed(std::move(fresh));
+  if (empty() || !(is_image(fresh) || fills_image)) return fresh;
 
   const Value kept = is_image(old) || number_in(old) ? old : Number{0};
   const bool truth = (is_truth(fresh) || is_truth(kept)) && fits_truth(fresh) && fits_truth(kept);
@@ -34,7 +34,8 @@ Value Masks::written(Value fresh, const Value& old, Tracer& tracer) const {
     fresh =
         tracer.apply(minivm::Opcode::select, {condition, mask.inverted ? kept : fresh, mask.inverted ? fresh : kept});
   }
-  return Image{tracer.image(fresh).array, truth};
+  std::get<Pending>(fresh).truth = truth;
+  return fresh;
 }
 
 }  // namespace cnum

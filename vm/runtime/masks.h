@@ -19,7 +19,11 @@ class Masks {
   void remove_last() { masks_.pop_back(); }
 
   // What a register that holds `old` holds after `fresh` is written to it.
-  Value written(Value fresh, const Value& old, Tracer& tracer) const;
+  Value written(Value fresh, const Value& old, Tracer& tracer) const {
+    return tracer.computed(selected(std::move(fresh), old, tracer));
+  }
+  // Likewise, but not computed yet.
+  Value selected(Value fresh, const Value& old, Tracer& tracer) const;
 
  private:
   struct Mask {

@@ -39,9 +39,13 @@ std::string_view name_of(Basis basis) {
 }
 
 void Report::begin_statement(int statement) {
+  resume_statement(statement);
+  ++current_->calls;
+}
+
+void Report::resume_statement(int statement) {
   end_run();
   current_ = &costs_[statement];
-  ++current_->calls;
 }
 
 void Report::count_steps(std::int64_t steps, std::string_view path) {

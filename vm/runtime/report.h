@@ -42,6 +42,10 @@ class Report {
 
   // The statement before it has done all its work.
   void begin_statement(int statement);
+  // The time from now on counts for that statement, with no new call of it.
+  void resume_statement(int statement);
+  // For rounds of a loop that ran as one network.
+  void count_calls(std::size_t statement, std::int64_t calls) { costs_[statement].calls += calls; }
   void count_steps(std::int64_t steps, std::string_view path);
   void end_run();
 

@@ -6,13 +6,15 @@
 namespace cnum {
 namespace {
 
-char folded(char letter) { return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter; }
+char in_lower_case(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
 
 // Insertions, deletions, replacements and swaps of neighbours; case is free.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::vector<std::size_t>> cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
   std::iota(cost[0].begin(), cost[0].end(), 0);
-  const auto same = [&](std::size_t i, std::size_t j) { return folded(a[i - 1]) == folded(b[j - 1]); };
+  const auto same = [&](std::size_t i, std::size_t j) { return in_lower_case(a[i - 1]) == in_lower_case(b[j - 1]); };
   for (std::size_t i = 1; i <= a.size(); ++i) {
     cost[i][0] = i;
     for (std::size_t j = 1; j <= b.size(); ++j) {
@@ -40,7 +42,9 @@ bool is_one_slip_apart(std::string_view a, std::string_view b) {
   return a.substr(1) == b.substr(1) || (a[0] == b[1] && a[1] == b[0] && a.substr(2) == b.substr(2));
 }
 
-bool same_in_any_case(std::string_view a, std::string_view b) { return std::ranges::equal(a, b, {}, folded, folded); }
+bool same_in_any_case(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, {}, in_lower_case, in_lower_case);
+}
 
 std::string suggestion(std::string_view typed, const std::vector<std::string_view>& candidates) {
   if (typed.size() > kLongestCompared) return {};

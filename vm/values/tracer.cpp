@@ -5,6 +5,7 @@
 
 #include "backends/base/error.h"
 #include "backends/base/exact.h"
+#include "vm/values/deferred.h"
 
 namespace cnum {
 namespace {
@@ -71,7 +72,8 @@ Pending Tracer::pending(const Value& value) {
   if (const auto* already = std::get_if<Pending>(&value)) return *already;
   if (const std::optional<double> number = number_in(value)) return {builder_.constant(*number), {}, is_truth(value)};
   if (!is_image(value)) throw Error("expected a number or an image, but found " + describe(value));
-  const auto [array, truth] = image(value);
+  const auto* held = std::get_if<Image>(&value);
+  const auto [array, truth] = held != nullptr ? *held : image(value);
   const auto known = std::ranges::find(inputs_, array);
   const NodeId node =
       known != inputs_.end() ? builder_.input(static_cast<int>(known - inputs_.begin())) : new_input(array);
@@ -195,16 +197,18 @@ Map Tracer::map_of(const Value& value) {
   check_has_rows(map.shape);
   check_coordinates(map.program, map.shape, precision_);
   map.inputs = gather_inputs(map.program);
-  return map;
+  return with_inputs_realised(std::move(map));
 }
 
 Value Tracer::computed(Value value) {
-  if (std::holds_alternative<Pending>(value)) return image(value);
+  if (std::holds_alternative<Pending>(value) || std::holds_alternative<Image>(value)) return image(value);
   return value;
 }
 
+Image Tracer::deferred(const Value& value) { return {deferred_map(backend_, map_of(value)), is_truth(value)}; }
+
 Image Tracer::image(const Value& value) {
-  if (const auto* already = std::get_if<Image>(&value)) return *already;
+  if (const auto* already = std::get_if<Image>(&value)) return {realised(already->array), already->truth};
   if (const auto* matrix = std::get_if<MatrixPtr>(&value)) return {upload(**matrix)};
   return {backend_.map(map_of(value)), is_truth(value)};
 }
@@ -236,6 +240,7 @@ Tracer::Equations Tracer::equations(std::span<const Value> results, std::span<co
   for (const Value& state : layers) leading.push_back(builder_.node(pending(state).node).index);
   Equations equations{builder_.extract(roots)};
   equations.inputs = gather_inputs(equations.program, std::move(leading));
+  for (ArrayPtr& input : equations.inputs) input = realised(input);
 
   std::optional<Shape> size;
   for (const std::span<const Value> values : {layers, results}) {

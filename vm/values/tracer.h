@@ -44,9 +44,14 @@ class Tracer {
   minivm::Program detach(const Pending& shapeless) const { return builder_.extract(shapeless.node); }
   Value attach(const minivm::Program& detached) { return Pending{builder_.splice(detached, {})}; }
 
+  // What image() would ask of the back end.
+  Map map_of(const Value& value);
+
   // These run the back end.
   Value computed(Value value);
   Image image(const Value& value);
+  // Of a pending value. Its cells may be left until they are asked for; see deferred.h.
+  Image deferred(const Value& value);
   Number reduce(const Value& value, Reduction reduction);
   Matrix matrix(const Value& value);
 
@@ -67,7 +72,6 @@ class Tracer {
   Pending pending(const Value& value);
   minivm::NodeId new_input(ArrayPtr array);
   ArrayPtr upload(const Matrix& matrix);
-  Map map_of(const Value& value);
   // Numbers the program's inputs from 0: first `leading`, then the others that it reads.
   std::vector<ArrayPtr> gather_inputs(minivm::Program& program, std::vector<int> leading = {}) const;
 

@@ -23,7 +23,8 @@ void add_stepping(const Stepping& stepping, Separated& call) {
           static_cast<int>(call.fields.size()),
           stepping.mask != nullptr,
           static_cast<ParameterId>(call.parameters.size()),
-          std::move(form.equations)};
+          std::move(form.equations),
+          stepping.is_exact};
   call.parameters.insert(call.parameters.end(), {0, 1, stepping.step});
   add_weights(form.method, stepping.step, call.parameters);
 }
@@ -90,6 +91,7 @@ Separated separate(const Dynamics& dynamics) {
 
 Step step_of(const Form& form) {
   Step step{form.shape, form.precision, form.boundary, 1, form.fields};
+  step.is_exact = form.is_exact;
   step.zero = form.common;
   step.one = form.common + 1;
   if (form.has_mask) step.mask = form.fields - 1;

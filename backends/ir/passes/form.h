@@ -40,6 +40,7 @@ struct Form {
   // The equations' own parameters come first. From this one on they are 0, 1, h, and the method's weights.
   ParameterId common = 0;
   std::variant<minivm::Graph, GeneForm> equations;  // A graph gives the rates of dynamics.
+  bool is_exact = false;
 
   ParameterId step_length() const { return common + 2; }
   bool operator==(const Form&) const = default;

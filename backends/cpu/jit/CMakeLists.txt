@@ -1,0 +1,12 @@
+add_library(cnum_jit STATIC generated_chain.cpp lowering.cpp machine_code.cpp vector_code.cpp vector_maths.cpp)
+target_link_libraries(cnum_jit PUBLIC cnum_interface)
+cnum_warnings(cnum_jit)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CNUM_GPU_ONLY)
+  find_path(XBYAK_INCLUDE_DIR xbyak/xbyak.h REQUIRED)
+  target_include_directories(cnum_jit SYSTEM PRIVATE ${XBYAK_INCLUDE_DIR})
+  target_sources(cnum_jit PRIVATE registers.cpp x86_emitter.cpp)
+  set_source_files_properties(x86_emitter.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+else()
+  target_sources(cnum_jit PRIVATE no_emitter.cpp)
+endif()
