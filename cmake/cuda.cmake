@@ -1,4 +1,4 @@
-# Looks for nvcc. Sets CNUM_HAS_NVCC, and CNUM_NVCC_OPTIONS for the kernels.
+# Looks for nvcc. Sets CNUM_HAS_NVCC, CNUM_HAS_NVRTC, and CNUM_NVCC_OPTIONS for the kernels.
 
 option(CNUM_CUDA "Compile the CUDA kernels if nvcc is found" ON)
 
@@ -22,6 +22,10 @@ if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
   return()
 endif()
 set(CNUM_HAS_NVCC ON)
+find_package(CUDAToolkit QUIET)
+if(TARGET CUDA::nvrtc)
+  set(CNUM_HAS_NVRTC ON)
+endif()
 
 # CMake knows this flag only from 3.25.2 on.
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)

@@ -26,6 +26,7 @@ class CpuBackend final : public Backend {
 
   std::string_view name() const override { return name_; }
   bool joins_maps() const override { return true; }
+  bool writes_in_place() const override { return true; }
 
   std::shared_ptr<Array> allocate(const Shape& shape, Precision precision) override {
     return std::make_shared<HostArray>(shape, precision);
@@ -140,7 +141,7 @@ class CpuBackend final : public Backend {
   TileKernelTables tile_kernels_ = choose_tile_kernels();
   bits::BitKernels bit_kernels_ = bits::choose_bit_kernels();
   Tensors tensors_{context_};
-  wide::WideStencils wide_{*this, context_.workers()};
+  wide::CpuWideStencils wide_{*this, context_.workers()};
   std::vector<std::unique_ptr<Backend>> helpers_;  // Of one thread each.
 };
 

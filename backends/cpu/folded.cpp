@@ -1,6 +1,6 @@
 #include "backends/cpu/folded.h"
 
-#include "backends/cpu/wide/weights.h"
+#include "backends/ir/weights.h"
 
 namespace cnum::cpu {
 namespace {
@@ -24,9 +24,9 @@ double drop_idle_taps(Taps& taps, const Shape& shape, const Boundary& boundary) 
 }
 
 // A column and a row that make the template, if they are quicker.
-std::optional<wide::Factors> quicker_factors_of(const Taps& taps, Precision precision) {
+std::optional<Factors> quicker_factors_of(const Taps& taps, Precision precision) {
   constexpr std::size_t kCostOfAPass = 12;  // In taps.
-  std::optional<wide::Factors> factors = taps.size() > kCostOfAPass ? wide::factors_of(taps, precision) : std::nullopt;
+  std::optional<Factors> factors = taps.size() > kCostOfAPass ? factors_of(taps, precision) : std::nullopt;
   if (factors && factors->column.size() + factors->row.size() + kCostOfAPass > taps.size()) factors.reset();
   return factors;
 }
@@ -98,7 +98,7 @@ std::unique_ptr<Run> FoldedPlan::start(Gene gene, ir::Parameters parameters) {
   const double idle = drop_idle_taps(gene.feedback, step_->shape, step_->boundary);
   Pull pull{static_cast<ParameterId>(parameters.size())};
   parameters.insert(parameters.end(), {1 - h, 1 / h, -idle});
-  if (std::optional<wide::Factors> factors = quicker_factors_of(gene.feedback, step_->precision)) {
+  if (std::optional<Factors> factors = quicker_factors_of(gene.feedback, step_->precision)) {
     pull.column = minivm::stencil_of(factors->column, parameters);
     gene.feedback = std::move(factors->row);
   }

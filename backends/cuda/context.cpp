@@ -7,15 +7,15 @@
 
 namespace cnum::cuda {
 
-Context::Context(std::shared_ptr<Device> device) : memory_(std::make_shared<Memory>(std::move(device))) {
-  const std::array<StatusFlags, 2> clear{};
-  flags_ = memory_->upload(&clear, sizeof clear);
+Context::Context(std::shared_ptr<Device> device, std::function<void(std::string_view)> warn)
+    : memory_(std::make_shared<Memory>(std::move(device))),
+      warn_(std::move(warn)),
+      compilers_(memory_->device().description().capability),
+      flags_(memory_->allocate(sizeof(StatusFlags))) {
+  clear_speed();
 }
 
-void Context::clear_speed() const {
-  auto* flags = static_cast<StatusFlags*>(flags_.get());
-  device().copy({Transfer::Way::within_device, flags, flags + 1, sizeof *flags});
-}
+void Context::clear_speed() const { device().clear(flags_.get(), sizeof(StatusFlags)); }
 
 double Context::read_status(const StatusRequest& status) const {
   StatusFlags flags;

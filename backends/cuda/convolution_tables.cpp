@@ -15,7 +15,7 @@ constexpr Index kMostShift = 15;
 constexpr std::size_t kSharedBytesPerWarp = kMaxSharedBytes / Convolve::kWarps;
 
 // Taps along one axis that are whole strides apart, and so read one patch.
-struct Phase {
+struct StridePhase {
   struct Tap {
     Index number;
     int shift;  // In strides.
@@ -26,14 +26,14 @@ struct Phase {
 };
 
 // A tap more than `tile` past the one before would share no cell with it, and starts a phase of its own.
-std::vector<Phase> phases_of(const Window& window, Index tile) {
-  std::vector<Phase> phases;
+std::vector<StridePhase> stride_phases_of(const Window& window, Index tile) {
+  std::vector<StridePhase> phases;
   std::map<Index, std::size_t> latest;  // By the remainder that its taps leave of the stride.
   for (Index tap = 0; tap < window.size; ++tap) {
     const Index place = window.place(0, tap);
     const auto [entry, is_first] = latest.try_emplace(tap * window.dilation % window.stride);
     if (!is_first) {
-      Phase& phase = phases[entry->second];
+      StridePhase& phase = phases[entry->second];
       const Index shift = (place - phase.start) / window.stride;
       if (shift <= std::min(kMostShift, phase.taps.back().shift + tile)) {
         phase.taps.push_back({tap, static_cast<int>(shift)});
@@ -46,16 +46,18 @@ std::vector<Phase> phases_of(const Window& window, Index tile) {
   return phases;
 }
 
-int patch_side(const std::vector<Phase>& phases, int tile) {
+int patch_side(const std::vector<StridePhase>& phases, int tile) {
   int shift = 0;
-  for (const Phase& phase : phases) shift = std::max(shift, phase.taps.back().shift);
+  for (const StridePhase& phase : phases) shift = std::max(shift, phase.taps.back().shift);
   return tile + shift;
 }
 
 class TableBuilder {
  public:
   TableBuilder(const Convolution& layer, int height, int width)
-      : layer_(layer), row_phases_(phases_of(layer.rows, height)), col_phases_(phases_of(layer.cols, width)) {
+      : layer_(layer),
+        row_phases_(stride_phases_of(layer.rows, height)),
+        col_phases_(stride_phases_of(layer.cols, width)) {
     tables_.patch_width = patch_side(col_phases_, width);
     tables_.patch_cells = patch_side(row_phases_, height) * tables_.patch_width;
   }
@@ -79,8 +81,8 @@ class TableBuilder {
   // A patch, and the outputs of each bundle that take it.
   struct Source {
     Index input;
-    const Phase* rows;
-    const Phase* cols;
+    const StridePhase* rows;
+    const StridePhase* cols;
     std::array<std::uint8_t, Convolve::kWarps> outputs;
   };
 
@@ -95,8 +97,8 @@ class TableBuilder {
         outputs[(output - first) / Convolve::kBundle] |= 1 << (output - first) % Convolve::kBundle;
       }
       if (outputs == decltype(outputs){}) continue;
-      for (const Phase& rows : row_phases_) {
-        for (const Phase& cols : col_phases_) sources.push_back({input, &rows, &cols, outputs});
+      for (const StridePhase& rows : row_phases_) {
+        for (const StridePhase& cols : col_phases_) sources.push_back({input, &rows, &cols, outputs});
       }
     }
     return sources;
@@ -140,8 +142,8 @@ class TableBuilder {
       if ((outputs >> (output - first_output) & 1) == 0) continue;
       kernels.push_back(layer_.kernel(output, source.input - layer_.first_input_of(output)));
     }
-    for (const Phase::Tap& row : source.rows->taps) {
-      for (const Phase::Tap& col : source.cols->taps) {
+    for (const StridePhase::Tap& row : source.rows->taps) {
+      for (const StridePhase::Tap& col : source.cols->taps) {
         const auto [entry, is_new] = open.try_emplace(outputs, tables_.terms.size());
         if (is_new) {
           const auto first_weights = static_cast<std::uint32_t>(tables_.weights.size() / Convolve::kTerms);
@@ -162,8 +164,8 @@ class TableBuilder {
   static int count_of(const auto& items) { return static_cast<int>(items.size()); }
 
   const Convolution& layer_;
-  std::vector<Phase> row_phases_;
-  std::vector<Phase> col_phases_;
+  std::vector<StridePhase> row_phases_;
+  std::vector<StridePhase> col_phases_;
   ConvolutionTables tables_;
 };
 

@@ -14,6 +14,15 @@ constexpr std::size_t kSpareFraction = 8;
 
 std::string mebibytes(std::size_t bytes) { return std::to_string((bytes + (1 << 20) - 1) >> 20) + " MiB"; }
 
+// Rough, so that the loop takes little time beside the copy.
+template <class Real>
+double rough_bound(const void* cells, Index count) {
+  constexpr Real kUsual = 1e6;
+  int unusual = 0;
+  for (const Real cell : std::span(static_cast<const Real*>(cells), count)) unusual |= std::abs(cell) <= kUsual ? 0 : 1;
+  return unusual == 0 ? kUsual : HUGE_VAL;
+}
+
 }  // namespace
 
 void Recycle::operator()(void* address) const noexcept { memory->keep({address, bytes}); }
@@ -75,6 +84,10 @@ void DeviceArray::read(const Region& region, void* cells) const {
 }
 
 void DeviceArray::write(const Region& region, const void* cells) {
+  extremes = nullptr;
+  const bool is_single = precision() == Precision::f32;
+  bound = std::max(bound,
+                   is_single ? rough_bound<float>(cells, region.cells()) : rough_bound<double>(cells, region.cells()));
   copy(Transfer::Way::to_device, corner_of(region), cells, region);
 }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -75,6 +77,11 @@ class Uploaded {
   Buffer buffer_;
 };
 
+struct Extremes {
+  double least;
+  double most;
+};
+
 // Channel after channel and row after row, with no gaps.
 class DeviceArray final : public Array {
  public:
@@ -85,6 +92,10 @@ class DeviceArray final : public Array {
 
   void read(const Region& region, void* cells) const override;
   void write(const Region& region, const void* cells) override;
+
+  // What the host knows of the cells without a launch: a bound as in bounds.h, and perhaps the way to their extremes.
+  double bound = HUGE_VAL;
+  std::function<Extremes()> extremes;
 
  private:
   char* corner_of(const Region& region) const;

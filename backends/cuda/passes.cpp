@@ -6,6 +6,8 @@
 #include <tuple>
 #include <utility>
 
+#include "backends/cuda/contraction.h"
+
 namespace cnum::cuda {
 namespace {
 
@@ -33,7 +35,8 @@ struct Facts {
 
 class PassWriter {
  public:
-  explicit PassWriter(const minivm::Graph& graph) : graph_(graph), facts_(graph.nodes.size()) {
+  PassWriter(const minivm::Graph& graph, bool contracts)
+      : graph_(graph), contractions_(contractions_of(graph, contracts)), facts_(graph.nodes.size()) {
     for (NodeId id = 0; id < count(); ++id) look_back(id);
     for (const NodeId result : graph.results) demand(result, count(), {}, false);
     for (NodeId id = count(); id-- > 0;) demand_operands(id);
@@ -65,14 +68,14 @@ class PassWriter {
     facts_[id].source = node.opcode == Opcode::bounded ? facts_[node.operands[0]].source : id;
     if (!is_cell_function(node.opcode)) return;
     int held = 0;
-    for (const NodeId operand : hungriest_first(node)) {
+    for (const NodeId operand : hungriest_first(id)) {
       facts_[id].slots_needed = std::max(facts_[id].slots_needed, held++ + facts_[operand].slots_needed);
     }
   }
 
   // In this order the fewest values wait (Sethi and Ullman).
-  std::vector<NodeId> hungriest_first(const Node& node) const {
-    std::vector<NodeId> operands(node.operands.begin(), node.operands.begin() + operand_count(node.opcode));
+  std::vector<NodeId> hungriest_first(NodeId reader) const {
+    std::vector<NodeId> operands = contractions_[reader].operands;
     std::ranges::sort(operands, {}, [&](NodeId id) { return std::pair(-facts_[id].slots_needed, id); });
     return operands;
   }
@@ -124,7 +127,7 @@ class PassWriter {
           continue;
         }
         waiting.emplace_back(id, true);
-        const std::vector<NodeId> operands = hungriest_first(graph_.nodes[id]);
+        const std::vector<NodeId> operands = hungriest_first(id);
         for (auto operand = operands.rbegin(); operand != operands.rend(); ++operand) {
           waiting.emplace_back(*operand, false);
           ++facts_[*operand].readers;
@@ -155,17 +158,25 @@ class PassWriter {
 
   Instruction instruction_for(NodeId id) {
     const Node& node = graph_.nodes[id];
-    // Of the two zeros, only this one leaves both unchanged when it is added.
-    if (is_loaded(id)) return gather(id, {minivm::Weight{}}, -0.0);
-    if (node.opcode == Opcode::stencil) return gather(node.operands[0], graph_.stencils[node.index], 0);
+    if (is_loaded(id)) return gather(id, {minivm::Weight{}});
+    if (node.opcode == Opcode::stencil) return gather(node.operands[0], graph_.stencils[node.index]);
     if (node.opcode == Opcode::parameter) return {.kind = Kind::constant, .operands = {node.index}};
     if (is_free(node.opcode)) return {.kind = node.opcode == Opcode::row ? Kind::row : Kind::col};
-    Instruction instruction{.kind = Kind::function, .opcode = node.opcode};
-    for (int i = 0; i < operand_count(node.opcode); ++i) instruction.operands[i] = read_slot(node.operands[i]);
+    const auto& [contracted, absorbed, operands] = contractions_[id];
+    if (contracted == Contraction::Kind::stencil_plus) {
+      Instruction sum = instruction_for(absorbed);
+      sum.start = read_slot(operands[0]);
+      return sum;
+    }
+    constexpr std::array kKinds{Kind::function, Kind::product_plus, Kind::product_minus, Kind::minus_product};
+    Instruction instruction{.kind = kKinds[static_cast<std::size_t>(contracted)], .opcode = node.opcode};
+    for (std::size_t i = 0; i < operands.size(); ++i) instruction.operands[i] = read_slot(operands[i]);
     return instruction;
   }
 
-  Instruction gather(NodeId id, const minivm::Stencil& taps, double start) {
+  Instruction gather(NodeId id, const minivm::Stencil& taps) {
+    // Of the two zeros, only this one leaves both unchanged when it is added.
+    const double start = is_plain_neighbour(taps) ? -0.0 : 0.0;
     Pass& pass = passes_.back();
     const int plane = plane_for(access_to(id));
     pass.planes[plane].reach = enclosing(pass.planes[plane].reach, reach_of(taps));
@@ -202,6 +213,7 @@ class PassWriter {
   }
 
   const minivm::Graph& graph_;
+  std::vector<Contraction> contractions_;
   std::vector<Facts> facts_;
   std::vector<Pass> passes_;
   NodeId root_ = 0;
@@ -211,6 +223,8 @@ class PassWriter {
 
 }  // namespace
 
-std::vector<Pass> passes_of(const minivm::Graph& graph, Ending ending) { return PassWriter(graph).passes(ending); }
+std::vector<Pass> passes_of(const minivm::Graph& graph, Ending ending, bool contracts) {
+  return PassWriter(graph, contracts).passes(ending);
+}
 
 }  // namespace cnum::cuda

@@ -28,7 +28,8 @@ struct Pass {
 
 enum class Ending : std::uint8_t { store, fold };
 
-// In order. The last one ends the program's results that way; each other stores one value.
-std::vector<Pass> passes_of(const minivm::Graph& graph, Ending ending);
+// In order. The last one ends the program's results that way; each other stores one value. If it `contracts`, it
+// follows contractions_of().
+std::vector<Pass> passes_of(const minivm::Graph& graph, Ending ending, bool contracts);
 
 }  // namespace cnum::cuda

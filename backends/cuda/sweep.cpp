@@ -17,13 +17,13 @@ Shape with_margin(const Shape& shape, const Margin& margin) {
 
 }  // namespace
 
-Sweep::Sweep(Context& context, const Map& map, Ending ending)
+Sweep::Sweep(Context& context, const Map& map, Ending ending, bool contracts)
     : context_(context),
       shape_(map.shape),
       precision_(map.precision),
       boundary_(map.boundary),
       results_(map.program.results.size()) {
-  for (const Pass& pass : context.passes(map.program, ending)) {
+  for (const Pass& pass : context.passes(map.program, ending, contracts)) {
     passes_.push_back(prepare(pass, map.program.parameters));
     for (const Access& access : passes_.back().planes) {
       if (access.kind == Access::Kind::pass) passes_[access.index].last_reader = passes_.size() - 1;
@@ -57,10 +57,11 @@ Sweep::ReadyPass Sweep::prepare(const Pass& pass, const minivm::Parameters& para
   return ready;
 }
 
-std::vector<ArrayPtr> Sweep::map(const std::vector<ArrayPtr>& inputs, const StatusRequest& status) const {
-  std::vector<ArrayPtr> results(results_);
-  for (ArrayPtr& result : results) result = context_.array(shape_, precision_);
-  run(inputs, results, {.status = status});
+std::vector<std::shared_ptr<DeviceArray>> Sweep::map(const std::vector<ArrayPtr>& inputs,
+                                                     const StatusRequest& status) const {
+  std::vector<std::shared_ptr<DeviceArray>> results(results_);
+  for (auto& result : results) result = context_.array(shape_, precision_);
+  run(inputs, {results.begin(), results.end()}, {.status = status});
   return results;
 }
 

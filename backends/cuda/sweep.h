@@ -10,10 +10,11 @@ namespace cnum::cuda {
 class Sweep {
  public:
   // The map may have several results. Its inputs are not kept.
-  Sweep(Context& context, const Map& map, Ending ending);
+  Sweep(Context& context, const Map& map, Ending ending, bool contracts = false);
 
   // For Ending::store: an array for each result. `status` may ask whether they are finite.
-  std::vector<ArrayPtr> map(const std::vector<ArrayPtr>& inputs, const StatusRequest& status = {}) const;
+  std::vector<std::shared_ptr<DeviceArray>> map(const std::vector<ArrayPtr>& inputs,
+                                                const StatusRequest& status = {}) const;
   // For Ending::fold.
   double reduce(const std::vector<ArrayPtr>& inputs, Reduction reduction) const;
 

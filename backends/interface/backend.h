@@ -51,8 +51,17 @@ class Backend {
   // the same bits wherever in a program it stands.
   virtual bool joins_maps() const { return false; }
 
+  // Whether the VM should overwrite a few cells of an array that nobody else holds. Not so if that costs a transfer or
+  // escapes a cost model.
+  virtual bool writes_in_place() const { return false; }
+
+  // About how many cells it could have stepped in the time that it loses when it is stopped for a halo.
+  virtual double cells_lost_in_a_stop() const { return 0; }
+
   // Returns when all work that was asked for is done; the report times statements by it.
   virtual void synchronize() {}
+  // Returns when no kernel is being compiled, so that the report charges that to the statement which asked for it.
+  virtual void await_compiler() {}
   virtual std::size_t memory_bytes() const { return physical_memory_bytes(); }
 
   // The seams of the cost model and of the cluster. By default nothing is costed, and there is one rank.
@@ -64,7 +73,13 @@ class Backend {
   // Has the host do `work`, with copies in place of `arrays`, and brings its result here. The report shows the trip.
   virtual ArrayPtr on_host(const ArraySlots& arrays, const std::function<ArrayPtr(Backend&)>& work);
 
+  // If it is set, it tells the user of something that makes the back end slower than it could be.
+  std::function<void(std::string_view)> on_warning;
+
  protected:
+  // For a back end whose plans must go before its own members do.
+  void forget_plans() { plans_ = {}; }
+
   std::shared_ptr<Backend> host_;
 
  private:

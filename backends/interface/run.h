@@ -4,6 +4,7 @@
 #include <memory>
 #include <string_view>
 
+#include "backends/base/error.h"
 #include "backends/ir/rect.h"
 #include "backends/ir/step.h"
 
@@ -29,6 +30,15 @@ class Run {
   // Takes that many steps, perhaps none. Throws Diverged if a layer is then infinite or NaN; the run may go on.
   virtual void advance(std::int64_t steps) = 0;
 
+  // Likewise, but gives no verdict, so a device need only be told of the steps. advance(0) gives the verdict later.
+  virtual void advance_unchecked(std::int64_t steps) {
+    try {
+      advance(steps);
+    } catch (const Diverged&) {
+      return;
+    }
+  }
+
   // Step::measures[index] of the present state, over those cells of each channel. If that is not below `enough`, the
   // run may stop looking, and give any number that is not below `enough` either.
   virtual double measure(int index, double enough, const Rect& cells) = 0;
@@ -39,8 +49,11 @@ class Run {
   // The present state.
   virtual Result show(bool with_output) = 0;
 
-  // Goes on from these layers, which are like those of show(). After a step, a caller may write to the layers that it
-  // was shown if it then hands them back here, so a halo is updated with no copy.
+  // The layers after a step, for Array::read and Array::write alone, so that a halo is updated with no copy of the
+  // rest. They are good until the run is asked for more than a verdict. If written to, they must go to set_state().
+  virtual Arrays borrow_state() { return show(false).layers; }
+
+  // Goes on from these layers, which are like those of show(), or were borrowed.
   virtual void set_state(Arrays layers) = 0;
 
   // advance() and then show(), which a back end may do in one pass. Only path() may follow.

@@ -141,6 +141,11 @@ struct Weight {
 
 using Stencil = std::vector<Weight>;
 
+// Such a stencil copies a cell, and keeps the sign of a zero.
+inline bool is_plain_neighbour(const Stencil& stencil) {
+  return stencil.size() == 1 && stencil.front().parameter == kUnitWeight;
+}
+
 // Appends the weights to `parameters`. Equal ones share a parameter, so a back end can see a template's symmetry.
 Stencil stencil_of(const Taps& taps, Parameters& parameters);
 Taps taps_of(const Stencil& stencil, std::span<const double> parameters);

@@ -1,5 +1,6 @@
 #include "backends/mpi/cluster.h"
 
+#include "backends/base/error.h"
 #include "backends/base/module.h"
 #include "backends/mpi/maps.h"
 #include "backends/mpi/products.h"
@@ -11,11 +12,10 @@ namespace {
 
 class Cluster final : public Backend {
  public:
-  explicit Cluster(std::shared_ptr<Backend> local)
-      : Backend(std::move(local)),
-        ranks_(std::make_shared<Ranks>(*CNUM_IN_MODULE("cnum_transport", cnum_transport)(), host_)) {}
+  Cluster(std::string_view name, std::shared_ptr<Backend> local, Transport& transport)
+      : Backend(std::move(local)), name_(name), ranks_(std::make_shared<Ranks>(transport, host_)) {}
 
-  std::string_view name() const override { return "mpi"; }
+  std::string_view name() const override { return name_; }
 
   std::shared_ptr<Array> allocate(const Shape& shape, Precision precision) override {
     return SplitArray::allocated(*ranks_, shape, precision);
@@ -66,12 +66,25 @@ class Cluster final : public Backend {
     return on_host(whole.arrays(), [&](Backend& host) { return host.perform(whole); });
   }
 
+  std::string_view name_;
   std::shared_ptr<Ranks> ranks_;
 };
 
 }  // namespace
 }  // namespace cnum::mpi
 
-std::unique_ptr<cnum::Backend> cnum::make_mpi_backend(std::shared_ptr<Backend> local) {
-  return std::make_unique<mpi::Cluster>(std::move(local));
+cnum::mpi::Transport& cnum::open_transport() { return *CNUM_IN_MODULE("cnum_transport", cnum_transport)(); }
+
+std::unique_ptr<cnum::Backend> cnum::make_mpi_backend(std::string_view name, const LocalMaker& make_local,
+                                                      mpi::Transport& transport) {
+  mpi::Ranks meeting(transport, nullptr);
+  std::shared_ptr<Backend> local;
+  try {
+    local = make_local(transport.local_rank);
+  } catch (const std::exception& error) {
+    meeting.fail("cnum: error: on rank " + std::to_string(transport.rank) + ", " + error.what());
+    throw;
+  }
+  meeting.barrier();
+  return std::make_unique<mpi::Cluster>(name, std::move(local), transport);
 }

@@ -1,12 +1,21 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "backends/interface/backend.h"
+#include "backends/mpi/transport/transport.h"
 
 namespace cnum {
 
-// Every rank of the job makes one. `local` computes the rank's part. Throws Error if MPI is not installed.
-std::unique_ptr<Backend> make_mpi_backend(std::shared_ptr<Backend> local);
+// Makes what computes a rank's part, given the rank among those on its machine.
+using LocalMaker = std::function<std::shared_ptr<Backend>(int local_rank)>;
+
+// Throws Error if MPI is not installed.
+mpi::Transport& open_transport();
+
+// Every rank of the job makes one. If `make_local` fails on any rank, this throws on all. `name` must outlive it.
+std::unique_ptr<Backend> make_mpi_backend(std::string_view name, const LocalMaker& make_local,
+                                          mpi::Transport& transport = open_transport());
 
 }  // namespace cnum

@@ -17,12 +17,19 @@ Margin reach_in_turn(const auto& expressions, Boundary::Kind boundary) {
   return reach;
 }
 
-// A round costs about three steps more than its own, and k steps need two strips of 3 k cells along each cut axis: the
-// sum is least at this k. The CPU takes no more than 32 steps in a pass anyway.
-std::int64_t steps_a_round(const Partition& cut, Depth step) {
-  const auto along = [](Index size, int parts, Index reach) -> Index {
+// A round costs three steps more than its own, and what the back end loses by a stop. And k steps need two strips of
+// 3 k cells along each cut axis: the sum is least at this k. The CPU takes no more than 32 steps in a pass anyway; a
+// longer round must keep its strips smaller than the part.
+std::int64_t steps_a_round(const Partition& cut, Depth step, double cells_lost) {
+  constexpr Index kStepsInAPass = 32;
+  constexpr Index kMostSteps = 256;
+  const double steps_lost = cells_lost * cut.ranks() / static_cast<double>(cut.height * cut.width);
+  const auto along = [&](Index size, int parts, Index reach) -> Index {
     if (parts == 1 || reach == 0) return std::numeric_limits<std::int32_t>::max();
-    return std::clamp<Index>(std::lround(std::sqrt(size / parts / (2 * reach))), 1, 32);
+    const Index room = size / parts / reach;
+    const auto best = [&](double cost) { return std::lround(std::sqrt(cost * static_cast<double>(room) / 6)); };
+    const Index usual = std::clamp<Index>(best(3), 1, kStepsInAPass);
+    return steps_lost == 0 ? usual : std::max(usual, std::min<Index>({best(3 + steps_lost), room / 6, kMostSteps}));
   };
   return std::min(along(cut.height, cut.rows, step.rows), along(cut.width, cut.cols, step.cols));
 }
@@ -44,7 +51,8 @@ struct Rounds {
       : ranks(all),
         step(std::move(whole)),
         is_coupled(reach_in_turn(step.stages, step.boundary.kind) != Margin()),
-        steps(steps_a_round(ranks.partition(step.shape), Depth::of(reach_in_turn(step.stages, step.boundary.kind)))),
+        steps(steps_a_round(ranks.partition(step.shape), Depth::of(reach_in_turn(step.stages, step.boundary.kind)),
+                            ranks.local().cells_lost_in_a_stop())),
         depth(depth_of(step, steps)),
         pieces(pieces_of(ranks.partition(step.shape), ranks.rank(), step.boundary.kind, depth)),
         exchange(Exchange::for_halos(ranks, step.shape, step.boundary.kind, depth)) {
@@ -95,12 +103,16 @@ class SplitRun final : public Run {
   }
 
   void advance(std::int64_t steps) override {
-    bool is_suspect = false;
-    do {
-      is_suspect = take_round(std::min(steps, rounds_->steps));
-      steps -= rounds_->steps;
-    } while (steps > 0);
-    if (ranks_.any(is_suspect && diverges([&] { runs_.front()->advance(0); }))) throw Diverged();
+    for (; steps > rounds_->steps; steps -= rounds_->steps) {
+      take_round(rounds_->steps);
+      if (rounds_->is_coupled) mend();
+    }
+    take_round(steps);
+    // A cell that is not finite counts only if it is still there in the mended part.
+    const auto is_lost = [](const std::unique_ptr<Run>& run) { return diverges([&] { run->advance(0); }); };
+    const bool is_suspect = std::ranges::any_of(runs_, is_lost);
+    if (is_suspect || rounds_->is_coupled) mend();
+    if (ranks_.any(is_suspect && is_lost(runs_.front()))) throw Diverged();
   }
 
   double measure(int index, double enough, const Rect& cells) override {
@@ -129,7 +141,9 @@ class SplitRun final : public Run {
 
   Result show(bool with_output) override {
     finish_refreshing(start_refreshing());
-    return joined(shown(with_output), with_output, true);
+    std::vector<Result> results;
+    for (const auto& run : runs_) results.push_back(run->show(with_output));
+    return joined(results, with_output, true);
   }
 
   void set_state(Arrays layers) override {
@@ -151,12 +165,6 @@ class SplitRun final : public Run {
   std::string_view path() const override { return runs_.empty() ? "idle" : runs_.front()->path(); }
 
  private:
-  std::vector<Result> shown(bool with_output) const {
-    std::vector<Result> results;
-    for (const auto& run : runs_) results.push_back(run->show(with_output));
-    return results;
-  }
-
   // Mends the part's arrays from those of the strips.
   Result joined(const std::vector<Result>& results, bool with_output, bool with_state) const {
     const auto join = [&](const auto& array_in) -> ArrayPtr {
@@ -191,20 +199,21 @@ class SplitRun final : public Run {
     }
   }
 
-  // Tells whether a piece found a cell that is not finite, which may be one that it does not own.
-  bool take_round(std::int64_t steps) {
+  // A device steps the part while the host waits for the halos.
+  void take_round(std::int64_t steps) {
     std::list<Fetch> fetches = start_refreshing();
-    bool is_suspect = !runs_.empty() && diverges([&] { runs_.front()->advance(steps); });
+    if (!runs_.empty()) runs_.front()->advance_unchecked(steps);
     finish_refreshing(std::move(fetches));
-    for (std::size_t strip = 1; strip < runs_.size(); ++strip)
-      is_suspect |= diverges([&] { runs_[strip]->advance(steps); });
-    if (!is_suspect && !rounds_->is_coupled) return false;
+    for (std::size_t strip = 1; strip < runs_.size(); ++strip) runs_[strip]->advance_unchecked(steps);
+  }
 
-    const std::vector<Result> results = shown(false);
-    Arrays layers = joined(results, false, true).layers;
-    if (runs_.size() > 1) runs_.front()->set_state(results.front().layers);
+  // Writes what the strips own into the part's own state, so the rest of that may stay on a device, or asleep.
+  void mend() {
+    std::vector<Result> states;
+    for (const auto& run : runs_) states.push_back({nullptr, run->borrow_state()});
+    Arrays layers = joined(states, false, true).layers;
+    if (runs_.size() > 1) runs_.front()->set_state(states.front().layers);
     if (rounds_->is_coupled) fresh_layers_ = std::move(layers);
-    return is_suspect;
   }
 
   std::shared_ptr<const Rounds> rounds_;
@@ -212,7 +221,7 @@ class SplitRun final : public Run {
   const ir::Step& step_;
   const std::vector<Piece>& pieces_;
   std::vector<std::unique_ptr<Run>> runs_;  // One a piece.
-  Arrays fresh_layers_;                     // The state after a round, until the strips have been refreshed from it.
+  Arrays fresh_layers_;                     // Borrowed after a round, until the strips have been refreshed from it.
 };
 
 }  // namespace

@@ -60,7 +60,7 @@ class Evaluation {
       case Opcode::col:
         return static_cast<double>(col);
       case Opcode::stencil: {
-        double sum = 0;
+        double sum = is_plain_neighbour(program_.stencils[node.index]) ? -0.0 : 0.0;
         for (const minivm::Weight& tap : program_.stencils[node.index]) {
           sum += tap.in(program_.parameters) * value(node.operands[0], row + tap.down, col + tap.right);
         }

@@ -215,6 +215,16 @@ TEST_CASE("an interrupt ends any endless work, and keeps the registers") {
   }
 }
 
+TEST_CASE("a device is for a back end that has it") {
+  const auto fault = [](const std::string& backend, int device) {
+    return error_of([&] { Machine({.backend = backend, .device = device}).run("NEW a 2 2"); });
+  };
+  CHECK_NOTHROW(Machine({.backend = "cuda-emu", .device = 0}).run("NEW a 2 2"));
+  CHECK(fault("cuda-emu", 1).starts_with("there is no GPU 1"));
+  CHECK(fault("cuda-emu", -1).starts_with("--device must be a whole number"));
+  CHECK(fault("cpu", 0).ends_with("and not cpu"));
+}
+
 TEST_CASE("names are completed by their place") {
   using Names = std::vector<std::string>;
   Machine machine;

@@ -212,6 +212,58 @@ TEST_CASE("a wave settles at the same step") {
   });
 }
 
+Rect some_area(const Shape& shape, Dice& dice) {
+  const auto start = [&](Index size) {
+    return dice.pick<Index>({0, size - 2, dice.whole(0, static_cast<int>(size) - 1)});
+  };
+  const Rect area{0, dice.pick<Index>({1, 3, 11}), 0, dice.pick<Index>({1, 3, 21})};
+  return area.moved(start(shape.height), start(shape.width)).within(Rect::of(shape));
+}
+
+TEST_CASE("a wave is read, written and measured in parts, as a cluster does") {
+  compare_with_ref(12, [](Backend& backend, Dice& dice, Observations& seen) {
+    Gene gene = wave_gene(backend, dice, Precision::f64, dice.pick({0.3, 1.0}), dice.pick({1, 1, 2}));
+    add_bias_or_mask(backend, gene, dice);
+    describe(gene, seen);
+    const Shape& shape = gene.stepping.shape;
+    const Tolerance tolerance = wave_rounding(Precision::f64);
+    const auto some_region = [&] {
+      const Rect area = some_area(shape, dice);
+      return Region{dice.whole(0, static_cast<int>(shape.channels) - 1), area.top, area.left, area.height(),
+                    area.width()};
+    };
+    const std::unique_ptr<Run> run = backend.start(gene);
+    run->advance(32);
+    for (int round = 0; round < 5; ++round) {
+      run->advance_unchecked(dice.whole(1, 4));
+      const Arrays state = run->borrow_state();
+      for (const double x : read_cells(*state.front(), some_region())) seen.see("a borrowed x", x, tolerance);
+      const Region region = some_region();
+      std::vector<double> cells(region.cells());
+      for (double& x : cells) x = dice.pick({-2.0, -2.0, 0.5, 3.0});
+      write_cells(*std::const_pointer_cast<Array>(state.front()), region, cells);
+      run->set_state(state);
+      for (const Rect& area :
+           {some_area(shape, dice), Rect{0, 2, 0, 2}.moved(region.row, region.col).within(Rect::of(shape))})
+        seen.see("the speed of a part", run->measure(ir::kSpeed, HUGE_VAL, area), tolerance);
+    }
+    see_end(*run, 3, true, tolerance, seen);
+  });
+}
+
+TEST_CASE("a cell that is not finite is reported if it is written among cells that rest") {
+  compare_with_ref(3, [](Backend& backend, Dice& dice, Observations& /*seen*/) {
+    const std::unique_ptr<Run> run = backend.start(wave_gene(backend, dice, dice.precision(), 0.5, 1));
+    run->advance(32);
+    const Arrays state = run->borrow_state();
+    write_cells(*std::const_pointer_cast<Array>(state.front()), {.row = 20, .col = 70},
+                std::vector{dice.pick({HUGE_VAL, kNaN})});
+    run->set_state(state);
+    run->advance_unchecked(dice.whole(0, 2));
+    CHECK_THROWS_AS(run->advance(0), Diverged);
+  });
+}
+
 TEST_CASE("a wave that stirs most of the image agrees, before and after") {
   compare_with_ref(4, [](Backend& backend, Dice& dice, Observations& seen) {
     Gene gene = wave_gene(backend, dice, Precision::f64, 0.1, 9);

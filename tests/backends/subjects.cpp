@@ -49,8 +49,9 @@ std::vector<Subject> make_subjects() {
   std::vector<Subject> all;
 #if !defined(CNUM_GPU_ONLY) && !defined(CNUM_CPU_ONLY)
   if (is_under_mpirun()) {
-    all.push_back({"mpi", make_mpi_backend(make_cpu_backend())});
-    all.push_back({"mpi over cuda-emu", make_mpi_backend(make_cuda_backend(cuda::make_emulator())), "", 7});
+    all.push_back({"mpi", make_mpi_backend("mpi", [](int) { return make_cpu_backend(); })});
+    const auto make_emulated = [](int) { return make_cuda_backend(cuda::make_emulator({.patience = HUGE_VAL})); };
+    all.push_back({"mpi:cuda-emu", make_mpi_backend("mpi:cuda-emu", make_emulated), "", 7});
     return all;
   }
 #endif
@@ -67,16 +68,22 @@ std::vector<Subject> make_subjects() {
   all.push_back({"the defaults", std::make_unique<BareBackend>(), "", 3});
 #endif
 #if !defined(CNUM_GPU_ONLY) && !defined(CNUM_CPU_ONLY)
-  // The number of processors decides the tiles.
+  // The number of processors decides the tiles. Each generated kernel takes the host's compiler most of a second.
   for (const bool backward : {false, true}) {
-    const auto emulator = cuda::make_emulator({.backward = backward, .processors = backward ? 8 : 1});
+    const auto emulated = [&](double patience) {
+      return make_cuda_backend(
+          cuda::make_emulator({.backward = backward, .processors = backward ? 8 : 1, .patience = patience}));
+    };
+    const std::string name = backward ? "cuda-emu backward" : "cuda-emu forward";
     const int stride = !kSanitized ? 1 : backward ? 3 : 2;
-    all.push_back({backward ? "cuda-emu backward" : "cuda-emu forward", make_cuda_backend(emulator), "", stride});
+    all.push_back({name, emulated(HUGE_VAL), "", stride});
+    all.push_back({name + ", generated", emulated(0), name, stride * (backward ? 23 : 29)});
   }
 #endif
 #ifndef CNUM_CPU_ONLY
   try {
-    all.push_back({"cuda", make_cuda_backend(cuda::open_gpu())});
+    all.push_back({"cuda", make_cuda_backend(cuda::open_gpu(0, HUGE_VAL))});
+    all.push_back({"cuda, generated", make_cuda_backend(cuda::open_gpu(0, 0)), "cuda", 11});
   } catch (const Error& error) {
     std::cout << "skipped on cuda: " << error.what() << '\n';
     if (all.empty()) std::exit(EXIT_FAILURE);  // With no subject, every case would pass.

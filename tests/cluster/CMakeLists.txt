@@ -1,3 +1,5 @@
+cnum_test(rounds_test SOURCES rounds_test.cpp LIBRARIES cnum_backends cnum_cpu cnum_cuda cnum_mpi)
+
 if(NOT TARGET cnum_transport)
   return()
 endif()
@@ -15,6 +17,9 @@ foreach(ranks 3 4)
   set_tests_properties(differential_test_on_${ranks}_ranks PROPERTIES
     ENVIRONMENT "CNUM_TEST_SEED=${ranks}000;ASAN_OPTIONS=detect_leaks=0" PROCESSORS 2)
 endforeach()
+
+add_test(NAME rounds_test_on_3_ranks COMMAND ${mpirun} -n 3 $<TARGET_FILE:rounds_test> --test-case=MPI*)
+set_tests_properties(rounds_test_on_3_ranks PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 
 list(JOIN mpirun " " mpirun_line)
 cnum_pytest(cluster_test --mpirun=${mpirun_line})

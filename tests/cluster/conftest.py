@@ -16,15 +16,15 @@ class Cluster:
         self.program = str(Path(config.getoption("cnum")).resolve())
         self.mpirun = config.getoption("mpirun").split()
 
-    def group(self, ranks, *words, before=()):
-        return ["-n", str(ranks), *before, self.program, "-b", "mpi", *words]
+    def group(self, ranks, *words, before=(), backend="mpi"):
+        return ["-n", str(ranks), *before, self.program, "-b", backend, *words]
 
     def launch(self, script, *words):
         """Only the first rank has the script, as it comes from standard input."""
         return subprocess.run([*self.mpirun, *words], input=script, capture_output=True, text=True, timeout=100)
 
-    def prints(self, ranks, script, *words):
-        done = self.launch(script, *self.group(ranks, *words))
+    def prints(self, ranks, script, *words, backend="mpi"):
+        done = self.launch(script, *self.group(ranks, *words, backend=backend))
         assert (done.returncode, done.stderr) == (0, "")
         return done.stdout
 

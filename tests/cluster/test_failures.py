@@ -16,6 +16,7 @@ def only_error(done, status):
 
 @pytest.mark.parametrize("script, words, status, cause", [
     ("PRINT 1", ["--nonsense"], 2, "--nonsense"),
+    ("PRINT 1", ["--device", "0"], 2, "and not mpi"),
     ("", ["absent.cdo"], 2, "absent.cdo"),
     ("PRINT (", [], 2, ""),
     ("INPUT absent.png a", [], 1, "absent.png"),
@@ -33,6 +34,18 @@ def test_the_last_rank_alone_fails_while_the_others_would_loop(cluster):
     done = cluster.launch(script, *cluster.group(2), ":", *cluster.group(1, "-D", "ok=0"))
     assert "it is the last" in only_error(done, 1)
     assert done.stderr.startswith("<stdin>:3:") and done.stdout == "before\n"
+
+
+@pytest.mark.parametrize("first, cause", [("1", "there is no GPU 1"), ("0", "on rank 2, there is no GPU 1")])
+def test_a_card_is_missing(cluster, first, cause):
+    done = cluster.launch("PRINT 1", *cluster.group(2, "--device", first, backend="mpi:cuda-emu"), ":",
+                          *cluster.group(1, "--device", "1", backend="mpi:cuda-emu"))
+    assert only_error(done, 2).startswith(cause) and done.stdout == ""
+
+
+def test_mpi_cuda_runs_or_says_once_why_not(cluster):
+    done = cluster.launch("PRINT 1", *cluster.group(3, backend="mpi:cuda"))
+    assert done.stdout == "1\n" or only_error(done, 2).endswith("; use -b mc")
 
 
 @pytest.mark.parametrize("script, status", [("include g.cdo", 2), ("INPUT old.npy a", 1),

@@ -26,12 +26,12 @@ RESULTS = {
 }
 
 
-@each_size
-def test_results_are_those_of_ref(cluster, ranks):
+@pytest.mark.parametrize("ranks, backend", [(1, "mpi"), (3, "mpi"), (4, "mpi"), (4, "mpi:cuda-emu")])
+def test_results_are_those_of_ref(cluster, ranks, backend):
     script = "include ip.cdo\nRANDOM a 37 45\n" + "".join(
         f'{text}\nOUTPUT "{{$1}}-{name}.npy" out\n' for name, text in RESULTS.items())
     script += "PRINT count(a > 0) at(a, 36, 2)"
-    assert cluster.prints(ranks, script, "mpi") == cluster.alone(script, "ref")
+    assert cluster.prints(ranks, script, "mpi", backend=backend) == cluster.alone(script, "ref")
     for name in RESULTS:
         np.testing.assert_allclose(np.load(f"mpi-{name}.npy"), np.load(f"ref-{name}.npy"), atol=2e-5, err_msg=name)
 
@@ -89,19 +89,32 @@ def test_other_files_are_written_once(cluster):
         assert Path(f"mpi.{ending}").read_bytes() == Path(f"cpu.{ending}").read_bytes()
 
 
-def test_the_report_says_what_was_gathered(cluster):
+@pytest.mark.parametrize("backend, local", [("mpi", "cpu"), ("mpi:cuda-emu", "cuda-emu")])
+def test_the_report_says_what_was_gathered(cluster, backend, local):
     lines = {"RANDOM a 40 40": False, "b = a[0,1] + sum(a)": False, "LABEL (a > 0) c": True,
              "STACK (a > 0) (b > 0) p": False, "HOPFIELD_TRAIN p net": False, "HOPFIELD_RECALL net a d": False,
              "HOPFIELD_RECALL net a d mode=async": True, "RANDOM v 40 1": False, "MATVEC a v e": False,
              "OUTPUT a.npy a": False, "INPUT a.npy a": False, "OUTPUT a.csv a": True}
-    cluster.prints(4, "\n".join(lines), "--report", "report.json")
+    cluster.prints(4, "\n".join(lines), "--report", "report.json", backend=backend)
     statements = json.loads(Path("report.json").read_text())["statements"]
     assert [(s.get("gathered", False), s["backend"]) for s in statements] == [
-        (gathered, "cpu" if gathered else "mpi") for gathered in lines.values()]
+        (gathered, local if gathered else backend) for gathered in lines.values()]
 
 
 @pytest.mark.parametrize("ranks", [3, 4])
-def test_whole_frames_go_to_ranks_and_come_back_in_order(cluster, ranks):
+def test_a_wave_crosses_the_cuts_between_sleeping_parts(cluster, ranks):
+    script = """include ip.cdo
+        RANDOM a 700 900
+        holeFiller (a > 0.7) 1 y settle
+        OUTPUT "{$1}.npy" y"""
+    cluster.prints(ranks, script, "mpi", "--report", "report.json")
+    cluster.alone(script, "cpu", backend="cpu")
+    assert np.array_equal(np.load("mpi.npy"), np.load("cpu.npy"))
+    assert "sleeping-tiles" in [s.get("path") for s in json.loads(Path("report.json").read_text())["statements"]]
+
+
+@pytest.mark.parametrize("ranks, backend", [(3, "mpi"), (4, "mpi"), (3, "mpi:cuda-emu")])
+def test_whole_frames_go_to_ranks_and_come_back_in_order(cluster, ranks, backend):
     cluster.alone('repeat 7 as i\nRANDOM a 12 14\nOUTPUT "in{i}.png" a\nend')
     script = """RANDOM background 12 14
         frames "in*.png" as f index=i split=frame
@@ -118,7 +131,7 @@ def test_whole_frames_go_to_ranks_and_come_back_in_order(cluster, ranks):
             PRINT noise
         end
         PRINT count(background > 0)"""
-    assert cluster.prints(ranks, script, "mpi") == cluster.alone(script, "cpu", backend="cpu")
+    assert cluster.prints(ranks, script, "mpi", backend=backend) == cluster.alone(script, "cpu", backend="cpu")
     assert Path("mpi.gif").read_bytes() == Path("cpu.gif").read_bytes()
 
 

@@ -15,6 +15,8 @@ TEST_CASE("a wrong call exits with 2 and names the fault") {
       {{"--precision", "f16"}, "f32 or f64"},
       {{"--dt", "0"}, "--dt must be a number above 0"},
       {{"--threads", "1.5"}, "--threads must be a whole number"},
+      {{"-b", "cuda", "--device", "-1"}, "--device must be a whole number"},
+      {{"--device", "0", "-e", "PRINT 1"}, "for cuda and mpi:cuda, and not mc"},
       {{"--dt"}, "--dt"},
       {{"absent.cdo"}, "absent.cdo"},
       {{"-e", "PRINT 1", "other.cdo"}, "two scripts"},

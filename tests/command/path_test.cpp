@@ -13,12 +13,15 @@ const std::string kSeven = "A=[1 2 3 4 5 6 7; 0 0 0 1 0 0 0; 0 0 0 0 0 2 0]";
 const std::string kSeparable =
     "A=[1 2 3 4 3 2 1; 2 4 6 8 6 4 2; 3 6 9 12 9 6 3; 4 8 12 16 12 8 4; 3 6 9 12 9 6 3; 2 4 6 8 6 4 2; 1 2 3 4 3 2 1]";
 
-// Of the script's last statement. `u` is noise.
+// Of the script's last statement that has one. `u` is noise.
 std::string path_of(const std::string& backend, const std::string& script) {
   const Workplace workplace;
   const Outcome outcome = cnum({"-b", backend, "--report", "r.json", "-e", "RANDOM u 64 64\n" + script});
   REQUIRE_MESSAGE(outcome.status == 0, outcome.errors);
-  return nlohmann::json::parse(contents_of("r.json")).at("statements").back().value("path", "none");
+  const nlohmann::json statements = nlohmann::json::parse(contents_of("r.json")).at("statements");
+  std::string path = "none";
+  for (const nlohmann::json& statement : statements) path = statement.value("path", path);
+  return path;
 }
 
 std::string gene(const std::string& options, const std::string& time = "0.5") {
@@ -48,9 +51,11 @@ TEST_CASE("a cellular network that is written as dynamics takes a gene's path") 
 
 TEST_CASE("the GPU's paths") {
   CHECK(path_of("cuda-emu", gene("A=[2] B=[1 2 3]")) == "uncoupled");
-  CHECK(path_of("cuda-emu", gene(kDense)) == "tiles");
-  CHECK(path_of("cuda-emu", gene(kSeven)) == "windows");
-  CHECK(path_of("cuda-emu", gene(kDense + " method=heun")) == "sweeps");
+  CHECK(path_of("cuda-emu", gene(kDense)) == "sweeps");
+  CHECK(path_of("cuda-emu", gene(kDense, "5")) == "generated");
+  CHECK(path_of("cuda-emu", gene(kSeven + " method=heun", "2")) == "generated");
+  CHECK(path_of("cuda-emu", "dynamics d x\nx' = x[0,1] * x / 2 - x\nend\nd u 3 dt=0.1") == "generated");
+  CHECK(path_of("cuda-emu", "repeat 100\nu = sin(u[1,0]) + u / 2\nend") == "generated");
 }
 
 TEST_CASE("the other back ends' paths") {

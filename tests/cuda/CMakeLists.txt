@@ -1,4 +1,9 @@
-cnum_test(cuda_test SOURCES emulator_test.cpp traffic_test.cpp LIBRARIES cnum_command cnum_cuda cnum_gpu_timing cnum_ref)
+if(CNUM_HAS_NVRTC)
+  set(nvrtc_parts bit_code_test.cpp patch_code_test.cpp)
+endif()
+cnum_test(cuda_test IN_PARTS
+  SOURCES bit_planes_test.cpp compiler_test.cpp emulator_test.cpp ${nvrtc_parts} patches_test.cpp traffic_test.cpp
+  LIBRARIES cnum_command cnum_cuda cnum_gpu_timing cnum_ref fmt::fmt)
 
 add_test(NAME cuda_modules_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/modules_test.sh $<TARGET_FILE:cnum>
   $<TARGET_FILE:cnum_library> $<$<BOOL:${CNUM_PYTHON}>:$<TARGET_FILE:cnum_python>> COMMAND_EXPAND_LISTS)

@@ -9,7 +9,7 @@
 #include "backends/base/error.h"
 #include "backends/cuda/cuda.h"
 #include "backends/ref/ref.h"
-#include "tests/backends/dice.h"
+#include "tests/cuda/benchmark_networks.h"
 #include "tools/gpu/benchmark.h"
 #include "tools/gpu/speed_sign.h"
 
@@ -17,16 +17,6 @@ namespace cnum::test {
 namespace {
 
 using cuda::make_emulator;
-
-Gene dense_gene(Backend& backend, const Shape& shape, Precision precision, int radius) {
-  Dice dice(1);
-  Gene gene{{shape, precision, {Boundary::Kind::zeroflux}, Method::euler, 0.5}};
-  for (int down = -radius; down <= radius; ++down) {
-    for (int right = -radius; right <= radius; ++right) gene.feedback.push_back({down, right, dice.real(-0.1, 0.1)});
-  }
-  gene.start = dice.array(backend, shape, precision, 2);
-  return gene;
-}
 
 bool agree(const std::vector<double>& a, const std::vector<double>& b) {
   return std::ranges::equal(a, b, [](double x, double y) { return std::abs(x - y) < 1e-5; });
@@ -44,23 +34,16 @@ std::vector<ArrayPtr> tensor_results(Backend& backend) {
           backend.perform(Product{{20, 20}, kWide, 1, 20, 20, 36, factor, factor}), backend.prepare(layer)->run(cells)};
 }
 
-// Passes every barrier in the kernels.
+// Passes every barrier in the kernels that nvcc compiles.
 std::vector<double> exercise(Backend& backend) {
   std::vector<double> seen;
-  const auto run = [&](const Gene& gene) {
-    const ArrayPtr x = backend.start(gene)->finish(4, true).layers.front();
-    for (const double cell : read_cells(*x)) seen.push_back(cell);
-    const minivm::Program copy = minivm::unary(minivm::Opcode::input);
-    seen.push_back(backend.reduce({x->shape(), x->precision(), copy, {x}}, Reduction::sum));
-  };
-  const Shape shape{12, 12};
-  run(dense_gene(backend, shape, Precision::f64, 1));
-  run(dense_gene(backend, shape, Precision::f64, 3));
-  Gene wave{{shape, Precision::f64, {Boundary::Kind::zeroflux}, Method::euler, 1}, 2, {{-1, 0, 2}, {0, 0, 2}}};
-  int cell = 0;
-  wave.start = array_from(backend, shape, Precision::f64, [&] { return cell++ == 17 ? 1 : -1; });
-  run(wave);
   Dice dice(1);
+  Gene gene = dense_gene({12, 12}, 1, Boundary::Kind::zeroflux);
+  gene.start = dice.array(backend, gene.stepping.shape, Precision::f32, 2);
+  const ArrayPtr x = backend.start(gene)->finish(4, true).layers.front();
+  for (const double cell : read_cells(*x)) seen.push_back(cell);
+  seen.push_back(
+      backend.reduce({x->shape(), x->precision(), minivm::unary(minivm::Opcode::input), {x}}, Reduction::sum));
   const auto whole_numbers = [&](const Shape& size) {
     return array_from(backend, size, Precision::f64, [&] { return dice.whole(-2, 2); });
   };
@@ -85,30 +68,11 @@ TEST_CASE("the emulator catches the removal of each barrier") {
   const auto whole = make_emulator();
   REQUIRE(passes(whole));
   REQUIRE(passes(make_emulator({.backward = true})));
-  CHECK(whole->record().barrier_sites.size() == 15);
+  CHECK(whole->record().barrier_sites.size() == 9);
   for (const cuda::BarrierSite& site : whole->record().barrier_sites) {
     INFO(std::string(site.file), ":", site.line);
     CHECK(!(passes(make_emulator({.removed_barrier = site})) &&
             passes(make_emulator({.backward = true, .removed_barrier = site}))));
-  }
-}
-
-TEST_CASE("each variant of the tuned kernel is chosen for some gene, and is right clear of the rim") {
-  std::vector<std::size_t> chosen;
-  for (const int radius : {1, 2}) {
-    for (const auto& [precision, processors] :
-         {std::pair(Precision::f32, 1), std::pair(Precision::f32, 132), std::pair(Precision::f64, 1)}) {
-      const auto result = [&, precision = precision](Backend& backend) {
-        return read_cells(
-            *backend.start(dense_gene(backend, {140, 336}, precision, radius))->finish(8 / radius, false).output);
-      };
-      const auto emulator = make_emulator({.backward = radius == 1, .processors = processors});
-      CHECK(agree(result(*make_cuda_backend(emulator)), result(*make_ref_backend())));
-      const std::vector<std::size_t>& launches = emulator->record().launches;
-      const std::size_t kernel = std::ranges::max_element(launches) - launches.begin();
-      CHECK(std::ranges::count(chosen, kernel) == 0);
-      chosen.push_back(kernel);
-    }
   }
 }
 

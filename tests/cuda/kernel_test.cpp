@@ -44,9 +44,9 @@ TEST_CASE("an image on either side of one tile's size agrees") {
   });
 }
 
-// Cells are held low until a neighbour rises, so tiles sleep until a front from one of a few seeds wakes them. A bias
+// Cells are held low until a neighbour rises, so nothing moves before a front from one of a few seeds arrives. A bias
 // of -1 puts a cell beside a risen one exactly on the threshold, where it stays.
-TEST_CASE("tiles sleep, and wake when a wave reaches them") {
+TEST_CASE("a wave wakes cells that were held") {
   compare_with_ref(12, [](Backend& backend, Dice& dice, Observations& seen) {
     const Shape shape = dice.pick<Shape>({{24, 400}, {300, 30}, {140, 150}});
     Gene gene{euler(shape, dice, dice.pick({1.0, 0.5}), seen)};

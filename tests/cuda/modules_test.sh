@@ -19,6 +19,9 @@ for file in "$@"; do
   [[ $(nm --demangle "$file") == *make_cuda_backend* ]] || fail "$file has no symbols to search"
   if device_symbols "$file"; then fail "$file holds a device's code"; fi
 done
+for file in "$@" "$(dirname "$cnum")/libcnum_gpu.so"; do
+  [[ ! $(ldd "$file") =~ libcufft|libnvrtc ]] || fail "$file does not start without cuFFT or NVRTC"
+done
 
 # One statement that would take days. Status 137 means that it had to be killed.
 status=0

@@ -1,5 +1,6 @@
 // What scripts cost in launches and copies, and what the command says about the CUDA back ends.
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
 #include <numeric>
 
@@ -8,6 +9,7 @@
 #include "backends/cuda/emulator/emulator.h"
 #include "tests/backends/dice.h"
 #include "tests/support/command_run.h"
+#include "tests/support/occurrences.h"
 #include "vm/compiler/compiler.h"
 #include "vm/runtime/run.h"
 
@@ -15,6 +17,8 @@ namespace cnum::test {
 namespace {
 
 using Record = cuda::Emulator::Record;
+
+constexpr std::size_t kFewWords = 64;
 
 const std::string kEveryOperation = R"(
 RANDOM u 40 50
@@ -41,25 +45,19 @@ Record record_of(const std::string& script) {
 }
 
 std::size_t launches(const Record& record) {
-  return std::accumulate(record.launches.begin(), record.launches.end(), std::size_t{0});
-}
-
-std::size_t count_of(const std::string& part, const std::string& text) {
-  std::size_t count = 0;
-  for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
-  return count;
+  return std::accumulate(record.launches.begin(), record.launches.end(), record.generated_launches);
 }
 
 TEST_CASE("arrays stay on the device between statements") {
   const Record record = record_of(kEveryOperation);
   CHECK(record.uploads == record_of("").uploads);
   CHECK(record.downloads > 0);
-  CHECK(record.downloaded_bytes <= record.downloads * sizeof(cuda::StatusFlags));
+  CHECK(record.downloaded_bytes <= record.downloads * kFewWords);
 }
 
 TEST_CASE("choosing steps and judging rest read back only numbers") {
   const Record record = record_of("RANDOM u 20 30\ndynamics d p\np' = p[1,0] * p / 2 - p\nend\nd u 1\nd u settle");
-  CHECK(record.downloaded_bytes <= record.downloads * sizeof(cuda::StatusFlags));
+  CHECK(record.downloaded_bytes <= record.downloads * kFewWords);
 }
 
 TEST_CASE("Hopfield memories and selections read back only counts and the patterns' inner products") {
@@ -75,13 +73,42 @@ SELECT probe x table top=50
   CHECK(record.downloaded_bytes == (record.downloads - 1 + 4) * sizeof(double));
 }
 
-TEST_CASE("an uncoupled gene, or a small coupled one, is one launch and one read-back") {
-  for (const std::string gene : {"A=[2] B=[-1 2 -1] z=1", "A=[0.2 0.3 0.1]"}) {
-    INFO(gene);
-    const Record record = record_of("RANDOM u 64 64\ndef g " + gene + "\ng u u y 20");
-    CHECK(launches(record) == 2);  // RANDOM is the other.
-    CHECK(record.downloads == 1);
+TEST_CASE("a gene that cannot diverge is not waited for") {
+  const Record alone = record_of("RANDOM u 64 64\ndef g A=[2] B=[-1 2 -1] z=1\ng u u y 20");
+  CHECK(launches(alone) == 2);  // RANDOM is the other.
+  CHECK(alone.downloads == 0);
+  const Record coupled = record_of("RANDOM u 64 64\ndef g A=[0.2 0.3 0.1] B=[1]\ng u u y 20\nv = y * 2\ng v y y 20");
+  CHECK(coupled.generated_launches == 2);
+  CHECK(launches(coupled) <= 8);
+  CHECK(coupled.downloads == 0);
+}
+
+TEST_CASE("a gene that may diverge is caught") {
+  for (const std::string start : {"u / 0", "u * 1e38 * 1e38", "log(u)"}) {
+    for (const std::string gene : {"A=[2]", "A=[0.2 0.3 0.1]"}) {
+      INFO(start, " and ", gene);
+      const std::string script = fmt::format("RANDOM u 9 9\nx = {}\ndef g {}\ng u x y 20", start, gene);
+      const Outcome outcome = cnum({"-b", "cuda-emu", "-e", script});
+      CHECK(outcome.status == 1);
+      CHECK(outcome.errors == cnum({"-b", "ref", "-e", script}).errors);
+    }
   }
+}
+
+TEST_CASE("a sweep over numbers compiles once") {
+  const Record record = record_of(R"(
+RANDOM u 20 20
+dynamics d p k
+    p' = k * p[1,0] - p
+end
+k = 1
+repeat 5
+    k = k / 2
+    d u k 3 dt=0.1
+end
+)");
+  CHECK(record.generated_launches == 5);
+  CHECK(record.loads == 1);
 }
 
 TEST_CASE("a stretch of steps and the test for settling after it share a launch and a read-back") {
@@ -96,27 +123,37 @@ TEST_CASE("a stretch of steps and the test for settling after it share a launch 
   CHECK(emulator->record().downloads == before.downloads + 1);
 }
 
-TEST_CASE("a tile whose outputs cannot change skips its steps") {
-  const auto barriers = [](const std::string& start) {
-    return record_of("NEW u 20 20\ndef g A=[0.5 2 0.5]\ng u " + start + " y 10").barriers_passed;
-  };
-  CHECK(barriers("1") * 10 < barriers("0.001"));
-}
-
 TEST_CASE("a loop takes its buffers from the pool") {
   const auto allocations = [](const std::string& rounds) {
     return record_of("RANDOM u 9 9\ndef g A=[1 0 0] B=[1]\nrepeat " + rounds + "\ng u u u 1\nend").allocations;
   };
-  CHECK(allocations("30") == allocations("3"));
+  CHECK(allocations("30") == allocations("5"));
 }
 
 TEST_CASE("the report names cuda-emu for every statement") {
   const Workplace workplace;
   REQUIRE(cnum({"-b", "cuda-emu", "--report", "r.json", "-e", kEveryOperation}).status == 0);
   const std::string report = contents_of("r.json");
-  const std::size_t statements = count_of("\"line\"", report);
+  const int statements = occurrences("\"line\"", report);
   CHECK(statements >= 8);
-  CHECK(count_of(R"("backend": "cuda-emu")", report) == statements + 1);
+  CHECK(occurrences(R"("backend": "cuda-emu")", report) == statements + 1);
+}
+
+TEST_CASE("the report names a long loop on truth images as bits") {
+  const Workplace workplace;
+  const std::string life = R"(
+RANDOM u 40 50
+x = u > 0
+repeat 100
+    n = stencil([1 1 1; 1 0 1; 1 1 1], x)
+    x = n == 3 or (x and n == 2)
+end
+PRINT (count(x)) (sum(n * col()))
+)";
+  const Outcome outcome = cnum({"-b", "cuda-emu", "--report", "r.json", "-e", life});
+  REQUIRE(outcome.status == 0);
+  CHECK(outcome.out == cnum({"-b", "ref", "-e", life}).out);
+  CHECK(occurrences(R"("path": "bits")", contents_of("r.json")) > 0);
 }
 
 TEST_CASE("-b cuda runs, or says why not and what does") {

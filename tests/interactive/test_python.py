@@ -77,6 +77,14 @@ def test_params_are_honoured_or_refused():
             machine.run(script, registers, params=params)
 
 
+def test_the_device_is_the_commands():
+    assert cnum.run("NEW a 1 1 fill=2", backend="cuda-emu", device=0)["a"] == 2
+    with pytest.raises(cnum.Error, match="there is no GPU 1"):
+        cnum.run("NEW a 1 1", backend="cuda-emu", device=1)
+    with pytest.raises(cnum.Error, match="and not mc"):
+        cnum.Machine(device=0)
+
+
 def test_the_seed_is_the_commands():
     draws = [cnum.run("RANDOM a 1 1", seed=seed)["a"].item() for seed in (None, 0, 1, 1)]
     assert len(set(draws)) == 3 and draws[2] == draws[3]

@@ -182,14 +182,14 @@ void sizes() {
   const std::array<Index, 6> sides{64, 256, 1024, 2048, 4096, 8192};
   heading("ms for 100 steps of the dense 3x3 gene", {"Back end", "64²", "256²", "1024²", "2048²", "4096²", "8192²"});
   for (const BackendEntry& entry : backends()) {
+    if (entry.is_cluster) continue;
     std::unique_ptr<Backend> backend;
     try {
       backend = entry.make({});
     } catch (const Error&) {
       continue;  // This machine lacks it.
     }
-    if (backend->name() != entry.name || entry.name == "cuda-emu" || entry.name == "sim" || entry.name == "mpi")
-      continue;
+    if (backend->name() != entry.name || entry.name == "cuda-emu" || entry.name == "sim") continue;
     fmt::print("| {} |", entry.name);
     double rate = HUGE_VAL;
     for (const Index side : sides) {

@@ -14,7 +14,7 @@ namespace {
 // The options' values as they were typed.
 struct Typed {
   std::vector<std::string> definitions;
-  std::optional<std::string> backend, machine, dt, threads, precision, polarity, seed;
+  std::optional<std::string> backend, machine, dt, threads, device, precision, polarity, seed;
   bool help = false;
   bool list = false;
   bool version = false;
@@ -37,7 +37,7 @@ void declare(CLI::App& app, Typed& typed, CommandLine& line) {
         ->trigger_on_parse();
   };
   std::string backend_help = "Where to compute; the first is the default:";
-  for (const auto& [name, summary] : backend_summaries()) backend_help += fmt::format("\n  {:<9}{}", name, summary);
+  for (const auto& [name, summary] : backend_summaries()) backend_help += fmt::format("\n  {:<14}{}", name, summary);
 
   app.set_help_flag();
   app.allow_extras();
@@ -51,6 +51,7 @@ void declare(CLI::App& app, Typed& typed, CommandLine& line) {
   app.add_flag("--execute-pes", line.options.execute_pes,
                "Has sim get its results from every PE of the machine, slowly");
   option("--threads", typed.threads, "N", "Threads of mc (default: all cores)");
+  option("--device", typed.device, "N", "The GPU of cuda (default 0); under mpi:cuda, that of a machine's first rank");
   option("--dt", typed.dt, "X", "The step of networks that give none; by default each chooses its own");
   option("--precision", typed.precision, "f32|f64", "Of every cell (default f32)");
   option("--polarity", typed.polarity, "black|white", "The colour that is +1 in pictures (default black)");
@@ -107,7 +108,8 @@ void apply_values(const Typed& typed, CommandLine& line) {
                                    {"polarity", typed.polarity},
                                    {"seed", typed.seed},
                                    {"dt", typed.dt},
-                                   {"threads", typed.threads}}) {
+                                   {"threads", typed.threads},
+                                   {"device", typed.device}}) {
     if (text) options.set(name, *text);
   }
   if (asks_for_sim && options.backend != "sim")

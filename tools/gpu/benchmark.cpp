@@ -16,7 +16,7 @@
 namespace cnum {
 namespace {
 
-// With these, cells stay clear of saturation, so no tile sleeps and every update is computed.
+// With these, cells stay clear of saturation, so the output is the state.
 constexpr std::array kWeights{0.05F, -0.1F, 0.07F, 0.12F, 0.2F, -0.08F, -0.06F, 0.11F, 0.04F};
 constexpr double kAmplitude = 0.15;
 constexpr float kStep = 0.1F;
@@ -83,10 +83,12 @@ GpuSpeeds measure_gpu(const std::shared_ptr<cuda::Device>& device, Backend* mc, 
   ArrayPtr tuned;
   ArrayPtr naive;
   // A result is dropped before the next run, whose buffers then all come from the pool.
-  speeds.tuned = updates / seconds_of([&] {
-                   tuned.reset();
-                   tuned = backend->start(gene)->finish(steps, false).output;
-                 });
+  const auto run_tuned = [&] {
+    tuned.reset();
+    tuned = backend->start(gene)->finish(steps, false).output;
+    backend->synchronize();
+  };
+  speeds.tuned = updates / seconds_of(run_tuned);
   speeds.naive = updates / seconds_of([&] {
                    naive.reset();
                    naive = run_naive(*device, *backend, gene, steps);

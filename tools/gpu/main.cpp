@@ -8,7 +8,7 @@
 
 int main() {
   try {
-    const std::shared_ptr<cnum::cuda::Device> gpu = cnum::cuda::open_gpu();
+    const std::shared_ptr<cnum::cuda::Device> gpu = cnum::cuda::open_gpu(0, 0);
     std::unique_ptr<cnum::Backend> mc;
 #ifdef CNUM_HAS_MC
     mc = cnum::make_mc_backend(0);

@@ -71,18 +71,26 @@ struct cnum_machine {
   std::shared_ptr<CallbackWatcher> watcher = std::make_shared<CallbackWatcher>();
 };
 
-const char* cnum_error(void) { return last_error.c_str(); }
+namespace {
 
-cnum_machine* cnum_create(const char* backend) {
+cnum_machine* create(const char* backend, std::optional<int> device) {
   std::unique_ptr<cnum_machine> made;
   const int status = status_of([&] {
-    cnum::Options options;
+    cnum::Options options{.device = device};
     if (backend != nullptr) options.set("backend", backend);
     made.reset(new cnum_machine{cnum::Machine(options)});
     made->machine.watch(made->watcher);
   });
   return status == 0 ? made.release() : nullptr;
 }
+
+}  // namespace
+
+const char* cnum_error(void) { return last_error.c_str(); }
+
+cnum_machine* cnum_create(const char* backend) { return create(backend, std::nullopt); }
+
+cnum_machine* cnum_create_on_device(const char* backend, int device) { return create(backend, device); }
 
 void cnum_release(cnum_machine* machine) { delete machine; }
 

@@ -73,21 +73,24 @@ struct Machine::State {
     if (options.dt != 0) options.set("dt", fmt::format("{}", options.dt));
     if (options.threads != 0) options.set("threads", std::to_string(options.threads));
     if (options.seed) options.set("seed", std::to_string(*options.seed));
+    if (options.device) options.set("device", std::to_string(*options.device));
+    if (options.device && !entry().has_cards)
+      throw Error(fmt::format("--device picks a GPU, so it is for cuda and mpi:cuda, and not {}", options.backend));
     persistent.seeds = Seeds(options.seed);
     settings = {options.f64 ? Precision::f64 : Precision::f32,
                 options.dt != 0 ? std::optional(options.dt) : std::nullopt,
                 options.white_is_positive ? io::Levels{-1, 1} : io::Levels()};
   }
 
+  const BackendEntry& entry() const { return *std::ranges::find(backends(), options.backend, &BackendEntry::name); }
+
   // Made at its first use, so that compiling needs no GPU.
   Backend& backend() {
-    if (!made)
-      made = std::ranges::find(backends(), options.backend, &BackendEntry::name)
-                 ->make({options.threads, options.machine, options.execute_pes});
+    if (!made) made = entry().make({options.threads, options.machine, options.execute_pes, options.device.value_or(0)});
     return *made;
   }
 
-  Communicator& communicator() { return options.backend == "mpi" ? backend().communicator() : Communicator::single(); }
+  Communicator& communicator() { return entry().is_cluster ? backend().communicator() : Communicator::single(); }
 
   // If `work` fails on any rank, this throws on all.
   void together(const std::function<void()>& work) {

@@ -14,6 +14,7 @@ namespace cnum {
 namespace {
 
 constexpr int kMostThreads = 4096;
+constexpr Range kDevices{0, 4095};
 constexpr Range kSeeds{0, kCount.most - 1};  // No larger number is rounded to one of these.
 
 // The value of an option that is described as an instruction's would be.
@@ -59,9 +60,11 @@ void Options::set(std::string_view name, const std::string& text) {
   } else if (name == "threads") {
     threads =
         static_cast<int>(*number_in(checked({.name = flag, .type = Type::whole, .range = {1, kMostThreads}}, text)));
+  } else if (name == "device") {
+    device = static_cast<int>(*number_in(checked({.name = flag, .type = Type::whole, .range = kDevices}, text)));
   } else {
     throw Error(fmt::format(
-        "there is no option {}; there are backend, dt, machine, polarity, precision, seed and threads", name));
+        "there is no option {}; there are backend, device, dt, machine, polarity, precision, seed and threads", name));
   }
 }
 

@@ -88,7 +88,7 @@ double ChosenSteps::scale_of(const Trial& trial, std::size_t layer) const {
   return std::max(scale, trial.speeds[layer] * (is_held_[layer] ? 0.02 * options_.time : moment()));
 }
 
-Map ChosenSteps::errors_of(const Trial& trial, double share, bool with_spent) const {
+Map ChosenSteps::errors_of(const Trial& trial, double share) const {
   minivm::Builder builder;
   const int layers = network_.layer_count();
   Map map{network_.stepping().shape,
@@ -101,7 +101,7 @@ Map ChosenSteps::errors_of(const Trial& trial, double share, bool with_spent) co
     worst = builder.apply(Opcode::max, worst, own);
   }
   worst = builder.apply(Opcode::multiply, worst, builder.constant(share));
-  if (with_spent && spent_) {
+  if (spent_) {
     worst = builder.apply(Opcode::add, worst, builder.input(layers));
     map.inputs.push_back(spent_);
   }
@@ -130,8 +130,12 @@ ChosenSteps::Trial ChosenSteps::attempt(std::int64_t steps) {
                               static_cast<double>(steps));
     }
   }
-  trial.error =
-      network_.backend().reduce(errors_of(trial, 1, false), Reduction::max) * (can_jump_ ? kJumpUnderestimate : 1);
+  trial.error = 0;
+  for (int layer = 0; layer < network_.layer_count(); ++layer) {
+    const double error = largest(network_.backend(), trial.layers[network_.layer_count() + layer]);
+    trial.error = folded(Reduction::max, trial.error, error / scale_of(trial, layer));
+  }
+  if (can_jump_) trial.error *= kJumpUnderestimate;
   if (std::isnan(trial.error)) return {};
   return trial;
 }
@@ -257,7 +261,7 @@ std::int64_t ChosenSteps::next_stretch(double until) {
     if (can_jump_) note_jumps(trial, chatters ? steps : 0);
     end_ = until - end_ <= duration * (1 + 1e-9) ? until : end_ + duration;
     if (!chatters && (end_ < options_.time || options_.settles)) {
-      spent_ = network_.backend().map(errors_of(trial, lasting, true));
+      spent_ = network_.backend().map(errors_of(trial, lasting));
       most_spent_ = largest(network_.backend(), spent_);
     }
     left_ = steps;

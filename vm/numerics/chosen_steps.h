@@ -51,8 +51,8 @@ class ChosenSteps final : public Integrator {
   // Sets the network's method and step, and gives their number.
   std::int64_t plan(double until);
   Trial attempt(std::int64_t steps);
-  // `share` of each cell's largest error among the layers, over the range; and what it has spent so far, if asked.
-  Map errors_of(const Trial& trial, double share, bool with_spent) const;
+  // `share` of each cell's largest error among the layers, over the range; and what it has spent so far.
+  Map errors_of(const Trial& trial, double share) const;
   // The share of a trial's error that can still be there after so much more time.
   double lasting_share(const Trial& trial, std::int64_t steps, double time_left) const;
   // The share of the run's error that may be spent by that time.

@@ -236,6 +236,7 @@ void Interpreter::begin_statement(const Frame& frame, int statement, int destina
   backend().communicator().barrier();  // No rank goes on from a statement that failed on another.
   if (environment_.report == nullptr) return;
   environment_.backend.synchronize();
+  environment_.backend.local().await_compiler();
   environment_.report->begin_statement(statement);
 }
 

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "backends/base/interrupts.h"
+#include "backends/interface/wide_stencils.h"
 #include "backends/ir/minivm_builder.h"
 #include "vm/values/deferred.h"
 

@@ -15,13 +15,18 @@ void Interpreter::run() {
   frames_.emplace_back(program_.routines.front());
   swap_persistent_state();
   if (program_.gives_seeds) seeds_.avoid_given_seeds();
+  backend().local().on_warning = [this](std::string_view cause) { warn(cause); };
+  const auto leave = [&] {
+    backend().local().on_warning = nullptr;
+    swap_persistent_state();
+  };
   try {
     run_to_end();
   } catch (...) {
-    swap_persistent_state();
+    leave();
     throw;
   }
-  swap_persistent_state();
+  leave();
 }
 
 void Interpreter::run_to_end() {

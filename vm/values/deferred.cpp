@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backends/base/error.h"
+#include "backends/interface/wide_stencils.h"
 #include "backends/ir/minivm_builder.h"
 
 namespace cnum {
@@ -98,11 +99,6 @@ Map with_inputs_realised(Map map) {
     }
   }
   return map;
-}
-
-bool has_wide_stencil(const minivm::Graph& graph) {
-  return std::ranges::any_of(graph.stencils,
-                             [](const minivm::Stencil& stencil) { return stencil.size() > kMostNarrowTaps; });
 }
 
 }  // namespace cnum

@@ -16,7 +16,4 @@ ArrayPtr realised(const ArrayPtr& array);
 // A Map that gives the same bits, and reads no deferred array.
 Map with_inputs_realised(Map map);
 
-// A back end has faster ways than tap by tap for such a Map, which round differently. So it is never joined to another.
-bool has_wide_stencil(const minivm::Graph& graph);
-
 }  // namespace cnum

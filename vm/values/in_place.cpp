@@ -14,9 +14,6 @@ using minivm::Opcode;
 // Beyond this share of an image, one pass over all of it is as quick.
 constexpr Index kSmallPart = 4;
 
-// Elsewhere a write by region would cost a transfer or escape the cost model, and `ref` stays plain.
-bool writes_in_place(const Backend& backend) { return backend.name() == "cpu" || backend.name() == "mc"; }
-
 // The deleter of an ArrayPtr whose cells can pass to another.
 struct CellOwner {
   std::shared_ptr<Array> cells;
@@ -188,7 +185,7 @@ std::optional<Overlay> changes_by(Backend& backend, const Map& map, const ArrayP
 ArrayPtr overlaid(Backend& backend, const Overlay& overlay, long leaving) {
   const auto& [shape, patch, canvas, top, left] = overlay;
   const bool is_small = (Rectangle::of(patch->shape(), top, left) & Rectangle::of(shape)).is_small_in(shape);
-  if (!writes_in_place(backend) || !is_small || shape != canvas->shape() || patch->precision() != canvas->precision())
+  if (!backend.writes_in_place() || !is_small || shape != canvas->shape() || patch->precision() != canvas->precision())
     return backend.perform(overlay);
 
   const CellOwner* owner = std::get_deleter<CellOwner>(canvas);
@@ -209,7 +206,7 @@ bool assign_in_place(Value& destination, Value fresh, Tracer& tracer) {
     return false;
   }
   Map map = tracer.map_of(fresh);
-  if (!writes_in_place(backend)) {
+  if (!backend.writes_in_place()) {
     const bool is_small = map.shape == old->array->shape() && changed_part(map, old->array).is_small_in(map.shape);
     destination = tracer.computed(std::move(fresh));
     return is_small;

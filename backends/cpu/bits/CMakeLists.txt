@@ -1,2 +1,2 @@
-target_sources(cnum_cpu PRIVATE bit_run.cpp circuit.cpp layout.cpp rule.cpp schedule.cpp sums.cpp tabulated.cpp)
+target_sources(cnum_cpu PRIVATE bit_run.cpp layout.cpp schedule.cpp)
 cnum_kernel_sources(cnum_cpu bit_kernels.cpp)

@@ -5,9 +5,14 @@
 #include "backends/base/interrupts.h"
 #include "backends/cpu/bits/schedule.h"
 #include "backends/cpu/host_array.h"
+#include "backends/ir/bits/reach.h"
 
 namespace cnum::cpu::bits {
 namespace {
+
+using ir::bits::kMostStates;
+using ir::bits::NumberSet;
+using ir::bits::Stored;
 
 // Cells in one task of surveying, packing or unpacking.
 constexpr Index kTaskCells = Index{1} << 16;
@@ -32,9 +37,7 @@ std::shared_ptr<const Compiled> compile(const ir::Step& step, Rule rule, const B
     made.cycles_per_row += kCyclesPerGate * gates * static_cast<double>(made.layout.pitch()) / kLineWords +
                            static_cast<double>(made.layout.moves_per_row() * std::ssize(pass));
   }
-  const minivm::Graph& graph = step.stages[0].graph;
-  std::size_t operations = graph.nodes.size();
-  for (const minivm::Stencil& stencil : graph.stencils) operations += stencil.size();
+  const Index operations = ir::bits::float_operations(step);
   const double floats = (kCyclesPerOperation * static_cast<double>(operations) + kCyclesToMoveFloats * step.layers) *
                         static_cast<double>(step.shape.width * cell_bytes(step.precision)) /
                         (kLineWords * sizeof(Word));
@@ -77,8 +80,7 @@ struct BitPlan {
   Plan ordinary;
 
   // The last translation, and what it was made for.
-  std::vector<NumberSet> sets;
-  std::vector<std::uint64_t> parameter_bits;
+  ir::bits::Premises premises;
   std::shared_ptr<const Compiled> compiled;
 };
 
@@ -277,13 +279,11 @@ bool prepare(BitPlan& plan, const Arrays& fields, const ir::Parameters& paramete
     if (!set) return false;
     sets.push_back(std::move(*set));
   }
-  std::vector<std::uint64_t> parameter_bits;
-  for (const double parameter : parameters) parameter_bits.push_back(std::bit_cast<std::uint64_t>(parameter));
-  if (sets != plan.sets || parameter_bits != plan.parameter_bits) {
-    std::optional<Rule> rule = rule_of(*plan.step, parameters, sets);
+  ir::bits::Premises premises{std::move(sets), parameters};
+  if (premises != plan.premises) {
+    std::optional<Rule> rule = rule_of(*plan.step, premises);
     plan.compiled = rule ? compile(*plan.step, std::move(*rule), plan.kernels) : nullptr;
-    plan.sets = std::move(sets);
-    plan.parameter_bits = std::move(parameter_bits);
+    plan.premises = std::move(premises);
   }
   return plan.compiled != nullptr;
 }
@@ -298,7 +298,7 @@ std::unique_ptr<Run> start(const std::shared_ptr<BitPlan>& plan, Arrays fields, 
 }  // namespace
 
 Plan plan_with_bits(Workers& workers, const BitKernels& kernels, StepPtr step, Plan ordinary) {
-  if (!is_plain_loop(*step)) return ordinary;
+  if (!ir::bits::is_plain_loop(*step)) return ordinary;
   return
       [plan = std::make_shared<BitPlan>(BitPlan{workers, kernels, std::move(step), std::move(ordinary)})](
           Arrays fields, ir::Parameters parameters) { return start(plan, std::move(fields), std::move(parameters)); };

@@ -1,37 +1,18 @@
 #include "backends/cpu/bits/schedule.h"
 
 #include <algorithm>
-#include <climits>
+
+#include "backends/ir/bits/reach.h"
 
 namespace cnum::cpu::bits {
 namespace {
 
-// The shifts at which a gate is read, along one axis.
-struct Span {
-  Index low = INT_MAX;
-  Index high = INT_MIN;
-
-  bool is_empty() const { return low > high; }
-  void cover(const Span& other, Index shift) {
-    low = std::min(low, other.low + shift);
-    high = std::max(high, other.high + shift);
-  }
-  bool operator==(const Span&) const = default;
-};
-
-// For each gate, where a shift is down * `per_row` + right * `per_col`. Empty if the pass does not need it.
-std::vector<Span> spans_of(const Circuit& circuit, const Pass& pass, Index per_row, Index per_col) {
-  std::vector<Span> spans(circuit.gates().size());
-  const auto need = [&](const Wire& wire, Span span) {
-    spans[wire.gate].cover(span, wire.down * per_row + wire.right * per_col);
-  };
-  for (const auto& [plane, wire] : pass) need(wire, {0, 0});
-  for (std::size_t id = spans.size(); id-- > 0;) {
-    if (spans[id].is_empty()) continue;
-    for (const Wire& operand : circuit.gates()[id].operands) need(operand, spans[id]);
-  }
-  return spans;
-}
+using ir::bits::Gate;
+using ir::bits::kMajority;
+using ir::bits::kParity;
+using ir::bits::kSame;
+using ir::bits::Span;
+using ir::bits::Wire;
 
 // The whole lines around it.
 Span lines_around(const Span& span) {
@@ -40,20 +21,6 @@ Span lines_around(const Span& span) {
 }
 
 }  // namespace
-
-std::pair<int, int> halo_of(const Rule& rule) {
-  const auto along = [&](Index per_row, Index per_col) {
-    Index halo = 0;
-    for (const Pass& pass : rule.passes) {
-      const std::vector<Span> spans = spans_of(rule.circuit, pass, per_row, per_col);
-      for (std::size_t id = 0; id < spans.size(); ++id) {
-        if (rule.circuit.gates()[id].plane >= 0) halo = std::max({halo, -spans[id].low, spans[id].high});
-      }
-    }
-    return static_cast<int>(halo);
-  };
-  return {along(1, 0), along(0, 1)};
-}
 
 Schedule::Schedule(const Rule& rule, const Pass& pass, const Layout& layout, const BitKernels& kernels) {
   constexpr Index kBlockWords = 768;

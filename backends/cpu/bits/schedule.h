@@ -2,12 +2,12 @@
 #pragma once
 
 #include "backends/cpu/bits/bit_kernels.h"
-#include "backends/cpu/bits/rule.h"
+#include "backends/ir/bits/rule.h"
 
 namespace cnum::cpu::bits {
 
-// Rows and words of halo that the rule's passes read.
-std::pair<int, int> halo_of(const Rule& rule);
+using ir::bits::Pass;
+using ir::bits::Rule;
 
 class Schedule {
  public:

@@ -50,12 +50,13 @@ ActiveTiles::ActiveTiles(const TileGrid& grid, const Taps& feedback)
   }
 }
 
-void ActiveTiles::need_all_around(Place tile, std::vector<Place>& disturbed) {
+void ActiveTiles::need_all_around(std::int32_t channel, const Rect& cells, std::vector<Place>& disturbed) {
   const Canvas& canvas = grid_.canvas;
-  const Rect around = grid_.with_halo(grid_.area(tile));
+  Rect around = grid_.with_halo(cells);
+  if (canvas.boundary.kind == Boundary::Kind::fixed) around = around.within(canvas.area());
   for_each_line<kTileHeight>(canvas.boundary.kind, around.top, around.bottom, canvas.height, [&](std::int32_t row) {
     for_each_line<kTileWidth>(canvas.boundary.kind, around.left, around.right, canvas.width, [&](std::int32_t col) {
-      const Place other{tile.channel, row, col};
+      const Place other{channel, row, col};
       need(grid_.number(other), other, disturbed);
     });
   });
@@ -74,7 +75,7 @@ void ActiveTiles::report(Place tile, const CellSet& restless, std::vector<Place>
     }
     return;
   }
-  if (grid_.feeds_boundary(tile)) return need_all_around(tile, disturbed);
+  if (grid_.feeds_boundary(tile)) return need_all_around(tile.channel, grid_.area(tile), disturbed);
   for (const Reader& reader : readers_) {
     const Place other{tile.channel, tile.row + reader.down, tile.col + reader.right};
     const bool exists = other.row >= 0 && other.row < grid_.down && other.col >= 0 && other.col < grid_.across;
@@ -91,11 +92,22 @@ void ActiveTiles::turn(std::vector<Place>& disturbed) {
     if (sleeps) fallen_asleep_.push_back(tile);
     return sleeps;
   });
-  std::ranges::sort(disturbed);
-  disturbed.erase(std::unique(disturbed.begin(), disturbed.end()), disturbed.end());
-  for (const Place tile : disturbed) status_[grid_.number(tile)].store(Status::awake, std::memory_order_relaxed);
-  next_awake_.resize(awake_.size() + disturbed.size());
-  std::ranges::merge(awake_, disturbed, next_awake_.begin());
+  wake(disturbed);
+}
+
+std::vector<ActiveTiles::Place> ActiveTiles::wake_around(std::int32_t channel, const Rect& cells) {
+  std::vector<Place> sleepers;
+  need_all_around(channel, cells, sleepers);
+  wake(sleepers);
+  return sleepers;
+}
+
+void ActiveTiles::wake(std::vector<Place>& sleepers) {
+  std::ranges::sort(sleepers);
+  sleepers.erase(std::unique(sleepers.begin(), sleepers.end()), sleepers.end());
+  for (const Place tile : sleepers) status_[grid_.number(tile)].store(Status::awake, std::memory_order_relaxed);
+  next_awake_.resize(awake_.size() + sleepers.size());
+  std::ranges::merge(awake_, sleepers, next_awake_.begin());
   std::swap(awake_, next_awake_);
 }
 

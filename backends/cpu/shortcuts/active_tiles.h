@@ -26,6 +26,8 @@ class ActiveTiles {
   void report(Place tile, const CellSet& restless, std::vector<Place>& disturbed);
   // Ends a step. `disturbed` holds all such lists, and is left with each tile once.
   void turn(std::vector<Place>& disturbed);
+  // Between steps, wakes the tiles that hold or read those cells, and gives the ones that slept.
+  std::vector<Place> wake_around(std::int32_t channel, const Rect& cells);
 
  private:
   enum class Status : std::uint8_t { asleep, awake, needed };
@@ -38,7 +40,8 @@ class ActiveTiles {
   };
 
   void need(Index number, Place tile, std::vector<Place>& disturbed);
-  void need_all_around(Place tile, std::vector<Place>& disturbed);
+  void need_all_around(std::int32_t channel, const Rect& cells, std::vector<Place>& disturbed);
+  void wake(std::vector<Place>& sleepers);
 
   TileGrid grid_;
   // Tiles this far from the grid's edge have all their readers, and do not feed the boundary; the last may be ragged.

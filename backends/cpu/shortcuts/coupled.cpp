@@ -30,17 +30,19 @@ class CoupledRun final : public Run {
   }
 
   double measure(int index, double enough, const Rect& cells) override {
-    if (sparse_ && cells != Rect::of(gene_.stepping.shape)) wake_all();
-    return sparse_ ? sparse_->speed(enough) : dense().measure(index, enough, cells);
+    return sparse_ ? sparse_->speed(enough, cells) : dense().measure(index, enough, cells);
   }
 
   Probe probe(Index row, Index col) override { return sparse_ ? sparse_->probe(row, col) : dense().probe(row, col); }
 
   Result show(bool with_output) override { return sparse_ ? sparse_->show(with_output) : dense().show(with_output); }
 
+  Arrays borrow_state() override { return sparse_ ? Arrays{sparse_} : dense().borrow_state(); }
+
   void set_state(Arrays layers) override {
-    if (sparse_) wake_all();
-    dense().set_state(std::move(layers));
+    const bool is_borrowed = layers.front() == sparse_;
+    if (sparse_ && !(is_borrowed && sparse_->is_finite())) wake_all();
+    if (!is_borrowed) dense().set_state(std::move(layers));
   }
 
   Result finish(std::int64_t steps, bool with_state) override {
@@ -91,14 +93,14 @@ class CoupledRun final : public Run {
     if (!few_tiles_are_restless(gene_, state, kRestlessShareToSleep)) return;
     gene_.start = std::exchange(state, 0.0);
     dense_.reset();
-    sparse_ = std::make_unique<SleepingTiles<Cell>>(*plan_, kernels_, taken_gene());
+    sparse_ = std::make_shared<SleepingTiles<Cell>>(*plan_, kernels_, taken_gene());
   }
 
   // A state that is not finite is left to dense(), which reports it.
   void step_sparse() {
-    const bool is_finite = sparse_->step();
+    sparse_->step();
     ++taken_;
-    if (!is_finite || sparse_->awake_share() > kAwakeShareToStop) wake_all();
+    if (!sparse_->is_finite() || sparse_->awake_share() > kAwakeShareToStop) wake_all();
   }
 
   void wake_all() {
@@ -113,7 +115,7 @@ class CoupledRun final : public Run {
   Gene gene_;  // Its X0 is the state while neither of the two runs below holds it.
   ir::Parameters parameters_;
   std::unique_ptr<Run> dense_;
-  std::unique_ptr<SleepingTiles<Cell>> sparse_;
+  std::shared_ptr<SleepingTiles<Cell>> sparse_;
   std::int64_t taken_ = 0;
   std::int64_t next_survey_ = 0;
   int retreats_ = 0;  // From sparse to dense. Each lets surveys thin out further.

@@ -12,11 +12,14 @@ constexpr double kOperationsBesideTaps = 12;
 // Threads do not doze off between two steps, so less work than usual is worth sharing.
 constexpr double kEagerness = 4;
 
+Rect area_of(const Region& region) { return Rect{0, region.height, 0, region.width}.moved(region.row, region.col); }
+
 }  // namespace
 
 template <class Cell>
 SleepingTiles<Cell>::SleepingTiles(FoldedPlan& plan, const TileKernels<Cell>& kernels, Gene gene)
-    : workers_(plan.context().workers()),
+    : Array(gene.stepping.shape, gene.stepping.precision),
+      workers_(plan.context().workers()),
       grid_(gene),
       operations_per_tile_(kTileCells * (static_cast<double>(gene.feedback.size()) + kOperationsBesideTaps)),
       active_(grid_, gene.feedback),
@@ -40,7 +43,7 @@ void SleepingTiles<Cell>::share_out(std::span<const Place> tiles, Visit visit) {
 }
 
 template <class Cell>
-void SleepingTiles<Cell>::catch_up(Place sleeper) {
+void SleepingTiles<Cell>::catch_up(Place sleeper) const {
   const std::int64_t missed = now_ - std::exchange(clocks_[grid_.number(sleeper)], now_);
   if (missed > 0) cells_.relax(sleeper, missed);
 }
@@ -54,12 +57,11 @@ void SleepingTiles<Cell>::catch_up_all() {
 }
 
 template <class Cell>
-bool SleepingTiles<Cell>::step() {
-  std::atomic<bool> is_finite = true;
+void SleepingTiles<Cell>::step() {
   share_out(active_.awake(), [&](Place tile, int worker) {
     active_.report(tile, cells_.relax(tile, 1), disturbed_[worker].tiles);
     // Every tile takes the first step, and from then on x stays between where it is and its finite goals.
-    if (now_ == 0 && !cells_.is_finite(tile)) is_finite = false;
+    if (now_ == 0 && !cells_.is_finite(tile)) is_finite_ = false;
   });
   ++now_;
 
@@ -75,7 +77,6 @@ bool SleepingTiles<Cell>::step() {
   cells_.flip();
   cells_.update_halo(active_.fallen_asleep());
   cells_.update_halo(active_.awake());
-  return is_finite;
 }
 
 template <class Cell>
@@ -84,20 +85,41 @@ double SleepingTiles<Cell>::awake_share() const {
 }
 
 template <class Cell>
-double SleepingTiles<Cell>::speed(double enough) const {
+void SleepingTiles<Cell>::read(const Region& region, void* cells) const {
+  const FlushDenormals flush;
+  const Rect area = area_of(region);
+  for (const Place tile : TileGrid::places_in(region.channel, area)) {
+    if (!active_.is_awake(tile)) catch_up(tile);
+    cells_.read(tile, area, static_cast<Cell*>(cells));
+  }
+}
+
+template <class Cell>
+void SleepingTiles<Cell>::write(const Region& region, const void* cells) {
+  const FlushDenormals flush;
+  const Rect area = area_of(region);
+  // First, while they still see the y that they slept under.
+  for (const Place tile : active_.wake_around(static_cast<std::int32_t>(region.channel), area)) catch_up(tile);
+  const std::vector<Place> tiles = TileGrid::places_in(region.channel, area);
+  for (const Place tile : tiles) {
+    cells_.write(tile, area, static_cast<const Cell*>(cells));
+    if (!cells_.is_finite(tile)) is_finite_ = false;
+  }
+  cells_.update_halo(tiles);
+}
+
+template <class Cell>
+double SleepingTiles<Cell>::speed(double enough, const Rect& cells) const {
   double largest = 0;
   for (const Place tile : active_.awake()) {
-    if (largest < enough) largest = std::max(largest, cells_.speed(tile));
+    if (largest < enough) largest = std::max(largest, cells_.speed(tile, cells));
   }
   return largest;
 }
 
 template <class Cell>
 Run::Probe SleepingTiles<Cell>::probe(Index row, Index col) {
-  const Place tile = TileGrid::place_of(row, col);
-  const FlushDenormals flush;
-  if (!active_.is_awake(tile)) catch_up(tile);
-  const double x = cells_.state_at(row, col);
+  const double x = read_cells(*this, {.row = row, .col = col}).front();
   return {x, std::clamp(x, -1.0, 1.0)};
 }
 

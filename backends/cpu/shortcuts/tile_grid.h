@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "backends/cpu/shortcuts/tile_kernels.h"
 #include "backends/ir/networks.h"
 
@@ -32,6 +34,17 @@ struct TileGrid {
   // Of a cell of the first channel.
   static Place place_of(Index row, Index col) {
     return {0, static_cast<std::int32_t>(row / kTileHeight), static_cast<std::int32_t>(col / kTileWidth)};
+  }
+
+  // Those that hold some cells of a channel, in reading order.
+  static std::vector<Place> places_in(Index channel, const Rect& cells) {
+    const Place first = place_of(cells.top, cells.left);
+    const Place last = place_of(cells.bottom - 1, cells.right - 1);
+    std::vector<Place> tiles;
+    for (Place tile{static_cast<std::int32_t>(channel), first.row}; tile.row <= last.row; ++tile.row) {
+      for (tile.col = first.col; tile.col <= last.col; ++tile.col) tiles.push_back(tile);
+    }
+    return tiles;
   }
 
   // The last tiles may reach past the image.

@@ -129,8 +129,45 @@ bool TiledCells<Cell>::is_finite(Place tile) const {
 }
 
 template <class Cell>
-Cell TiledCells<Cell>::state_at(Index row, Index col) const {
-  return tile_in(states_, TileGrid::place_of(row, col)).row(row % kTileHeight)[col % kTileWidth];
+Cell* TiledCells<Cell>::state_at(Place tile, Index row, Index col) const {
+  return tile_in(states_, tile).row(row % kTileHeight) + col % kTileWidth;
+}
+
+template <class Cell>
+double TiledCells<Cell>::speed(Place tile, const Rect& area) const {
+  const Rect part = grid_.area(tile).within(area);
+  if (part.empty()) return 0;
+  TileCells<Cell> cells = cells_of(tile);
+  if (part == grid_.area(tile)) return kernels_.speed(cells);
+  // The other cells are taken as frozen.
+  alignas(kMaxVectorBytes) std::array<Cell, kTileCells> drive;
+  drive.fill(std::numeric_limits<Cell>::quiet_NaN());
+  for (Index row = part.top; row < part.bottom; ++row) {
+    const Index first = state_at(tile, row, part.left) - cells.state;
+    std::copy_n(cells.drive + first, part.width(), &drive[first]);
+  }
+  cells.drive = drive.data();
+  cells.has_frozen = true;
+  return kernels_.speed(cells);
+}
+
+template <class Cell>
+void TiledCells<Cell>::read(Place tile, const Rect& area, Cell* cells) const {
+  const Rect part = grid_.area(tile).within(area);
+  for (Index row = part.top; row < part.bottom; ++row) {
+    std::copy_n(state_at(tile, row, part.left), part.width(),
+                cells + (row - area.top) * area.width() + part.left - area.left);
+  }
+}
+
+template <class Cell>
+void TiledCells<Cell>::write(Place tile, const Rect& area, const Cell* cells) {
+  const Rect part = grid_.area(tile).within(area);
+  for (Index row = part.top; row < part.bottom; ++row) {
+    const Cell* x = cells + (row - area.top) * area.width() + part.left - area.left;
+    std::copy_n(x, part.width(), state_at(tile, row, part.left));
+    std::transform(x, x + part.width(), plane_in(outputs_, tile.channel).row(row) + part.left, sat<Cell>);
+  }
 }
 
 template <class Cell>

@@ -25,10 +25,13 @@ class TiledCells {
   void flip() { std::swap(outputs_, next_outputs_); }
   void update_halo(std::span<const Place> tiles);
 
-  double speed(Place tile) const { return kernels_.speed(cells_of(tile)); }
+  // Of the tile's cells within `area`.
+  double speed(Place tile, const Rect& area) const;
   bool is_finite(Place tile) const;
-  // Of the first channel.
-  Cell state_at(Index row, Index col) const;
+  // These copy x where the tile meets `area`, which `cells` holds row by row. A write sets the present y too, whose
+  // halo must then be renewed.
+  void read(Place tile, const Rect& area, Cell* cells) const;
+  void write(Place tile, const Rect& area, const Cell* cells);
 
   // y and x as arrays, each if it is wanted.
   Run::Result show(bool with_output, bool with_state) const;
@@ -47,6 +50,7 @@ class TiledCells {
  private:
   View<Cell> tile_in(const Buffer& tiles, Place tile) const;
   View<Cell> plane_in(const Buffer& planes, Index channel) const;
+  Cell* state_at(Place tile, Index row, Index col) const;
   TileCells<Cell> cells_of(Place tile) const;
   Buffer tiled(const Field& field) const;
   bool has_frozen(Place tile) const;

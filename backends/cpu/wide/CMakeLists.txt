@@ -1,2 +1,2 @@
-target_sources(cnum_cpu PRIVATE fourier_sum.cpp passes.cpp weights.cpp wide_stencils.cpp)
+target_sources(cnum_cpu PRIVATE fourier_sum.cpp passes.cpp wide_stencils.cpp)
 cnum_kernel_sources(cnum_cpu fourier_kernels.cpp)

@@ -7,7 +7,8 @@
 
 #include "backends/base/interrupts.h"
 #include "backends/cpu/transfer.h"
-#include "backends/cpu/wide/weights.h"
+#include "backends/interface/wide_stencils.h"
+#include "backends/ir/weights.h"
 
 namespace cnum::cpu::wide {
 namespace {
@@ -35,9 +36,9 @@ Axis cheapest_axis(Index size, Index before, Index after, bool is_periodic, Inde
 }
 
 template <class Cell>
-class CellFourierSum final : public FourierSum {
+class CellTiledSum final : public TiledSum {
  public:
-  CellFourierSum(Workers& workers, const FourierKernels<Cell>& kernels, const Taps& taps, const Tiles& tiles)
+  CellTiledSum(Workers& workers, const FourierKernels<Cell>& kernels, const Taps& taps, const Tiles& tiles)
       : workers_(workers),
         kernels_(kernels),
         taps_(taps),
@@ -388,10 +389,10 @@ double Tiles::cost() const {
          static_cast<double>(across.tiles * across.length);
 }
 
-std::unique_ptr<FourierSum> FourierSum::make(Workers& workers, const FourierTables& kernels, const Taps& taps,
-                                             const Tiles& tiles, Precision precision) {
-  return with_cell_type(precision, [&]<class Cell>(Cell) -> std::unique_ptr<FourierSum> {
-    return std::make_unique<CellFourierSum<Cell>>(workers, std::get<FourierKernels<Cell>>(kernels), taps, tiles);
+std::unique_ptr<TiledSum> TiledSum::make(Workers& workers, const FourierTables& kernels, const Taps& taps,
+                                         const Tiles& tiles, Precision precision) {
+  return with_cell_type(precision, [&]<class Cell>(Cell) -> std::unique_ptr<TiledSum> {
+    return std::make_unique<CellTiledSum<Cell>>(workers, std::get<FourierKernels<Cell>>(kernels), taps, tiles);
   });
 }
 

@@ -33,12 +33,12 @@ struct Tiles {
   Axis across;
 };
 
-class FourierSum {
+class TiledSum {
  public:
   // The weights are finite, and in reading order.
-  static std::unique_ptr<FourierSum> make(Workers& workers, const FourierTables& kernels, const Taps& taps,
-                                          const Tiles& tiles, Precision precision);
-  virtual ~FourierSum() = default;
+  static std::unique_ptr<TiledSum> make(Workers& workers, const FourierTables& kernels, const Taps& taps,
+                                        const Tiles& tiles, Precision precision);
+  virtual ~TiledSum() = default;
 
   // `operand` has the precision, and the size that the tiles are for. Gives null if the sums need f64, to be exact or
   // to stay in range.

@@ -16,13 +16,6 @@ Index first_radix(Index length) {
 
 }  // namespace
 
-bool is_smooth(Index length) {
-  for (const Index prime : {2, 3, 5}) {
-    while (length % prime == 0) length /= prime;
-  }
-  return length == 1;
-}
-
 template <class Cell>
 Passes<Cell>::Passes(Index points) : length(points), places(points) {
   for (Index block = length; block > 1; block = passes.back().stride) {

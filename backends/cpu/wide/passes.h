@@ -7,9 +7,6 @@
 
 namespace cnum::cpu::wide {
 
-// Whether the length has no prime factor above 5.
-bool is_smooth(Index length);
-
 // Decimation in frequency, in place. Frequencies stay in scrambled order, which the inverse undoes.
 template <class Cell>
 struct Passes {
@@ -19,7 +16,7 @@ struct Passes {
     std::vector<Cell> twiddles;  // For each butterfly of a block, and each of its points but the first: cos, sin.
   };
 
-  // `points` is smooth, and at least 2.
+  // `points` is at least 2, and has no prime factor above 5.
   explicit Passes(Index points);
 
   Index length;

@@ -1,110 +1,58 @@
 #include "backends/cuda/emulator/emulator.h"
 
-#include <algorithm>
+#include <dlfcn.h>
+
 #include <cstring>
 #include <deque>
+#include <fstream>
 #include <new>
 #include <utility>
 
 #include "backends/base/error.h"
-#include "backends/cuda/emulator/fiber.h"
+#include "backends/cuda/emulator/block_runner.h"
 #include "backends/cuda/emulator/kernels.h"
+#include "backends/cuda/emulator/plain_transforms.h"
+#include "backends/cuda/jit/temporary_folder.h"
 
 namespace cnum::cuda {
 namespace {
 
-constexpr std::align_val_t kAlignment{256};
-
-// All bits set is NaN at either precision.
-void poison(void* memory, std::size_t bytes) { std::memset(memory, 0xff, bytes); }
-
-struct AlignedDelete {
-  void operator()(void* memory) const { ::operator delete(memory, kAlignment); }
-};
-
-// Runs each thread of a block in turn as far as its next barrier.
-class BlockRunner final : public EmulatedBlock {
+// A generated kernel, which the host's compiler has made a shared library.
+class Library final : public Kernel {
  public:
-  BlockRunner(const EmulatorOptions& options, Emulator::Record& record) : options_(options), record_(record) {}
-
-  void run(const Launch& shape, const Call& call) {
-    // Exactly as large as was asked for, so that AddressSanitizer sees an overrun.
-    const std::unique_ptr<void, AlignedDelete> memory(::operator new(shape.shared_bytes, kAlignment));
-    shared = memory.get();
-    blocks = static_cast<int>(shape.blocks);
-    threads = shape.threads;
-    call_ = &call;
-    on_fibers_ = std::visit([]<class Kernel>(const Kernel&) { return Kernel::kHasBarriers; }, call);
-    for (int i = 0; i < blocks; ++i) {
-      number = in_order(i, blocks);
-      poison(shared, shape.shared_bytes);
-      if (on_fibers_) {
-        run_on_fibers();
-      } else {
-        for (int k = 0; k < threads; ++k) run_emulated(call, {*this, in_order(k, threads)});
-      }
-      if (std::exchange(misused_, false)) {
-        throw Error("in a CUDA kernel, the threads of a block did not all wait at the same barrier");
-      }
-    }
+  explicit Library(const std::string& code) {
+    const TemporaryFolder folder;
+    const std::string file = folder.file("kernel.so");
+    if (!(std::ofstream(file, std::ios::binary) << code << std::flush)) throw Error("cannot write " + file);
+    handle_ = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (handle_ == nullptr) throw Error(std::string("a kernel does not load: ") + dlerror());
+    entry = reinterpret_cast<decltype(entry)>(dlsym(handle_, "cnum_kernel"));
+    argument_bytes = *static_cast<const std::size_t*>(dlsym(handle_, "cnum_argument_bytes"));
   }
+  Library(const Library&) = delete;
+  Library& operator=(const Library&) = delete;
+  ~Library() override { dlclose(handle_); }
 
-  bool wait(int thread, const BarrierSite& site, bool vote) override {
-    if (site == options_.removed_barrier) return vote;
-    if (waiting_++ == 0) site_ = site;
-    misused_ = misused_ || site != site_ || !on_fibers_;
-    votes_ = votes_ && vote;
-    if (on_fibers_) fibers_[thread].pause();
-    return verdict_;
-  }
+  void (*entry)(const void* arguments, const EmulatedThread& thread) = nullptr;
+  std::size_t argument_bytes = 0;
 
  private:
-  int in_order(int i, int count) const { return options_.backward ? count - 1 - i : i; }
-
-  void run_on_fibers() {
-    for (auto thread = static_cast<int>(fibers_.size()); thread < threads; ++thread) {
-      fibers_.emplace_back(thread, [this, thread] { run_emulated(*call_, {*this, thread}); });
-    }
-    ended_.assign(threads, 0);
-    while (true) {
-      waiting_ = 0;
-      votes_ = true;
-      for (int k = 0; k < threads; ++k) {
-        const int thread = in_order(k, threads);
-        if (ended_[thread] == 0) ended_[thread] = fibers_[thread].resume() ? 1 : 0;
-      }
-      if (waiting_ == 0) return;
-      misused_ = misused_ || waiting_ != threads;
-      verdict_ = votes_;
-      ++record_.barriers_passed;
-      if (std::ranges::count(record_.barrier_sites, site_) == 0) record_.barrier_sites.push_back(site_);
-    }
-  }
-
-  EmulatorOptions options_;
-  Emulator::Record& record_;
-  const Call* call_ = nullptr;
-  bool on_fibers_ = false;
-  std::deque<Fiber> fibers_;
-  std::vector<std::uint8_t> ended_;
-  BarrierSite site_;  // Where the threads of this round wait.
-  int waiting_ = 0;
-  bool votes_ = true;
-  bool verdict_ = true;  // Of the round before.
-  bool misused_ = false;
+  void* handle_ = nullptr;
 };
 
 class FiberEmulator final : public Emulator {
  public:
   explicit FiberEmulator(const EmulatorOptions& options)
-      : description_{"cuda-emu", "the emulator", options.processors, options.memory_bytes}, runner_(options, record_) {}
+      : description_{"cuda-emu", "the emulator",       options.processors, options.memory_bytes,
+                     0,          options.shared_bytes, options.patience},
+        options_(options) {}
 
   const Description& description() const override { return description_; }
   const Record& record() const override { return record_; }
 
   void* allocate(std::size_t bytes) override {
     if (bytes > description_.memory_bytes - record_.bytes_in_use) return nullptr;
-    void* memory = ::operator new(bytes, kAlignment, std::nothrow);
+    void* memory = ::operator new(bytes, kDeviceAlignment, std::nothrow);
     if (memory == nullptr) return nullptr;
     poison(memory, bytes);
     ++record_.allocations;
@@ -125,23 +73,73 @@ class FiberEmulator final : public Emulator {
       std::memcpy(static_cast<char*>(to) + row * to_pitch, static_cast<const char*>(from) + row * from_pitch,
                   row_bytes);
     }
-    if (way == Transfer::Way::to_device) ++record_.uploads;
+    if (way == Transfer::Way::to_device) {
+      ++record_.uploads;
+      record_.uploaded_bytes += rows * row_bytes;
+    }
     if (way != Transfer::Way::to_host) return;
     ++record_.downloads;
     record_.downloaded_bytes += rows * row_bytes;
   }
 
+  void clear(void* memory, std::size_t bytes) override { std::memset(memory, 0, bytes); }
   void synchronize() override {}
+
+  std::unique_ptr<Kernel> load(const std::string& code, int threads, std::size_t shared_bytes) override {
+    auto library = std::make_unique<Library>(code);
+    library->threads = threads;
+    library->shared_bytes = shared_bytes;
+    library->resident_blocks = Index{2} * description_.processors;
+    ++record_.loads;
+    return library;
+  }
+
+  std::unique_ptr<Transforms> plan_transforms(const TransformSize& size) override {
+    if (!options_.has_transforms) throw Error("this emulator has no transforms");
+    return plan_plain_transforms(size, record_.transforms);
+  }
 
  private:
   void start(const Launch& shape, const Call& call) override {
     ++record_.launches[call.index()];
-    runner_.run(shape, call);
+    const bool waits = std::visit([]<class Arguments>(const Arguments&) { return Arguments::kHasBarriers; }, call);
+    run({shape, [&](const EmulatedThread& thread) { run_emulated(call, thread); }, waits}, 1);
+  }
+
+  void start(const Kernel& kernel, Index blocks, std::span<const std::byte> arguments, Blocks kind) override {
+    const auto& library = static_cast<const Library&>(kernel);
+    if (arguments.size() != library.argument_bytes) throw Error("a CUDA launch's arguments do not fit its kernel");
+    ++record_.generated_launches;
+    run({{blocks, kernel.threads, kernel.shared_bytes},
+         [&](const EmulatedThread& thread) { library.entry(arguments.data(), thread); }},
+        kind == Blocks::cooperative ? blocks : 1);
+  }
+
+  // So many blocks take turns, each running until it ends or waits for the others.
+  void run(const BlockRunner::Job& job, Index at_once) {
+    while (std::ssize(runners_) < at_once) runners_.emplace_back(options_, record_);
+    bool is_misused = false;
+    for (Index first = 0; first < job.shape.blocks && !is_misused; first += at_once) {
+      std::vector<BlockRunner*> running;
+      for (Index i = first; i < first + at_once; ++i) {
+        running.push_back(&runners_[i - first]);
+        running.back()->begin(job, static_cast<int>(options_.backward ? job.shape.blocks - 1 - i : i));
+      }
+      while (!running.empty()) {
+        std::erase_if(running, [&](BlockRunner* block) {
+          const bool has_ended = block->resume();
+          is_misused = is_misused || block->is_misused();
+          return has_ended;
+        });
+      }
+    }
+    if (is_misused) throw Error("in a CUDA kernel, the threads of a block did not all wait at the same barrier");
   }
 
   Description description_;
+  EmulatorOptions options_;
   Record record_{.launches = std::vector<std::size_t>(std::variant_size_v<Call>)};
-  BlockRunner runner_;
+  std::deque<BlockRunner> runners_;
 };
 
 }  // namespace

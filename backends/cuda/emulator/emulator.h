@@ -16,18 +16,25 @@ struct EmulatorOptions {
   int processors = 2;     // Only guides the choice of tiles: more means more repeated work.
   std::size_t memory_bytes = std::size_t{4} << 30;
   std::optional<BarrierSite> removed_barrier;  // Threads pass it as if it were not there.
+  std::size_t shared_bytes = std::size_t{64} << 10;
+  // As Device::Description's. A GPU would take this long over a dozen small launches; 0 generates every kernel.
+  double patience = 5e-5;
+  bool has_transforms = true;  // If not, it is as a machine without cuFFT.
 };
 
 class Emulator : public Device {
  public:
   struct Record {
     std::vector<std::size_t> launches;  // Counts, by the kernel's index in Call.
+    std::size_t generated_launches = 0;
+    std::size_t loads = 0;  // Of generated kernels.
+    std::size_t transforms = 0;
     std::size_t uploads = 0;
+    std::size_t uploaded_bytes = 0;
     std::size_t downloads = 0;
     std::size_t downloaded_bytes = 0;
     std::size_t allocations = 0;
     std::size_t bytes_in_use = 0;
-    std::size_t barriers_passed = 0;  // By whole blocks.
     std::vector<BarrierSite> barrier_sites;
   };
 

@@ -2,6 +2,16 @@
 #include "backends/base/error.h"
 #include "backends/cuda/device.h"
 
-cnum::cuda::Device* cnum::cuda::cnum_open_gpu() {
+namespace cnum::cuda {
+namespace {
+
+[[noreturn]] void refuse() {
   throw Error("this cnum was built without CUDA, which needs nvcc 12 or later and no sanitizers; use -b mc");
 }
+
+}  // namespace
+
+Device* cnum_open_gpu(int /*card*/, double /*patience*/) { refuse(); }
+int cnum_count_gpus() { refuse(); }
+
+}  // namespace cnum::cuda

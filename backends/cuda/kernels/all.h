@@ -2,9 +2,11 @@
 #pragma once
 
 #include "backends/cuda/kernels/bins.h"
+#include "backends/cuda/kernels/bits.h"
 #include "backends/cuda/kernels/compact.h"
 #include "backends/cuda/kernels/convolve.h"
 #include "backends/cuda/kernels/fold.h"
+#include "backends/cuda/kernels/fourier.h"
 #include "backends/cuda/kernels/interpret.h"
 #include "backends/cuda/kernels/lines.h"
 #include "backends/cuda/kernels/multiply.h"
@@ -14,6 +16,4 @@
 #include "backends/cuda/kernels/rearrange.h"
 #include "backends/cuda/kernels/regions.h"
 #include "backends/cuda/kernels/spins.h"
-#include "backends/cuda/kernels/stage.h"
-#include "backends/cuda/kernels/steps.h"
 #include "backends/cuda/kernels/uncoupled.h"

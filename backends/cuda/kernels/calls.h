@@ -4,7 +4,9 @@
 #include <variant>
 
 #include "backends/cuda/kernels/arguments.h"
+#include "backends/cuda/kernels/bit_calls.h"
 #include "backends/cuda/kernels/convolution_call.h"
+#include "backends/cuda/kernels/fourier_calls.h"
 #include "backends/cuda/kernels/primitive_calls.h"
 #include "backends/cuda/kernels/tensor_calls.h"
 #include "backends/interface/hopfield_lowering.h"
@@ -20,13 +22,18 @@ struct Instruction {
     col,       // slot = its column
     gather,    // slot = value + the sum over weights [operands[1], operands[2]) of planes[operands[0]]
     function,  // slot = opcode of the slots `operands`
-    store,     // planes[operands[0]] = slot
-    fold,      // The thread's partial result takes in the slot.
+    // slot = a * b + c, a * b - c and c - a * b of those slots, rounded once.
+    product_plus,
+    product_minus,
+    minus_product,
+    store,  // planes[operands[0]] = slot
+    fold,   // The thread's partial result takes in the slot.
   };
   Kind kind = Kind::constant;
   minivm::Opcode opcode = minivm::Opcode::parameter;
   int slot = 0;
   std::array<int, 3> operands{};
+  int start = -1;  // If it is a slot, a gather starts from that and not from `value`.
   Scalar value;
 };
 
@@ -57,94 +64,34 @@ struct Random : Bounds<256, false> {
   void* cells = nullptr;
 };
 
-// What the kernels for genes with the standard output function share. Results are optional, and have the gene's shape.
-struct GeneArguments {
-  Image image;
-  Operand state;
-  Operand drive;
-  Operand mask;
-  bool holds = false;  // Whether a saturated cell that is driven to stay so has a speed of 0.
-  void* next_state = nullptr;
-  void* output = nullptr;
-  StatusRequest status;
-};
-
-// Cells that ignore their neighbours' outputs. Here the drive is gene.drive + z + the weighted input.
+// A gene with the standard output function whose cells ignore their neighbours' outputs. The drive is bias + z + the
+// weighted input.
 struct Uncoupled : Bounds<128, false> {
-  GeneArguments gene;
+  Image image;
   Tiling tiling;
+  Operand state;
+  Operand bias;
+  Operand mask;
   Plane input;
   Weights control;
   Scalar z;
-  void* whole_drive = nullptr;
   Scalar feedback;
   Scalar step;
   Scalar log_decay;  // Of what one step leaves of a held cell's distance from its goal.
   std::int64_t steps = 0;
+  bool holds = false;  // Whether a saturated cell that is driven to stay so has a speed of 0.
+  // Each result is optional, and has the gene's shape.
+  void* next_state = nullptr;
+  void* output = nullptr;
+  void* whole_drive = nullptr;
+  StatusRequest status;
 };
 
-// One Euler step with a template of any radius; or else the speed of gene.state.
-struct Stage : Bounds<256, true> {
-  GeneArguments gene;
-  Tiling tiling;
-  Weights feedback;
-  Margin reach;
-  Scalar step;
-};
-
-// Left to itself, ptxas spills a few registers of these two in f64.
+// Left to itself, ptxas spills a few registers of it in f64.
 template <>
 struct Typed<double, Uncoupled> : Uncoupled {
   static constexpr int kBlocksPerProcessor = 4;
 };
-template <>
-struct Typed<double, Stage> : Stage {
-  static constexpr int kBlocksPerProcessor = 2;
-};
-
-// How tiles cover the rows or the columns. Tile i gives results for `core` cells from i * core, and starts `halo`
-// before them. A side that fits one tile has no halo.
-struct Axis {
-  int size = 1;
-  int core = 1;
-  int halo = 0;
-  int tiles = 1;
-  bool wraps = false;  // Whether the halo goes on at the opposite side.
-};
-
-struct TileArguments {
-  static constexpr int kMaxRadius = 2;
-  static constexpr int kSide = 2 * kMaxRadius + 1;
-
-  GeneArguments gene;
-  Axis rows;
-  Axis cols;
-  std::array<std::array<Scalar, kSide>, kSide> feedback{};
-  int steps = 0;
-  Scalar step;
-  Scalar leap;  // 1 - (1 - step)^steps: one step of this length takes a held cell as far as all of them.
-};
-
-// A tile's size, and the cells that each thread keeps. A warp spans the tile's width.
-struct TileLayout {
-  static constexpr int kHeight = 64;
-  static constexpr int kLanes = kWarp + 2;  // With one for the halo on each side.
-  int rows;
-  int cols;
-
-  constexpr int width() const { return kWarp * cols; }
-  constexpr int threads(int height) const { return (height + rows - 1) / rows * kWarp; }
-  constexpr int shared_cells(int radius) const { return (kHeight + 2 * radius) * kLanes * cols; }
-  constexpr int halo_cells(int radius) const { return 2 * radius * (width() + kHeight + 2 * radius); }
-};
-
-inline constexpr TileLayout kWideTile{8, 4};
-inline constexpr TileLayout kSquareTile{4, 2};
-
-// Several Euler steps of a 3 x 3 or 5 x 5 gene. Each variant has 128 registers a thread.
-template <class Real, int kRadius, bool kWide>
-struct Steps : TileArguments,
-               Bounds<(kWide ? kWideTile : kSquareTile).threads(TileLayout::kHeight), true, kWide ? 2 : 1> {};
 
 // A synchronous pass of Hopfield recall, a thread a cell.
 template <class Real>
@@ -202,15 +149,15 @@ struct NaiveStep : Bounds<256, false> {
   float* next_state = nullptr;
 };
 
-using Call = std::variant<Typed<float, Interpret>, Typed<double, Interpret>, Fold, Random, Typed<float, Uncoupled>,
-                          Typed<double, Uncoupled>, Typed<float, Stage>, Typed<double, Stage>, Steps<float, 1, true>,
-                          Steps<float, 2, true>, Steps<float, 1, false>, Steps<float, 2, false>,
-                          Steps<double, 1, false>, Steps<double, 2, false>, Spins<float>, Spins<double>,
-                          SpinsInTurn<float>, SpinsInTurn<double>, Typed<float, Compact>, Typed<double, Compact>, Tally,
-                          Typed<float, Tabulate>, Typed<double, Tabulate>, NaiveStep, Typed<float, CopyBox>,
-                          Typed<double, CopyBox>, Typed<float, TransposeBox>, Typed<double, TransposeBox>, FoldLines,
-                          Resample, Pool, Typed<float, Dots>, Typed<double, Dots>, Typed<float, Multiply>,
-                          Typed<double, Multiply>, Typed<float, Convolve>, Typed<double, Convolve>, Regions, Bins>;
+using Call =
+    std::variant<Typed<float, Interpret>, Typed<double, Interpret>, Fold, Random, Typed<float, Uncoupled>,
+                 Typed<double, Uncoupled>, Spins<float>, Spins<double>, SpinsInTurn<float>, SpinsInTurn<double>,
+                 Typed<float, Compact>, Typed<double, Compact>, Tally, Typed<float, Tabulate>, Typed<double, Tabulate>,
+                 NaiveStep, Typed<float, CopyBox>, Typed<double, CopyBox>, Typed<float, TransposeBox>,
+                 Typed<double, TransposeBox>, FoldLines, Resample, Pool, Typed<float, Dots>, Typed<double, Dots>,
+                 Typed<float, Multiply>, Typed<double, Multiply>, Typed<float, Convolve>, Typed<double, Convolve>,
+                 Regions, Bins, Typed<float, Pad>, Typed<double, Pad>, Typed<float, Correlate>,
+                 Typed<double, Correlate>, Typed<float, Review>, Typed<double, Review>, Census, PackBits, UnpackBits>;
 
 template <class Arguments>
 Call typed(Precision precision, const Arguments& arguments) {

@@ -41,6 +41,10 @@ class Interpreter {
         return load(instruction, cells);
       case Kind::function:
         return compute(instruction);
+      case Kind::product_plus:
+      case Kind::product_minus:
+      case Kind::minus_product:
+        return multiply_add(instruction);
       case Kind::store:
         return store(slot(instruction.slot), call_.planes[instruction.operands[0]], cells);
       case Kind::fold:
@@ -65,12 +69,23 @@ class Interpreter {
     Pack<Real> sum;
     CNUM_UNROLL
     for (int k = 0; k < kCells; ++k) sum.at[k] = instruction.value.as<Real>();
+    if (instruction.start >= 0) sum = slot(instruction.start);
     if (plane.precision == Precision::f32) {
       gather<float>(call_.image, plane, call_.weights, first, last, cells, sum);
     } else {
       gather<double>(call_.image, plane, call_.weights, first, last, cells, sum);
     }
     slot(instruction.slot) = sum;
+  }
+
+  CNUM_DEVICE void multiply_add(const Instruction& instruction) const {
+    const Pack<Real> a = slot(instruction.operands[0]);
+    const Pack<Real> b = slot(instruction.operands[1]);
+    const Pack<Real> c = slot(instruction.operands[2]);
+    const bool negates_a = instruction.kind == Instruction::Kind::minus_product;
+    const bool negates_c = instruction.kind == Instruction::Kind::product_minus;
+    put(instruction,
+        [&](int k) { return std::fma(negates_a ? -a.at[k] : a.at[k], b.at[k], negates_c ? -c.at[k] : c.at[k]); });
   }
 
   template <minivm::Opcode kOpcode, int kOperands>

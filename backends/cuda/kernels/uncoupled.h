@@ -1,11 +1,50 @@
-// An uncoupled gene from input to output in one launch: B * u, then every step in registers. With no steps, it gives
-// a coupled gene its drive.
+// An uncoupled gene from input to output in one launch: B * u, then every step in registers.
 #pragma once
 
+#include "backends/cuda/kernels/calls.h"
 #include "backends/cuda/kernels/cells.h"
-#include "backends/cuda/kernels/gene.h"
 
 namespace CNUM_KERNELS {
+
+// `offset` counts cells within the channel.
+template <class Real>
+CNUM_DEVICE Real read(const Operand& operand, Index channel, Index offset) {
+  if (operand.cells == nullptr) return operand.value.as<Real>();
+  return static_cast<const Real*>(operand.cells)[channel * operand.channel_pitch + offset];
+}
+
+template <class Real>
+CNUM_DEVICE Real* channel_of(void* result, const Image& image, Index channel) {
+  return static_cast<Real*>(result) + channel * image.height * image.width;
+}
+
+template <class Real>
+CNUM_DEVICE bool is_held(Real x, Real rate) {
+  return (x >= 1 && x + rate >= 1) || (x <= -1 && x + rate <= -1);
+}
+
+// The larger of `speed` and the cell's own, which is infinite for NaN.
+template <class Real>
+CNUM_DEVICE Real faster(const Uncoupled& call, Real speed, Real x, Real rate) {
+  return call.holds && is_held(x, rate) ? speed : std::fmax(speed, std::fmin(std::abs(rate), Real{INFINITY}));
+}
+
+CNUM_DEVICE bool is_measured(const Uncoupled& call, int row, int col) {
+  return call.status.speed && call.status.rows.holds(row) && call.status.cols.holds(col);
+}
+
+template <class Real>
+CNUM_DEVICE void give(const Uncoupled& call, Index channel, Index offset, Real x) {
+  if (call.next_state != nullptr) channel_of<Real>(call.next_state, call.image, channel)[offset] = x;
+  if (call.output != nullptr) channel_of<Real>(call.output, call.image, channel)[offset] = saturated(x);
+  if (call.status.finite && !std::isfinite(x)) call.status.flags->diverged = call.status.epoch;
+}
+
+// Few threads beat the largest so far, so few need the atomic operation.
+CNUM_DEVICE void report_speed(const Uncoupled& call, double speed) {
+  std::int64_t* largest = &call.status.flags->speed;
+  if (speed > 0 && -bits_of(speed) < load_fresh(largest)) atomic_min(largest, -bits_of(speed));
+}
 
 template <class Real>
 struct UncoupledCell {
@@ -23,7 +62,7 @@ template <class Real>
 CNUM_DEVICE void take_steps(const Uncoupled& call, UncoupledCell<Real> (&own)[kCells]) {
   constexpr int kStepsBetweenLooks = 8;
   for (std::int64_t left = call.steps; left > 0; left -= kStepsBetweenLooks) {
-    bool held = call.gene.holds;
+    bool held = call.holds;
     CNUM_UNROLL
     for (int k = 0; k < kCells; ++k) held = held && (!own[k].evolves || is_held(own[k].x, own[k].rate(own[k].x)));
     if (held) {
@@ -41,18 +80,17 @@ CNUM_DEVICE void take_steps(const Uncoupled& call, UncoupledCell<Real> (&own)[kC
 
 template <class Real>
 CNUM_DEVICE void run_cells(const Uncoupled& call, const Cells& cells) {
-  const GeneArguments& gene = call.gene;
-  const auto offset = [&](int k) { return cells.row[k] * gene.image.width + cells.col[k]; };
+  const auto offset = [&](int k) { return cells.row[k] * call.image.width + cells.col[k]; };
   Pack<Real> start;
   Pack<Real> drive;
   UncoupledCell<Real> own[kCells];
   CNUM_UNROLL
   for (int k = 0; k < kCells; ++k) {
-    start.at[k] = read<Real>(gene.state, cells.channel, offset(k));
-    drive.at[k] = read<Real>(gene.drive, cells.channel, offset(k)) + call.z.as<Real>();
-    own[k].evolves = read<Real>(gene.mask, cells.channel, offset(k)) > 0;
+    start.at[k] = read<Real>(call.state, cells.channel, offset(k));
+    drive.at[k] = read<Real>(call.bias, cells.channel, offset(k)) + call.z.as<Real>();
+    own[k].evolves = read<Real>(call.mask, cells.channel, offset(k)) > 0;
   }
-  if (call.control.count > 0) gather<Real>(gene.image, call.input, call.control, 0, call.control.count, cells, drive);
+  if (call.control.count > 0) gather<Real>(call.image, call.input, call.control, 0, call.control.count, cells, drive);
   CNUM_UNROLL
   for (int k = 0; k < kCells; ++k) own[k] = {start.at[k], drive.at[k], call.feedback.as<Real>(), own[k].evolves};
 
@@ -63,13 +101,13 @@ CNUM_DEVICE void run_cells(const Uncoupled& call, const Cells& cells) {
   for (int k = 0; k < kCells; ++k) {
     if (!cells.real[k]) continue;
     const UncoupledCell<Real>& cell = own[k];
-    give(gene, cells.channel, offset(k), cell.evolves ? cell.x : start.at[k]);
+    give(call, cells.channel, offset(k), cell.evolves ? cell.x : start.at[k]);
     if (call.whole_drive != nullptr)
-      channel_of<Real>(call.whole_drive, gene.image, cells.channel)[offset(k)] = cell.drive;
-    if (cell.evolves && is_measured(gene, cells.row[k], cells.col[k]))
-      speed = faster(gene, speed, cell.x, cell.rate(cell.x));
+      channel_of<Real>(call.whole_drive, call.image, cells.channel)[offset(k)] = cell.drive;
+    if (cell.evolves && is_measured(call, cells.row[k], cells.col[k]))
+      speed = faster(call, speed, cell.x, cell.rate(cell.x));
   }
-  report_speed(gene, speed);
+  report_speed(call, speed);
 }
 
 template <class Real>

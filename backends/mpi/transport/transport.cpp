@@ -44,6 +44,10 @@ class MpiTransport final : public Transport {
     // In the order given, as only the launcher's first rank has standard input.
     MPI_Cart_create(MPI_COMM_WORLD, 2, sides.data(), wraps.data(), 0, &torus_);
     MPI_Comm_rank(torus_, &rank);
+    MPI_Comm machine = MPI_COMM_NULL;
+    MPI_Comm_split_type(torus_, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &machine);
+    MPI_Comm_rank(machine, &local_rank);
+    MPI_Comm_free(&machine);
   }
 
   int least(int mine) override {

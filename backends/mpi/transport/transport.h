@@ -32,6 +32,7 @@ class Transport {
   virtual std::unique_ptr<Delivery> exchange(std::span<const Message> out, std::span<const Message> in) = 0;
 
   int rank = 0;
+  int local_rank = 0;  // Among the ranks on its machine.
   int ranks = 1;
   int rows = 1;
 };

@@ -7,6 +7,13 @@ static int count_step(double time, const cnum_image* state, const cnum_image* ou
   return time < 0 || state->channels != output->channels;
 }
 
+static int runs_on_device(const char* backend, int device) {
+  cnum_machine* machine = cnum_create_on_device(backend, device);
+  const int runs = machine != NULL && cnum_run(machine, "NEW a 2 2") == 0;
+  cnum_release(machine);
+  return runs;
+}
+
 int main(void) {
   float u[5][5][3] = {0}, x[5][5][3] = {0}, y[5][5][3];
   for (int i = 0; i < 9; ++i) u[1 + i / 3][1 + i % 3][1] = 200;
@@ -26,5 +33,6 @@ int main(void) {
   printf("%g cells, %d steps\n", cells, steps);
   const int refused = cnum_get_image(machine, "n", &output) != 0 && cnum_create("abacus") == NULL;
   cnum_release(machine);
+  if (!runs_on_device("cuda-emu", 0) || runs_on_device("cuda-emu", 1) || runs_on_device("mc", 0)) return 1;
   return !refused || y[1][1][1] != 1 || y[1][1][0] != -1;
 }

@@ -54,13 +54,14 @@ class Machine(MutableMapping[str, Any]):
 
     def __init__(self, backend: str | None = None, *, threads: int | None = None, precision: str = "f32",
                  dt: float | None = None, polarity: str = "black", machine: str | None = None,
-                 include_folders: Iterable[Text] = (), report: bool = False, seed: int | None = None) -> None:
+                 include_folders: Iterable[Text] = (), report: bool = False, seed: int | None = None,
+                 device: int | None = None) -> None:
         """The options are those of the command."""
         if machine is not None and backend not in (None, "sim"):
             raise Error(f"machine= is for the back end sim, and not {backend}")
         backend = backend or ("sim" if machine else "mc")
         options = {"backend": backend, "threads": threads, "precision": precision, "dt": dt, "polarity": polarity,
-                   "machine": machine, "seed": seed}
+                   "machine": machine, "seed": seed, "device": device}
         self._native = _native.Machine({name: str(value) for name, value in options.items() if value is not None},
                                        [os.fspath(folder) for folder in include_folders], report or backend == "sim")
 

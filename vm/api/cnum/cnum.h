@@ -104,9 +104,10 @@ struct Options {
   std::ostream* out = nullptr;        // For PRINT; null is std::cout.
   std::ostream* warnings = nullptr;   // Null is std::cerr.
   std::optional<std::uint64_t> seed;  // For each RANDOM that gives none; below 2^53.
+  std::optional<int> device;          // The GPU, from 0. On a cluster, that of each machine's first rank.
 
-  // Sets backend, threads, machine, precision, dt, polarity or seed from its text, and says what would fit if that does
-  // not.
+  // Sets backend, threads, device, machine, precision, dt, polarity or seed from its text, and says what would fit if
+  // that does not.
   void set(std::string_view name, const std::string& text);
 };
 
@@ -177,8 +178,8 @@ class Machine {
   GeneResult run_gene(const GeneCall& gene, const std::variant<double, CellView>& input,
                       const std::variant<double, CellView>& start);
 
-  // On "mpi" every rank makes the same calls, with the same watchers, and only rank 0 prints and writes. If one rank
-  // fails, the others throw cnum::FailedElsewhere. On any other back end this is rank 0 of 1.
+  // On "mpi" and "mpi:cuda" every rank makes the same calls, with the same watchers, and only rank 0 prints and writes.
+  // If one rank fails, the others throw cnum::FailedElsewhere. On a back end that is no cluster this is rank 0 of 1.
   int rank() const;
   int ranks() const;
   // Calls `read` on rank 0 alone, and gives every rank its name, file and text.

@@ -34,6 +34,8 @@ const char* cnum_error(void);
 
 /* NULL is the default back end. Returns NULL on failure. */
 cnum_machine* cnum_create(const char* backend);
+/* Likewise, on that GPU, counted from 0. A GPU that is not there fails the first call that computes. */
+cnum_machine* cnum_create_on_device(const char* backend, int device);
 void cnum_release(cnum_machine* machine);
 
 int cnum_run(cnum_machine* machine, const char* script);
