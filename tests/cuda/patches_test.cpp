@@ -73,7 +73,8 @@ TEST_CASE("generated kernels agree across tiles, rounds and launches, with each 
   }
 }
 
-TEST_CASE("the emulator catches the removal of each barrier from a generated kernel") {
+// A kernel that lacks a barrier may read anywhere, which a sanitizer would not let it finish.
+TEST_CASE("the emulator catches the removal of each barrier from a generated kernel" * doctest::skip(kSanitized)) {
   Dynamics network = gray_scott({70, 150});
   network.stepping.boundary.kind = Kind::zeroflux;
   const auto passes = [&](bool backward, std::optional<cuda::BarrierSite> removed, auto look) {
