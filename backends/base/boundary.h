@@ -30,6 +30,20 @@ struct Boundary {
   }
 };
 
+// A boundary for each side. If one side is periodic, so is the opposite one. Beyond a corner, the left or right
+// side's rule holds, on what the top or bottom has put there.
+struct Sides {
+  enum Side : std::uint8_t { kLeft, kRight, kTop, kBottom };
+  static constexpr std::array<std::string_view, 4> kNames{"left", "right", "top", "bottom"};
+
+  static Sides all(const Boundary& boundary) { return {{boundary, boundary, boundary, boundary}}; }
+
+  std::array<Boundary, 4> of;
+
+  bool are_alike() const { return *this == all(of[kLeft]); }
+  bool operator==(const Sides&) const = default;
+};
+
 inline constexpr Index kOutside = -1;
 
 // The row or column in [0, size) that stands for `position`, however far out; kOutside where the fixed value does.

@@ -16,6 +16,62 @@ HWY_BEFORE_NAMESPACE();
 namespace cnum::cpu::HWY_NAMESPACE {
 using minivm::Opcode;
 
+// As in draws.h.
+template <class Cell>
+struct Draws {
+  using Tag = CellTag<Cell>;
+  using V = hn::Vec<Tag>;
+  using Signed = hn::Rebind<std::int32_t, Tag>;
+  using Unsigned = hn::Rebind<std::uint32_t, Tag>;
+  using Words = hn::Vec<Unsigned>;
+
+  static HWY_INLINE V all(double value) { return hn::Set(Tag(), static_cast<Cell>(value)); }
+  static HWY_INLINE Words times(Words words, unsigned factor) { return hn::Mul(words, hn::Set(Unsigned(), factor)); }
+  static HWY_INLINE Words folded(Words words) { return hn::Xor(words, hn::ShiftRight<draws::kFold>(words)); }
+
+  static HWY_INLINE Words words_of(V a) {
+    if constexpr (sizeof(Cell) == 4) {
+      return hn::BitCast(Unsigned(), hn::ConvertTo(Signed(), a));
+    } else {
+      return hn::BitCast(Unsigned(), hn::DemoteTo(Signed(), a));
+    }
+  }
+
+  // The words are taken as signed.
+  static HWY_INLINE V numbers_of(Words words) {
+    if constexpr (sizeof(Cell) == 4) {
+      return hn::ConvertTo(Tag(), hn::BitCast(Signed(), words));
+    } else {
+      return hn::PromoteTo(Tag(), hn::BitCast(Signed(), words));
+    }
+  }
+
+  static HWY_INLINE Words hash(V cell, V key, V other_key) {
+    const Words place = hn::Add(words_of(cell), hn::ShiftLeft<draws::kKeyShift>(words_of(key)));
+    const Words keyed = hn::Xor(times(place, draws::kFirst), times(words_of(other_key), draws::kSpread));
+    return times(folded(times(folded(keyed), draws::kSecond)), draws::kThird);
+  }
+
+  template <int kShift>
+  static HWY_INLINE Words weighed(Words bits) {
+    const auto weight = static_cast<unsigned>(int{static_cast<std::int8_t>(draws::kByteWeights >> kShift)});
+    return times(hn::And(hn::ShiftRight<kShift>(bits), hn::Set(Unsigned(), 0xff)), weight);
+  }
+
+  static HWY_INLINE V uniform(V cell, V key, V other_key) {
+    const V whole = numbers_of(hn::ShiftRight<1>(hash(cell, key, other_key)));
+    return hn::Min(hn::Mul(whole, all(0x1p-31)), all(draws::kBelowOne));
+  }
+
+  static HWY_INLINE V normal(V cell, V key, V other_key) {
+    const Words bits = hash(cell, key, other_key);
+    const V sum =
+        numbers_of(hn::Add(hn::Add(weighed<0>(bits), weighed<8>(bits)), hn::Add(weighed<16>(bits), weighed<24>(bits))));
+    return hn::Mul(sum,
+                   hn::Add(all(draws::kLine), hn::Div(all(draws::kPole), hn::NegMulAdd(sum, sum, all(draws::kEdge)))));
+  }
+};
+
 template <class Cell>
 struct CellFunctions {
   using Tag = CellTag<Cell>;
@@ -149,6 +205,26 @@ struct CellFunctions {
     }
     return where_valid<Opcode::power>(hn::Eq(rest, all(0)), result, a, b);
   }
+
+  static HWY_NOINLINE V atan2(V a, V b) {
+    const Mask valid = hn::And(hn::IsFinite(a), hn::IsFinite(b));
+    const V larger = hn::Max(abs(a), abs(b));
+    const V ratio = hn::IfThenElseZero(hn::And(valid, positive(larger)), divide(hn::Min(abs(a), abs(b)), larger));
+    V angle = hn::Atan(kTag, ratio);
+    angle = hn::IfThenElse(hn::Gt(abs(a), abs(b)), subtract(all(std::numbers::pi_v<Cell> / 2), angle), angle);
+    angle = select(hn::CopySign(all(1), b), angle, subtract(all(std::numbers::pi_v<Cell>), angle));
+    return where_valid<Opcode::atan2>(valid, hn::CopySign(angle, a), a, b);
+  }
+
+  // The sum of squares serves unless it has left the normal numbers.
+  static HWY_NOINLINE V hypot(V a, V b) {
+    const V square = hn::MulAdd(a, a, multiply(b, b));
+    const Mask is_normal = hn::And(hn::Ge(square, all(Limits::min() / Limits::epsilon())), hn::IsFinite(square));
+    return where_valid<Opcode::hypot>(hn::Or(is_normal, hn::Eq(add(abs(a), abs(b)), all(0))), sqrt(square), a, b);
+  }
+
+  static HWY_NOINLINE V uniform(V a, V b, V c) { return Draws<Cell>::uniform(a, b, c); }
+  static HWY_NOINLINE V normal(V a, V b, V c) { return Draws<Cell>::normal(a, b, c); }
 
   template <auto kFunction, int kOperands, int kHeld>
   static HWY_INLINE void apply(Group<Cell>& group) {

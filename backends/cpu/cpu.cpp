@@ -86,6 +86,9 @@ class CpuBackend final : public Backend {
   }
 
   ArrayPtr perform(const Operation& operation) override {
+    if (const auto* transform = std::get_if<DistanceTransform>(&operation)) {
+      if (ArrayPtr distances = distances_of(*transform)) return distances;
+    }
     return std::visit(
         [&](const auto& own) {
           if constexpr (requires { tensors_.perform(own); }) return tensors_.perform(own);

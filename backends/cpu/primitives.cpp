@@ -79,6 +79,23 @@ ArrayPtr perform(Context& /*context*/, const Labelling& operation) {
   return result;
 }
 
+// OpenCV adds the squares of columns and of distances in floats, and has no infinity.
+ArrayPtr distances_of(const DistanceTransform& operation) {
+  constexpr Index kExactSide = 4096;
+  const Shape& shape = operation.input->shape();
+  if (operation.input->precision() != Precision::f32 || std::max(shape.height, shape.width) > kExactSide)
+    return nullptr;
+  const Buffer tags(shape.cells(), shape);
+  const float* cells = HostArray::of(operation.input).channel<float>(0);
+  auto* const first = tags.cells<std::uint8_t>();
+  auto* const end = std::transform(cells, cells + shape.cells(), first, [](float cell) { return cell > 0; });
+  if (std::find(first, end, 0) == end) return nullptr;
+  static const auto find_distances = CNUM_IN_MODULE("cnum_regions", cnum_find_distances);
+  const auto result = std::make_shared<HostArray>(shape, Precision::f32);
+  find_distances(first, static_cast<int>(shape.height), static_cast<int>(shape.width), result->channel<float>(0));
+  return result;
+}
+
 ArrayPtr perform(Context& context, const Voting& operation) {
   const auto votes = std::make_shared<HostArray>(operation.shape(), operation.input->precision());
   with_cell_type(votes->precision(),

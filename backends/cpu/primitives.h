@@ -6,6 +6,8 @@
 namespace cnum::cpu {
 
 ArrayPtr perform(Context& context, const Labelling& operation);
+// Null where OpenCV would not be exact.
+ArrayPtr distances_of(const DistanceTransform& operation);
 ArrayPtr perform(Context& context, const Voting& operation);
 ArrayPtr perform(Context& context, const Scattering& operation);
 

@@ -31,7 +31,7 @@ bool TileStepper<Cell>::run(const Pass& pass, Index channel, const Rect& tile) {
   const Rect loaded = tile.grown(reach, levels).within(domain.grown(reach));
   const Buffer planes = lay_out(pass.tiling, loaded);
   for (Level& level : levels_) level.interpreter.set_parameters(pass.operands.parameters);
-  if (pass.counter) parameters_.assign(pass.operands.parameters.begin(), pass.operands.parameters.end());
+  if (!pass.varying.empty()) parameters_.assign(pass.operands.parameters.begin(), pass.operands.parameters.end());
   bool is_finite = true;
 
   std::optional<FlushDenormals> flush;
@@ -46,9 +46,10 @@ bool TileStepper<Cell>::run(const Pass& pass, Index channel, const Rect& tile) {
     expect(pass, channel, band.moved(pass.tiling.band, 0).within(loaded), band.moved(-lag * levels, 0).within(tile));
     std::size_t next = 0;
     for (Index level = 1; level <= levels; ++level) {
-      if (pass.counter) {
+      if (!pass.varying.empty()) {
+        const Index count = std::ssize(pass.varying) / pass.steps;
         const Index step = (level - 1) / std::ssize(scheme_.stages);
-        parameters_[*pass.counter] = pass.operands.parameters[*pass.counter] + static_cast<double>(step);
+        std::copy_n(&pass.varying[step * count], count, &parameters_[pass.first_varying]);
         levels_[next].interpreter.set_parameters(parameters_);
       }
       run_level(levels_[next], band.moved(-lag * level, 0).within(tile.grown(reach, levels - level)), domain);

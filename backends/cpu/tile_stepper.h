@@ -25,7 +25,8 @@ class TileStepper {
     const Tiling& tiling;
     Index steps;
     Operands operands;  // The step's fields and parameters.
-    std::optional<ParameterId> counter;
+    ParameterId first_varying;
+    std::span<const double> varying;                      // A row for each step.
     std::span<const std::shared_ptr<HostArray>> results;  // One for each layer.
     bool checks_finite;
   };

@@ -35,6 +35,11 @@ class TiledRun final : public Run {
     }
   }
 
+  void follow(const ir::Clock& clock) override {
+    clock_ = clock;
+    clock_.set(parameters_);
+  }
+
   void advance(std::int64_t steps) override {
     if (!take(steps)) throw Diverged();
   }
@@ -116,8 +121,9 @@ class TiledRun final : public Run {
       if (!spare) spare = std::make_shared<HostArray>(step_.shape, step_.precision);
     }
     if (std::ssize(steppers()) < threads) steppers().resize(threads);
-    const typename TileStepper<Cell>::Pass pass{tiling,        steps,   {fields_, parameters_},
-                                                step_.counter, spares_, checks_finite};
+    const std::vector<double> varying = clock_.table(steps);
+    const typename TileStepper<Cell>::Pass pass{tiling,  steps,   {fields_, parameters_}, step_.first_varying,
+                                                varying, spares_, checks_finite};
     const Canvas& canvas = plan_->scheme.canvas;
     const Index tiles = tiling.tiles_per_channel(canvas);
     is_finite_ = true;
@@ -131,13 +137,15 @@ class TiledRun final : public Run {
       const Field old = std::exchange(fields_[layer], std::move(spares_[layer]));
       spares_[layer] = HostArray::if_unshared(old, step_.shape);
     }
-    if (step_.counter) parameters_[*step_.counter] += static_cast<double>(steps);
+    clock_.advance(steps);
+    clock_.set(parameters_);
   }
 
   std::shared_ptr<TiledPlan> plan_;
   const ir::Step& step_;
   std::vector<Field> fields_;
   ir::Parameters parameters_;
+  ir::Clock clock_;
   std::vector<std::shared_ptr<HostArray>> spares_;
   bool is_checked_ = false;
   std::atomic<bool> is_finite_ = true;

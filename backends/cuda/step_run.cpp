@@ -69,7 +69,7 @@ class StepRun final : public MapRun {
   }
 
   void interpret_step(bool is_last, double next_bound) {
-    if (step_->counter) sweeps_.clear();
+    if (step_->varying > 0) sweeps_.clear();
     for (std::size_t index = 0; index < plan_->stages.size(); ++index) {
       const ir::Stage& stage = plan_->stages[index];
       if (index == sweeps_.size()) sweeps_.emplace_back(context_, map_for(stage), Ending::store, may_contract(*step_));
@@ -90,10 +90,11 @@ class StepRun final : public MapRun {
   void launch_steps(std::int64_t steps, double next_bound) {
     for (ArrayPtr& field : fields_) field = converted(backend_, field, step_->precision);
     const bool needs_verdict = !step_->is_exact && !std::isfinite(next_bound);
-    PatchKernel::Result result = plan_->kernel->advance(fields_, parameters_, steps, {needs_verdict, measured_cells_});
+    PatchKernel::Result result =
+        plan_->kernel->advance(fields_, parameters_, clock_, steps, {needs_verdict, measured_cells_});
     for (const auto& layer : result.layers) layer->bound = next_bound;
     std::ranges::copy(result.layers, fields_.begin());
-    if (step_->counter) parameters_[*step_->counter] += static_cast<double>(steps);
+    tick(steps);
     speed_ = std::move(result.speed);
     is_generated_ = true;
   }

@@ -30,6 +30,11 @@ class HostLayer final : public Layer {
   std::unique_ptr<Layer> layer_;
 };
 
+ir::Parameters with_constants(const ir::Step& step, ir::Parameters parameters) {
+  parameters.insert(parameters.end(), step.constants.begin(), step.constants.end());
+  return parameters;
+}
+
 void draw_fields(Backend& backend, ir::Separated& call) {
   for (const auto& [field, noise] : call.drawn) call.fields[field] = backend.noise(noise);
 }
@@ -69,9 +74,16 @@ std::unique_ptr<Run> Backend::start_planned(ir::Separated call) {
   const auto* gene = std::get_if<ir::GeneForm>(&call.form.equations);
   const bool keeps = gene == nullptr ? is_worth_keeping(std::get<minivm::Graph>(call.form.equations))
                                      : !gene->output || is_worth_keeping(*gene->output);
-  const Plan& planned =
-      plans_.find(call.form, keeps, [&] { return plan(std::make_shared<ir::Step>(step_of(call.form))); });
-  return planned(std::move(call.fields), std::move(call.parameters));
+  const Plan& planned = plans_.find(call.form, keeps, [&]() -> Plan {
+    const auto step = std::make_shared<ir::Step>(step_of(call.form));
+    if (step->constants.empty()) return plan(step);
+    return [step, own = plan(step)](Arrays fields, ir::Parameters parameters) {
+      return own(std::move(fields), with_constants(*step, std::move(parameters)));
+    };
+  });
+  std::unique_ptr<Run> run = planned(std::move(call.fields), std::move(call.parameters));
+  if (!call.form.signals.empty()) run->follow(call.clock);
+  return run;
 }
 
 ArrayPtr converted(Backend& backend, const ArrayPtr& array, Precision precision) {
@@ -85,7 +97,8 @@ ArrayPtr feed_forward_of(Backend& backend, Gene gene) {
   ir::Separated call = ir::separate(gene);
   draw_fields(backend, call);
   const ir::Step step = step_of(call.form);
-  return backend.map(map_of(step, step.setup.back(), call.fields, call.parameters));
+  const auto drive = std::ranges::find(step.setup, ir::GeneForm::kDrive, &ir::Setup::field);
+  return backend.map(map_of(step, *drive, call.fields, with_constants(step, call.parameters)));
 }
 
 }  // namespace cnum

@@ -48,7 +48,7 @@ void MapRun::advance(std::int64_t steps) {
 }
 
 void MapRun::end_step() {
-  if (step_->counter) ++parameters_[*step_->counter];
+  tick(1);
   for (ir::FieldId field = 0; field < step_->fields; ++field) {
     if (step_->is_scratch(field)) fields_[field].reset();
   }

@@ -22,6 +22,10 @@ class MapRun : public Run {
         parameters_(std::move(parameters)),
         fields_(set_up(backend, *step_, std::move(fields), parameters_)) {}
 
+  void follow(const ir::Clock& clock) override {
+    clock_ = clock;
+    tick(0);
+  }
   void advance(std::int64_t steps) override;
   double measure(int index, double enough, const Rect& cells) override;
   Probe probe(Index row, Index col) override;
@@ -31,13 +35,18 @@ class MapRun : public Run {
 
  protected:
   Map map_for(const ir::Expression& expression) const { return map_of(*step_, expression, fields_, parameters_); }
-  // Moves the step's counter on, and drops its scratch.
+  void tick(std::int64_t steps) {
+    clock_.advance(steps);
+    clock_.set(parameters_);
+  }
+  // Moves the clock on, and drops the step's scratch.
   void end_step();
 
   Backend& backend_;
   StepPtr step_;
   ir::Parameters parameters_;
   Arrays fields_;
+  ir::Clock clock_;
 };
 
 }  // namespace cnum

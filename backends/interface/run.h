@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "backends/base/error.h"
+#include "backends/ir/clock.h"
 #include "backends/ir/rect.h"
 #include "backends/ir/step.h"
 
@@ -26,6 +27,9 @@ class Run {
   };
 
   virtual ~Run() = default;
+
+  // Comes first, if the step has parameters that vary.
+  virtual void follow(const ir::Clock& /*clock*/) {}
 
   // Takes that many steps, perhaps none. Throws Diverged if a layer is then infinite or NaN; the run may go on.
   virtual void advance(std::int64_t steps) = 0;

@@ -50,6 +50,17 @@ Program unary(Opcode function) {
   return {{{{Opcode::input}, {function}}, {}, {1}}};
 }
 
+void evaluate(const Program& program, std::span<const double> inputs, std::vector<double>& values) {
+  values.resize(program.nodes.size());
+  for (std::size_t id = 0; id < values.size(); ++id) {
+    const auto& [opcode, operands, index] = program.nodes[id];
+    values[id] = opcode == Opcode::parameter ? program.parameters[index]
+                 : opcode == Opcode::input
+                     ? inputs[index]
+                     : apply(opcode, values[operands[0]], values[operands[1]], values[operands[2]]);
+  }
+}
+
 std::vector<int> renumber_inputs(Graph& graph, std::vector<int> leading) {
   for (Node& node : graph.nodes) {
     if (node.opcode != Opcode::input) continue;

@@ -15,11 +15,13 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/base/draws.h"
 #include "backends/ir/taps.h"
 
 namespace cnum::minivm {
 
-// Functions of the values a, b and c of one cell: X(opcode, spelling in CDO, operands, gives a truth, formula).
+// Functions of the values a, b and c of one cell: X(opcode, spelling in CDO, operands, gives a truth, formula). The
+// last two are defined only for the operands that draws.h names.
 #define CNUM_CELL_FUNCTIONS(X)                                                        \
   X(negate, "-", 1, false, (-a))                                                      \
   X(abs, "abs", 1, false, std::abs(a))                                                \
@@ -42,6 +44,8 @@ namespace cnum::minivm {
   X(divide, "/", 2, false, (a / b))                                                   \
   X(modulo, "%", 2, false, floored_modulo(a, b))                                      \
   X(power, "^", 2, false, std::pow(a, b))                                             \
+  X(atan2, "atan2", 2, false, std::atan2(a, b))                                       \
+  X(hypot, "hypot", 2, false, std::hypot(a, b))                                       \
   X(min, "min", 2, false, (a < b || a != a ? a : b))                                  \
   X(max, "max", 2, false, (a > b || a != a ? a : b))                                  \
   X(less, "<", 2, true, (a < b))                                                      \
@@ -53,7 +57,9 @@ namespace cnum::minivm {
   X(logical_and, "and", 2, true, (a > 0 && b > 0))                                    \
   X(logical_or, "or", 2, true, (a > 0 || b > 0))                                      \
   X(clamp, "clamp", 3, false, (b != b || c != c ? b + c : a < b ? b : a > c ? c : a)) \
-  X(select, "?", 3, false, (a > 0 ? b : c))
+  X(select, "?", 3, false, (a > 0 ? b : c))                                           \
+  X(uniform, "uniform", 3, false, cnum::draws::uniform(a, b, c))                      \
+  X(normal, "normal", 3, false, cnum::draws::normal(a, b, c))
 
 enum class Opcode : std::uint8_t {
   parameter,  // The number that parameter Node::index has.
@@ -173,6 +179,9 @@ struct Program : Graph {
 
 // The program whose result is `function` of its one input; or with Opcode::input, that input itself.
 Program unary(Opcode function);
+
+// The value of each node, in doubles, in an image of one cell. The program has no stencil.
+void evaluate(const Program& program, std::span<const double> inputs, std::vector<double>& values);
 
 // Numbers the graph's inputs from 0, and gives their old numbers: first `leading`, then the others that it reads.
 std::vector<int> renumber_inputs(Graph& graph, std::vector<int> leading = {});

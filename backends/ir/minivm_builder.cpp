@@ -7,11 +7,8 @@
 #include "backends/base/error.h"
 
 namespace cnum::minivm {
-namespace {
 
-// Replaces each parameter's id with change(id).
-template <class Change>
-void renumber_parameters(Graph& graph, Change change) {
+void renumber_parameters(Graph& graph, const std::function<ParameterId(ParameterId)>& change) {
   for (Node& node : graph.nodes) {
     if (node.opcode == Opcode::parameter) node.index = change(node.index);
   }
@@ -21,8 +18,6 @@ void renumber_parameters(Graph& graph, Change change) {
     }
   }
 }
-
-}  // namespace
 
 NodeId GraphBuilder::add(const Node& node) {
   if (nodes_.size() >= most_nodes_) {
@@ -40,13 +35,15 @@ NodeId GraphBuilder::weigh(NodeId operand, const Stencil& weights) {
   return add({.opcode = Opcode::stencil, .operands = {operand, 0, 0}, .index = known->second});
 }
 
+NodeId GraphBuilder::copy(const Node& node, const Graph& graph) {
+  return node.opcode == Opcode::stencil ? weigh(node.operands[0], graph.stencils[node.index]) : add(node);
+}
+
 std::vector<NodeId> GraphBuilder::splice(const Graph& graph, std::span<const NodeId> inputs) {
   std::vector<NodeId> copies;
   for (Node node : graph.nodes) {
     for (int i = 0; i < operand_count(node.opcode); ++i) node.operands[i] = copies[node.operands[i]];
-    copies.push_back(node.opcode == Opcode::input     ? inputs[node.index]
-                     : node.opcode == Opcode::stencil ? weigh(node.operands[0], graph.stencils[node.index])
-                                                      : add(node));
+    copies.push_back(node.opcode == Opcode::input ? inputs[node.index] : copy(node, graph));
   }
   std::vector<NodeId> results = graph.results;
   for (NodeId& result : results) result = copies[result];
@@ -136,15 +133,23 @@ Program Builder::extract(std::span<const NodeId> results) const {
   return program;
 }
 
-Graph part_of(Graph graph, NodeId result) {
+Graph rewritten(const Graph& graph, const Rewriting& change) {
   GraphBuilder builder;
-  std::vector<NodeId> inputs;
-  for (const Node& node : graph.nodes) {
-    while (node.opcode == Opcode::input && std::ssize(inputs) <= node.index)
-      inputs.push_back(builder.input(static_cast<int>(inputs.size())));
+  std::vector<NodeId> copies;
+  copies.reserve(graph.nodes.size());
+  for (Node node : graph.nodes) {
+    for (int i = 0; i < operand_count(node.opcode); ++i) node.operands[i] = copies[node.operands[i]];
+    const std::optional<NodeId> other = change(builder, node, static_cast<NodeId>(copies.size()));
+    copies.push_back(other ? *other : builder.copy(node, graph));
   }
-  graph.results = {result};
-  return builder.graph(builder.splice(graph, inputs));
+  std::vector<NodeId> results = graph.results;
+  for (NodeId& result : results) result = copies[result];
+  return builder.graph(results);
+}
+
+Graph part_of(Graph graph, std::vector<NodeId> results) {
+  graph.results = std::move(results);
+  return rewritten(graph, [](GraphBuilder&, const Node&, NodeId) { return std::nullopt; });
 }
 
 }  // namespace cnum::minivm

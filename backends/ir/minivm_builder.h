@@ -21,6 +21,8 @@ class GraphBuilder {
   NodeId weigh(NodeId operand, const Stencil& weights);
   NodeId neighbour(NodeId operand, int down, int right) { return weigh(operand, {{down, right}}); }
 
+  // A node of `graph`, whose operands have been renamed to those in this builder.
+  NodeId copy(const Node& node, const Graph& graph);
   // Copies in a graph, with `inputs` in place of its inputs, and gives its results.
   std::vector<NodeId> splice(const Graph& graph, std::span<const NodeId> inputs);
 
@@ -71,7 +73,15 @@ class Builder : public GraphBuilder {
   NumberIndex known_numbers_;
 };
 
-// The graph with one node as its result, and only what that needs.
-Graph part_of(Graph graph, NodeId result);
+// Replaces each parameter's id with change(id).
+void renumber_parameters(Graph& graph, const std::function<ParameterId(ParameterId)>& change);
+
+// It sees each node in turn, with its operands renamed to those in the builder, and may give another in its place.
+using Rewriting = std::function<std::optional<NodeId>(GraphBuilder& builder, const Node& node, NodeId id)>;
+Graph rewritten(const Graph& graph, const Rewriting& change);
+
+// The graph with these nodes as its results, and only what they need.
+Graph part_of(Graph graph, std::vector<NodeId> results);
+inline Graph part_of(Graph graph, NodeId result) { return part_of(std::move(graph), std::vector{result}); }
 
 }  // namespace cnum::minivm

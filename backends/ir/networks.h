@@ -1,6 +1,7 @@
 // Genes and dynamics, as their equations define them. The passes turn each into an ir::Step. Arrays are as for a Map.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <variant>
 
@@ -66,6 +67,24 @@ struct Gene {
   //   x = q(X0),   y = q(output(x)),   x <- q(q(1 - h) x + sum(q(hA) * y) + sum(q(hB) * q(u)) + q(h (z + bias))),
   // and a fixed boundary's value is rounded too.
   std::optional<int> bits;
+
+  // If they differ. They then take the place of the stepping's boundary, which is their ir::base_of().
+  std::optional<Sides> sides;
+};
+
+// Where in a run the rates are taken.
+struct Instant {
+  std::int64_t step = 0;
+  double share = 0;  // Of that step, from 0 to 1.
+  // A term that is 0 in all other rates of the step, and has this factor in these, adds just h times itself. It is 0
+  // but in the last rates of Euler's, Heun's and the classical method, and means nothing if errors are estimated.
+  double alone = 0;
+};
+
+// Parameters that change in the course of a run. None is a stencil's weight.
+struct Signals {
+  std::vector<minivm::ParameterId> parameters;
+  std::function<void(const Instant&, std::span<double> values)> at;
 };
 
 // Layers that evolve together: result i of the program is the rate of input i. Inputs after the layers are constant.
@@ -74,6 +93,7 @@ struct Dynamics {
   Stepping stepping;
   minivm::Program rates;
   Arrays inputs;
+  Signals signals;
 };
 
 }  // namespace cnum

@@ -74,6 +74,22 @@ struct Labelling {
   ArraySlots arrays() { return {&input}; }
 };
 
+// Each true cell's Euclidean distance to the nearest false one of the image, which is infinite if there is none.
+struct DistanceTransform {
+  ArrayPtr input;
+  ArraySlots arrays() { return {&input}; }
+};
+
+// Row k - 1 is of the cells that hold k: their count, their mean row and column, and the top, left, height and width of
+// the box around them. It is all 0 if there are none. No cell holds more than `regions`, and each is whole.
+struct Measuring {
+  static constexpr Index kColumns = 7;
+
+  ArrayPtr input;
+  Index regions = 1;
+  ArraySlots arrays() { return {&input}; }
+};
+
 // Hough's transform: for each whole degree, how many true cells lie on each line with that normal.
 struct Voting {
   static constexpr Index kAngles = 180;
@@ -115,8 +131,8 @@ struct Scattering {
   ArraySlots arrays() { return {&values, &indices}; }
 };
 
-using Operation =
-    std::variant<Rearrangement, LineReduction, Resampling, Product, Pooling, Selection, HopfieldTraining, Transposition,
-                 Spreading, Accumulation, Overlay, Matching, FirstTrue, Labelling, Voting, Scattering>;
+using Operation = std::variant<Rearrangement, LineReduction, Resampling, Product, Pooling, Selection, HopfieldTraining,
+                               Transposition, Spreading, Accumulation, Overlay, Matching, FirstTrue, Labelling,
+                               DistanceTransform, Measuring, Voting, Scattering>;
 
 }  // namespace cnum

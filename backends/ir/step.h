@@ -72,10 +72,13 @@ struct Step {
 
   ParameterId zero = 0;  // These two always have those values.
   ParameterId one = 1;
-  std::optional<ParameterId> counter;  // In the stages, this parameter grows by 1 with each step.
-  std::optional<int> fraction_bits;    // If it is in fixed point.
-  bool is_exact = false;               // As Stepping::is_exact.
+  ParameterId first_varying = 0;  // So many parameters from this one on come from the run's Clock. No setup reads them.
+  int varying = 0;
+  Parameters constants;              // They follow a call's own parameters, and are the same in every call.
+  std::optional<int> fraction_bits;  // If it is in fixed point.
+  bool is_exact = false;             // As Stepping::is_exact.
 
+  bool varies(ParameterId id) const { return id >= first_varying && id < first_varying + varying; }
   bool is_scratch(FieldId field) const;
   // Those that a run must keep after the setup, in order: the layers, and the constant fields that are read.
   std::vector<FieldId> lasting_fields() const;

@@ -102,6 +102,10 @@ class SplitRun final : public Run {
       runs_.push_back(rounds_->plans[runs_.size()](std::move(windows), parameters));
   }
 
+  void follow(const ir::Clock& clock) override {
+    for (const auto& run : runs_) run->follow(clock);
+  }
+
   void advance(std::int64_t steps) override {
     for (; steps > rounds_->steps; steps -= rounds_->steps) {
       take_round(rounds_->steps);

@@ -49,7 +49,10 @@ class Evaluation {
   double value(NodeId id, Index row, Index col) const {
     const Node& node = program_.nodes[id];
     if (node.opcode == Opcode::parameter) return rounded(program_.parameters[node.index]);
-    if (node.opcode == Opcode::input) return rounded(inputs_[node.index]->sample(row, col, domain_.boundary));
+    if (node.opcode == Opcode::input) {
+      const Grid& input = *inputs_[node.index];
+      return rounded(domain_.sides ? input.sample(row, col, *domain_.sides) : input.sample(row, col, domain_.boundary));
+    }
     return rounded(grids_[id]->at(row + margins_[id].up, col + margins_[id].left));
   }
 

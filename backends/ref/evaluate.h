@@ -13,6 +13,7 @@ struct Domain {
   Index width;
   Precision precision;
   Boundary boundary;
+  std::optional<Sides> sides;  // Of the inputs, in place of the boundary.
 };
 
 // The program's results on one channel.

@@ -28,19 +28,19 @@ class Channel {
   void step() {
     check_interrupt();
     const double h = stepping_.step;
-    const Layers k1 = equation_->rates(state_);
+    const Layers k1 = rates(state_, 0, stepping_.method == Method::euler ? 1 : 0);
     if (stepping_.method == Method::discrete) {
       state_ = updated([&](std::size_t layer, Index row, Index col) { return k1[layer].at(row, col); });
     } else if (stepping_.method == Method::euler) {
       Layers next = moved({{h, &k1}});
-      estimate(next, 1, [&] { return by_heun(k1, equation_->rates(next)); });
+      estimate(next, 1, [&] { return by_heun(k1, rates(next, 1)); });
       state_ = std::move(next);
     } else if (stepping_.method == Method::heun) {
-      const Layers k2 = equation_->rates(moved({{h, &k1}}));
+      const Layers k2 = rates(moved({{h, &k1}}), 1, 2);
       Layers next = by_heun(k1, k2);
       estimate(next, 1, [&] {
-        const Layers k3 = equation_->rates(moved({{h / 4, &k1}, {h / 4, &k2}}));
-        const Layers k4 = equation_->rates(next);
+        const Layers k3 = rates(moved({{h / 4, &k1}, {h / 4, &k2}}), 0.5);
+        const Layers k4 = rates(next, 1);
         return moved({{h / 6, &k1}, {2 * h / 3, &k3}, {h / 6, &k4}});
       });
       state_ = std::move(next);
@@ -49,6 +49,7 @@ class Channel {
                : stepping_.method == Method::merson ? by_merson(k1)
                                                     : by_chebyshev(k1);
     }
+    ++steps_;
   }
 
   void check_finite() const {
@@ -61,13 +62,13 @@ class Channel {
 
   // The largest |x'| of those cells that evolve and are not held.
   double speed(const Rect& cells) const {
-    const Layers rates = equation_->rates(state_);
+    const Layers now = rates(state_, 0, stepping_.method == Method::euler ? 1 : 0);
     double largest = 0;
     for (std::size_t layer = 0; layer < state_.size(); ++layer) {
       for (Index row = cells.top; row < cells.bottom; ++row) {
         for (Index col = cells.left; col < cells.right; ++col) {
           const double x = state_[layer].at(row, col);
-          double rate = rates[layer].at(row, col);
+          double rate = now[layer].at(row, col);
           if (stepping_.method == Method::discrete) rate = (rate - x) / stepping_.step;
           if (evolves(row, col) && !equation_->held(x, rate)) largest = folded(Reduction::max, largest, std::abs(rate));
         }
@@ -77,6 +78,10 @@ class Channel {
   }
 
  private:
+  Layers rates(const Layers& state, double share, double alone = 0) const {
+    return equation_->rates(state, {steps_, share, alone});
+  }
+
   bool evolves(Index row, Index col) const { return mask_ == nullptr || mask_->at(row, col) > 0; }
 
   // The state, with next(layer, row, col) in the cells that evolve.
@@ -117,13 +122,12 @@ class Channel {
 
   Layers by_rk4(const Layers& k1) {
     const double h = stepping_.step;
-    const Layers k2 = equation_->rates(moved({{h / 2, &k1}}));
-    const Layers k3 = equation_->rates(moved({{h / 2, &k2}}));
-    const Layers k4 = equation_->rates(moved({{h, &k3}}));
+    const Layers k2 = rates(moved({{h / 2, &k1}}), 0.5);
+    const Layers k3 = rates(moved({{h / 2, &k2}}), 0.5);
+    const Layers k4 = rates(moved({{h, &k3}}), 1, 6);
     Layers next = moved({{h / 6, &k1}, {h / 3, &k2}, {h / 3, &k3}, {h / 6, &k4}});
     estimate(next, 1, [&] {
-      const Layers k5 =
-          equation_->rates(moved({{5 * h / 32, &k1}, {7 * h / 32, &k2}, {13 * h / 32, &k3}, {-h / 32, &k4}}));
+      const Layers k5 = rates(moved({{5 * h / 32, &k1}, {7 * h / 32, &k2}, {13 * h / 32, &k3}, {-h / 32, &k4}}), 0.75);
       return moved({{-h / 2, &k1}, {7 * h / 3, &k2}, {7 * h / 3, &k3}, {13 * h / 6, &k4}, {-16 * h / 3, &k5}});
     });
     return next;
@@ -131,11 +135,11 @@ class Channel {
 
   Layers by_merson(const Layers& k1) {
     const double h = stepping_.step;
-    const Layers k2 = equation_->rates(moved({{h / 3, &k1}}));
-    const Layers k3 = equation_->rates(moved({{h / 6, &k1}, {h / 6, &k2}}));
-    const Layers k4 = equation_->rates(moved({{h / 8, &k1}, {3 * h / 8, &k3}}));
+    const Layers k2 = rates(moved({{h / 3, &k1}}), 1. / 3);
+    const Layers k3 = rates(moved({{h / 6, &k1}, {h / 6, &k2}}), 1. / 3);
+    const Layers k4 = rates(moved({{h / 8, &k1}, {3 * h / 8, &k3}}), 0.5);
     Layers first_try = moved({{h / 2, &k1}, {-3 * h / 2, &k3}, {2 * h, &k4}});
-    const Layers k5 = equation_->rates(first_try);
+    const Layers k5 = rates(first_try, 1);
     Layers next = moved({{h / 6, &k1}, {2 * h / 3, &k4}, {h / 6, &k5}});
     estimate(next, 0.2, [&] { return std::move(first_try); });
     return next;
@@ -154,7 +158,7 @@ class Channel {
     Layers before = moved({});
     Layers now = moved({{h * b(1) * w1, &k1}});
     for (int j = 2; j <= stages; ++j) {
-      const Layers k = equation_->rates(now);
+      const Layers k = rates(now, w1 * b(j - 1) * slope(j - 1));
       const double mu = 2 * b(j) * w0 / b(j - 1);
       const double nu = -b(j) / b(j - 2);
       const double time = h * mu * w1 / w0;
@@ -162,7 +166,7 @@ class Channel {
       Layers next = moved({{-mu - nu, &state_}, {mu, &now}, {nu, &before}, {time, &k}, {back, &k1}});
       before = std::exchange(now, std::move(next));
     }
-    estimate(now, 0.8, [&] { return by_heun(k1, equation_->rates(now)); });
+    estimate(now, 0.8, [&] { return by_heun(k1, rates(now, 1)); });
     return now;
   }
 
@@ -171,6 +175,7 @@ class Channel {
   const Grid* mask_;
   Layers state_;
   Layers errors_;
+  std::int64_t steps_ = 0;
 };
 
 class PlainRun final : public Run {

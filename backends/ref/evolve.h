@@ -21,7 +21,7 @@ class Equation {
 
   virtual Layers start() const = 0;
   // x' of every layer; under Method::discrete, the next state.
-  virtual Layers rates(const Layers& state) const = 0;
+  virtual Layers rates(const Layers& state, const Instant& instant) const = 0;
   // A gene's y.
   virtual std::optional<Grid> output(const Layers& /*state*/) const { return std::nullopt; }
   // Whether a cell counts as settled though it still moves.

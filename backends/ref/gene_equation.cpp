@@ -15,12 +15,12 @@ class GeneEquation final : public Equation {
   GeneEquation(const Gene& gene, Index channel)
       : gene_(gene),
         channel_(channel),
-        boundary_{gene.stepping.boundary.kind, fixed_point(gene.stepping.boundary.value)},
+        sides_(fixed_point(gene.sides.value_or(Sides::all(gene.stepping.boundary)))),
         drive_(drive()) {}
 
   Layers start() const override { return one_layer(fixed_point(gene_.start)); }
 
-  Layers rates(const Layers& state) const override {
+  Layers rates(const Layers& state, const Instant& /*instant*/) const override {
     const Grid y = *output(state);
     return one_layer(grid([&](Index row, Index col) {
       const double x = state[0].at(row, col);
@@ -33,7 +33,7 @@ class GeneEquation final : public Equation {
     const Grid& x = state[0];
     if (!gene_.output) return grid([&](Index row, Index col) { return std::clamp(x.at(row, col), -1.0, 1.0); });
     const Precision precision = gene_.bits ? Precision::f64 : gene_.stepping.precision;
-    const Layers y = evaluate(*gene_.output, {&x}, {x.height(), x.width(), precision, boundary_});
+    const Layers y = evaluate(*gene_.output, {&x}, {x.height(), x.width(), precision, {}, sides_});
     return grid([&](Index row, Index col) { return fixed_point(y[0].at(row, col)); });
   }
 
@@ -59,12 +59,17 @@ class GeneEquation final : public Equation {
     return channel_of(std::get<ArrayPtr>(field), channel_).at(row, col);
   }
 
-  // These three change nothing unless the gene has `bits`.
+  // These four change nothing unless the gene has `bits`.
   double fixed_point(double value) const {
     if (!gene_.bits) return value;
     const double scale = std::exp2(*gene_.bits);
     return std::floor(value * scale + 0.5) / scale;
   }
+  Sides fixed_point(Sides sides) const {
+    for (Boundary& side : sides.of) side.value = fixed_point(side.value);
+    return sides;
+  }
+
   Grid fixed_point(const Field& field) const {
     return grid([&](Index row, Index col) { return fixed_point(cell_of(field, row, col)); });
   }
@@ -79,7 +84,7 @@ class GeneEquation final : public Equation {
   double weighted(const Grid& values, const Taps& taps, Part part, Index row, Index col) const {
     double sum = 0;
     for (const Tap& tap : taps) {
-      sum += coefficient(own_weight(part, tap, row, col)) * values.sample(row + tap.down, col + tap.right, boundary_);
+      sum += coefficient(own_weight(part, tap, row, col)) * values.sample(row + tap.down, col + tap.right, sides_);
     }
     return sum;
   }
@@ -95,7 +100,7 @@ class GeneEquation final : public Equation {
 
   Gene gene_;
   Index channel_;
-  Boundary boundary_;
+  Sides sides_;
   Grid drive_;
 };
 

@@ -47,6 +47,12 @@ class Grid {
     return row == kOutside || col == kOutside ? boundary.value : at(row, col);
   }
 
+  double sample(Index row, Index col, const Sides& sides) const {
+    const Boundary& upright = sides.of[col < 0 ? Sides::kLeft : Sides::kRight];
+    col = resolve(upright.kind, col, width_);
+    return col == kOutside ? upright.value : sample(row, col, sides.of[row < 0 ? Sides::kTop : Sides::kBottom]);
+  }
+
  private:
   Index height_;
   Index width_;

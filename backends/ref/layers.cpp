@@ -43,7 +43,7 @@ class PlainLayer final : public Layer {
       for (Index row = 0; row < sums.height(); ++row) {
         for (Index col = 0; col < sums.width(); ++col) {
           sums.at(row, col) +=
-              kernel[tap] * input.sample(layer_.rows.place(row, down), layer_.cols.place(col, right), {});
+              kernel[tap] * input.sample(layer_.rows.place(row, down), layer_.cols.place(col, right), Boundary());
         }
       }
     }

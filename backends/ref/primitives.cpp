@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "backends/base/interrupts.h"
 #include "backends/ref/grid.h"
 #include "backends/ref/hopfield.h"
 #include "backends/ref/layers.h"
@@ -18,7 +19,7 @@ void flood(const Labelling& operation, Index row, Index col, Index number, Grid&
   while (!waiting.empty()) {
     const auto [y, x] = waiting.back();
     waiting.pop_back();
-    if (!(tags.sample(y, x, {}) > 0) || labels.at(y, x) != 0) continue;
+    if (!(tags.sample(y, x, Boundary()) > 0) || labels.at(y, x) != 0) continue;
     labels.at(y, x) = static_cast<double>(number);
     for (const Index down : {-1, 0, 1}) {
       for (const Index right : {-1, 0, 1}) {
@@ -60,6 +61,59 @@ ArrayPtr perform(const Voting& operation) {
       }
     }
     return votes;
+  });
+}
+
+ArrayPtr perform(const DistanceTransform& operation) {
+  const Grid& tags = channel_of(operation.input, 0);
+  Grid upright(tags.height(), tags.width(), HUGE_VAL);  // To the nearest false cell of the same column.
+  for (const Index step : {1, -1}) {
+    std::vector<double> runs(tags.width(), HUGE_VAL);
+    for (Index row = step > 0 ? 0 : tags.height() - 1; row >= 0 && row < tags.height(); row += step) {
+      for (Index col = 0; col < tags.width(); ++col) {
+        runs[col] = tags.at(row, col) > 0 ? runs[col] + 1 : 0;
+        upright.at(row, col) = std::min(upright.at(row, col), runs[col]);
+      }
+    }
+  }
+  const bool has_false = std::ranges::min(upright.cells()) == 0;
+  return array_of(operation.input->shape(), operation.input->precision(), [&](Index) {
+    return Grid::of(tags.height(), tags.width(), [&](Index row, Index col) {
+      if (col == 0) check_interrupt();
+      double least = HUGE_VAL;
+      for (Index apart = 0; has_false && apart < tags.width() && static_cast<double>(apart * apart) < least; ++apart) {
+        for (const Index other : {col - apart, col + apart}) {
+          if (other < 0 || other >= tags.width()) continue;
+          least = std::min(least, static_cast<double>(apart * apart) + upright.at(row, other) * upright.at(row, other));
+        }
+      }
+      return std::sqrt(least);
+    });
+  });
+}
+
+ArrayPtr perform(const Measuring& operation) {
+  enum Column : Index { kArea, kRow, kCol, kTop, kLeft, kHeight, kWidth };
+  const Grid& labels = channel_of(operation.input, 0);
+  return array_of({operation.regions, Measuring::kColumns}, operation.input->precision(), [&](Index) {
+    Grid table(operation.regions, Measuring::kColumns);
+    for (Index cell = 0; cell < std::ssize(labels.cells()); ++cell) {
+      if (!(labels.cells()[cell] > 0)) continue;
+      double* own = &table.at(static_cast<Index>(labels.cells()[cell]) - 1, 0);
+      const std::array<Index, 2> place{cell / labels.width(), cell % labels.width()};
+      for (int axis = 0; axis < 2; ++axis) {
+        const auto line = static_cast<double>(place[axis]);
+        const double end = std::max(own[kTop + axis] + own[kHeight + axis], line + 1);
+        own[kRow + axis] += line;
+        own[kTop + axis] = own[kArea] == 0 ? line : std::min(own[kTop + axis], line);
+        own[kHeight + axis] = end - own[kTop + axis];
+      }
+      ++own[kArea];
+    }
+    for (Index region = 0; region < operation.regions; ++region) {
+      for (const Column sum : {kRow, kCol}) table.at(region, sum) /= std::max(table.at(region, kArea), 1.0);
+    }
+    return table;
   });
 }
 

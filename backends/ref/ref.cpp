@@ -43,11 +43,15 @@ class DynamicsEquation final : public Equation {
     return copies_of(std::span(dynamics_.inputs).first(dynamics_.rates.results.size()), channel_);
   }
 
-  Layers rates(const Layers& state) const override {
+  Layers rates(const Layers& state, const Instant& instant) const override {
     std::vector<const Grid*> inputs = channels_of(dynamics_.inputs, channel_);
     for (std::size_t layer = 0; layer < state.size(); ++layer) inputs[layer] = &state[layer];
     const Stepping& stepping = dynamics_.stepping;
-    return evaluate(dynamics_.rates, inputs,
+    minivm::Program rates = dynamics_.rates;
+    std::vector<double> values(dynamics_.signals.parameters.size());
+    if (!values.empty()) dynamics_.signals.at(instant, values);
+    for (std::size_t i = 0; i < values.size(); ++i) rates.parameters[dynamics_.signals.parameters[i]] = values[i];
+    return evaluate(rates, inputs,
                     {stepping.shape.height, stepping.shape.width, stepping.precision, stepping.boundary});
   }
 

@@ -34,6 +34,10 @@ std::vector<Act> acts_of(Opcode opcode) {
     case Opcode::modulo:
     case Opcode::sqrt:
       return {Act::divide};
+    case Opcode::uniform:
+      return {Act::multiply, Act::multiply, Act::multiply};
+    case Opcode::normal:
+      return {Act::multiply, Act::multiply, Act::multiply, Act::function};
     case Opcode::power:
       return {Act::function, Act::multiply, Act::function};
     case Opcode::min:

@@ -26,7 +26,7 @@ class ArrayRun final : public MapRun {
       sim::advance(pe, state, steps);
       return Cells();
     });
-    if (step_->counter) parameters_[*step_->counter] += static_cast<double>(steps);
+    tick(steps);
     bool is_finite = true;
     for (ir::FieldId layer = 0; layer < step_->layers; ++layer) {
       const Cells& cells = state.fields[layer];
@@ -52,7 +52,7 @@ class ArrayRun final : public MapRun {
 
  private:
   StepState loaded() const {
-    StepState state{*step_, parameters_};
+    StepState state{*step_, parameters_, clock_};
     for (const ir::FieldId field : step_->lasting_fields()) {
       Cells& cells = state.fields[field];
       if (!ledger_.executes()) continue;
@@ -103,6 +103,11 @@ class ShadowedRun final : public Run {
  public:
   ShadowedRun(std::unique_ptr<Run> real, std::unique_ptr<Run> shadow)
       : real_(std::move(real)), shadow_(std::move(shadow)) {}
+
+  void follow(const ir::Clock& clock) override {
+    shadow_->follow(clock);
+    real_->follow(clock);
+  }
 
   void advance(std::int64_t steps) override {
     shadow_->advance(steps);

@@ -1,4 +1,4 @@
-add_library(cnum_jit STATIC generated_chain.cpp lowering.cpp machine_code.cpp vector_code.cpp vector_maths.cpp)
+add_library(cnum_jit STATIC generated_chain.cpp lowering.cpp machine_code.cpp vector_code.cpp vector_draws.cpp vector_maths.cpp)
 target_link_libraries(cnum_jit PUBLIC cnum_interface)
 cnum_warnings(cnum_jit)
 

@@ -37,6 +37,9 @@ enum class Op : std::uint8_t {
   floor,
   shift_left,  // By at[0] bits.
   shift_right,
+  word_shift_right,  // Of each word of 32 bits.
+  to_word,           // These two are only for floats, and take the word as signed.
+  from_word,
 
   add,
   subtract,
@@ -48,11 +51,14 @@ enum class Op : std::uint8_t {
   bit_or,
   bit_xor,
   int_add,
-  signed_min,  // These two take integers of 32 bits.
+  word_multiply,
+  signed_min,  // These two and word_multiply take integers of 32 bits.
   unsigned_min,
-  cap,    // Only wide: the smaller size of the two, with a's sign.
-  scale,  // Only wide: a 2^b.
-  join,   // Only wide: a's lanes from at[0] on, and then b's.
+  byte_products,  // In each 16 bits, the sum of a's unsigned bytes times b's signed ones.
+  half_products,  // In each word, likewise of signed halves.
+  cap,            // Only wide: the smaller size of the two, with a's sign.
+  scale,          // Only wide: a 2^b.
+  join,           // Only wide: a's lanes from at[0] on, and then b's.
 
   fma,   // a b + c, rounded once.
   fms,   // a b - c.

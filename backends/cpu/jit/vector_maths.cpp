@@ -4,6 +4,8 @@
 #include <functional>
 #include <numbers>
 
+#include "backends/cpu/jit/vector_draws.h"
+
 namespace cnum::cpu::jit {
 namespace {
 
@@ -94,7 +96,7 @@ class Maths {
     const Vector square = multiply(s, s);
     const Vector tail = series(square, is_single_ ? 4 : 10, [](int i) { return 2.0 / (2 * i + 3); });
     const Vector value = fma(e, all(std::numbers::ln2), fma(multiply(s, square), tail, add(s, s)));
-    const Vector usual = between(a, is_single_ ? FLT_MIN : DBL_MIN, is_single_ ? FLT_MAX : DBL_MAX);
+    const Vector usual = between(a, is_single_ ? FLT_MIN : DBL_MIN, largest());
     return mended(value, abs(subtract(usual, a)), all(0), Opcode::log, a, a);
   }
 
@@ -135,6 +137,37 @@ class Maths {
     return mended(value, abs(rest), all(0), Opcode::power, a, b);
   }
 
+  // Past tan(pi / 8), atan(s / l) = pi / 4 + atan((s - l) / (s + l)).
+  Vector atan2(Vector a, Vector b) {
+    const Vector smaller = b_.apply(Op::min, abs(a), abs(b));
+    const Vector larger = b_.apply(Op::max, abs(a), abs(b));
+    const Vector sum = add(abs(a), abs(b));
+    const Vector edge = multiply(smaller, all(1 + std::numbers::sqrt2));
+    const auto past_edge = [&](Vector then, Vector otherwise) {
+      return b_.choose(larger, Relation::less, edge, then, otherwise);
+    };
+    const Vector ratio =
+        select(sum, divide(past_edge(subtract(smaller, larger), smaller), past_edge(sum, larger)), all(0));
+    const Vector factor = series(multiply(ratio, ratio), is_single_ ? 9 : 20,
+                                 [](int i) { return (i % 2 == 0 ? 1.0 : -1.0) / (2 * i + 1); });
+    Vector angle = fma(ratio, factor, past_edge(all(std::numbers::pi / 4), all(0)));
+    angle = b_.choose(abs(b), Relation::less, abs(a), subtract(all(std::numbers::pi / 2), angle), angle);
+    angle = select(with_sign_of(b, all(1)), angle, subtract(all(std::numbers::pi), angle));
+    return mended(with_sign_of(a, angle), sum, all(largest() / 4), Opcode::atan2, a, b);
+  }
+
+  // The sum of squares serves unless it has left the normal numbers.
+  Vector hypot(Vector a, Vector b) {
+    const Vector square = fma(a, a, multiply(b, b));
+    const Vector least = all(is_single_ ? FLT_MIN / FLT_EPSILON : DBL_MIN / DBL_EPSILON);
+    const Vector if_small = select(add(abs(a), abs(b)), all(NAN), all(0));
+    const Vector doubt = b_.choose(square, Relation::less, least, if_small, square);
+    return mended(sqrt(square), doubt, all(largest()), Opcode::hypot, a, b);
+  }
+
+  Vector uniform(Vector a, Vector b, Vector c) { return uniform_of(b_, a, b, c); }
+  Vector normal(Vector a, Vector b, Vector c) { return normal_of(b_, a, b, c); }
+
   Vector simple_power(Vector a, double exponent) {
     const double size = std::abs(exponent);
     const bool has_half = size != std::floor(size);
@@ -147,8 +180,7 @@ class Maths {
     if (!has_half && exponent >= 0) return value;
     // What is left to the definition: the root of a negative number, and an inverse that overflows.
     const Vector doubt = has_half ? b_.choose(a, Relation::less, all(0), all(NAN), abs(base)) : abs(base);
-    return mended(has_half ? abs(value) : value, doubt, all(is_single_ ? FLT_MAX : DBL_MAX), Opcode::power, a,
-                  all(exponent));
+    return mended(has_half ? abs(value) : value, doubt, all(largest()), Opcode::power, a, all(exponent));
   }
 
  private:
@@ -170,6 +202,7 @@ class Maths {
     return b_.add({Op::mend, {value, measure, limit, a, b}, {static_cast<int>(function)}});
   }
 
+  double largest() const { return is_single_ ? FLT_MAX : DBL_MAX; }
   int fraction_bits() const { return is_single_ ? 23 : 52; }
   double bias() const { return is_single_ ? 127 : 1023; }
   // Adding this rounds to a whole number, which is then in the lowest bits.

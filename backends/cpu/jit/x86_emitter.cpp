@@ -183,6 +183,9 @@ class Emitter : private Xbyak::CodeGenerator {
     if (node.op == Op::sqrt) return CNUM_FLOAT(vsqrt, to, a);
     if (node.op == Op::shift_left) return is_single_ ? vpslld(to, a, bits) : vpsllq(to, a, bits);
     if (node.op == Op::shift_right) return is_single_ ? vpsrld(to, a, bits) : vpsrlq(to, a, bits);
+    if (node.op == Op::word_shift_right) return vpsrld(to, a, bits);
+    if (node.op == Op::to_word) return vcvttps2dq(to, a);
+    if (node.op == Op::from_word) return vcvtdq2ps(to, a);
     is_wide_ ? CNUM_FLOAT(vrndscale, to, a, kDownward) : CNUM_FLOAT(vround, to, a, kDownward);
   }
 
@@ -190,10 +193,11 @@ class Emitter : private Xbyak::CodeGenerator {
     Vector a = node.operands[0];
     Vector b = node.operands[1];
     const bool commutes =
-        node.op == Op::add || node.op == Op::multiply || (node.op >= Op::bit_and && node.op < Op::cap);
+        node.op == Op::add || node.op == Op::multiply || (node.op >= Op::bit_and && node.op < Op::byte_products);
     if (node.op == Op::join || (commutes && can_stay_in_memory(a))) std::swap(a, b);
     const Xmm first = in_register(a);
-    if (!can_stay_in_memory(b)) registers_.fetched(b);
+    // These two cannot broadcast a number.
+    if (!can_stay_in_memory(b) || node.op == Op::byte_products || node.op == Op::half_products) registers_.fetched(b);
     const int reg = registers_.result(registers_.dies(a) ? a : b);
     with_last(b, [&](const Operand& second) { binary(node, vector(reg), first, second); });
   }
@@ -222,6 +226,12 @@ class Emitter : private Xbyak::CodeGenerator {
         return CNUM_FLOAT(vxor, to, a, b);
       case Op::int_add:
         return is_single_ ? vpaddd(to, a, b) : vpaddq(to, a, b);
+      case Op::word_multiply:
+        return vpmulld(to, a, b);
+      case Op::byte_products:
+        return vpmaddubsw(to, a, b);
+      case Op::half_products:
+        return vpmaddwd(to, a, b);
       case Op::signed_min:
         return vpminsd(to, a, b);
       case Op::unsigned_min:

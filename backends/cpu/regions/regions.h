@@ -1,4 +1,4 @@
-// The module that numbers regions with OpenCV, which would add 10 ms to every start if it were linked.
+// The module that works on regions with OpenCV, which would add 10 ms to every start if it were linked.
 #pragma once
 
 #include <cstdint>
@@ -7,3 +7,7 @@
 extern "C" __attribute__((visibility("default"))) int cnum_number_regions(const std::uint8_t* tags, int height,
                                                                           int width, bool diagonal,
                                                                           std::int32_t* labels);
+
+// From each cell that is not 0 to the nearest that is. Throws Error.
+extern "C" __attribute__((visibility("default"))) void cnum_find_distances(const std::uint8_t* tags, int height,
+                                                                           int width, float* distances);

@@ -6,7 +6,9 @@ namespace cnum::cuda {
 namespace {
 
 [[noreturn]] void refuse() {
-  throw Error("this cnum was built without CUDA, which needs nvcc 12 or later and no sanitizers; use -b mc");
+  throw Error(
+      "this cnum was built without CUDA, which needs nvcc 12 or later and no sanitizers; use the CPUs, with -b mc or "
+      "-b mpi");
 }
 
 }  // namespace

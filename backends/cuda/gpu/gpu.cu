@@ -22,7 +22,7 @@ __global__ void __launch_bounds__(Arguments::kThreads, Arguments::kBlocksPerProc
 namespace {
 
 [[noreturn]] void refuse(const std::string& reason) {
-  throw Error("the cuda back end cannot run here: " + reason + "; use -b mc");
+  throw Error("the cuda back end cannot run here: " + reason + "; use the CPUs, with -b mc or -b mpi");
 }
 
 void require(cudaError_t status, const std::string& meaning) {

@@ -1,9 +1,10 @@
 target_sources(cnum_cuda PRIVATE compiler.cpp compiler_queue.cpp generated_kernel.cpp kernel_cache.cpp)
 
 # Each function of prelude.h gives the text of a file.
-set(functions prelude frame_text maths_text patches_text emulated_thread_text bit_arguments_text bit_tile_text)
+set(functions prelude frame_text maths_text patches_text emulated_thread_text bit_arguments_text bit_tile_text
+  draws_text)
 set(files text/prelude.cuh text/frame.h text/maths.cuh text/patches.cuh ../emulator/thread.h ../bits/arguments.h
-  ../bits/tile.cuh)
+  ../bits/tile.cuh ../../base/draws.h)
 set(embedded "#include \"backends/cuda/jit/prelude.h\"\n")
 foreach(function file IN ZIP_LISTS functions files)
   file(READ ${file} text)

@@ -11,6 +11,8 @@ std::string_view prelude();
 std::string_view frame_text();
 std::string_view maths_text();
 std::string_view patches_text();
+// base/draws.h, which needs CNUM_DRAW to be defined.
+std::string_view draws_text();
 // emulator/thread.h, which the host's compiler puts first.
 std::string_view emulated_thread_text();
 // bits/arguments.h and bits/tile.cuh: what the kernels for bit planes share.

@@ -30,7 +30,8 @@ double instructions_for(minivm::Opcode opcode) {
   using enum minivm::Opcode;
   if (opcode == power || opcode == modulo) return 150;
   if (opcode == log || opcode == tanh || opcode == sigmoid || opcode == sin || opcode == cos) return 30;
-  if (opcode == divide || opcode == sqrt || opcode == exp || opcode == round) return 10;
+  if (opcode == atan2 || opcode == hypot || opcode == normal) return 40;
+  if (opcode == divide || opcode == uniform || opcode == sqrt || opcode == exp || opcode == round) return 10;
   return opcode == add || opcode == subtract || opcode == multiply ? 1 : 2;
 }
 

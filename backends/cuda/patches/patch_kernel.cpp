@@ -22,8 +22,8 @@ bool PatchKernel::is_ready(std::int64_t steps) {
   return kernel_ != nullptr;
 }
 
-PatchKernel::Result PatchKernel::advance(Arrays fields, ir::Parameters parameters, std::int64_t steps,
-                                         const Questions& questions) const {
+PatchKernel::Result PatchKernel::advance(Arrays fields, const ir::Parameters& parameters, ir::Clock clock,
+                                         std::int64_t steps, const Questions& questions) const {
   const ir::Step& step = *program_->step;
   const auto plan = [&](bool measures) {
     return schedule_of(*program_, layout_, context_.device().description().processors, kernel_->resident_blocks, steps,
@@ -47,9 +47,14 @@ PatchKernel::Result PatchKernel::advance(Arrays fields, ir::Parameters parameter
       frame.cols.measured_from = static_cast<int>(questions.speed->left);
       frame.cols.measured_to = static_cast<int>(questions.speed->right);
     }
-    if (step.counter) {
-      frame.counter = parameters[*step.counter];
-      parameters[*step.counter] += static_cast<double>(now);
+    Buffer varying;
+    if (step.varying > 0) {
+      varying = with_cell_type(step.precision, [&, table = clock.table(now + 1)]<class Cell>(Cell) {
+        const std::vector<Cell> cells(table.begin(), table.end());
+        return context_.memory().upload(cells.data(), cells.size() * sizeof(Cell));
+      });
+      frame.varying = varying.get();
+      clock.advance(now);
     }
     if (frame.rounds > 1 || frame.surveys != 0 || frame.measures != 0) {
       findings = std::make_shared<Findings>(context_.memory(), step.layers);

@@ -26,7 +26,8 @@ class PatchKernel {
   bool is_ready(std::int64_t steps);
 
   // At least one step. `fields` have the step's precision.
-  Result advance(Arrays fields, ir::Parameters parameters, std::int64_t steps, const Questions& questions) const;
+  Result advance(Arrays fields, const ir::Parameters& parameters, ir::Clock clock, std::int64_t steps,
+                 const Questions& questions) const;
 
  private:
   std::vector<std::shared_ptr<DeviceArray>> launch(const Frame& frame, Index tiles, const Arrays& fields,

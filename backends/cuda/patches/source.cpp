@@ -69,7 +69,7 @@ class StageWriter {
 
   std::string number(ir::ParameterId parameter) const {
     if (parameter == minivm::kUnitWeight) return "Real(1)";
-    if (parameter == program_.step->counter) return "Real(counter)";
+    if (program_.step->varies(parameter)) return fmt::format("varying[{}]", parameter - program_.step->first_varying);
     return fmt::format("call.numbers[{}]",
                        std::ranges::lower_bound(program_.numbers, parameter) - program_.numbers.begin());
   }
@@ -122,7 +122,8 @@ class StageWriter {
 
 // MiniVM's own formulas.
 std::string cell_functions() {
-  std::string text = "namespace cell {\nnamespace std = maths;\n";
+  std::string text = "#define CNUM_DRAW CNUM_DEVICE\n";
+  text.append(draws_text()).append("namespace cell {\nnamespace std = maths;\n");
 #define CNUM_DEFINE(opcode, spelling, operands, truth, formula) \
   text += "CNUM_DEVICE Real " #opcode "(Real a, Real b = 0, Real c = 0) { return Real(" #formula "); }\n";
   CNUM_CELL_FUNCTIONS(CNUM_DEFINE)
@@ -152,13 +153,13 @@ struct Arguments {{
 CNUM_KERNEL(Arguments, {threads}, {blocks}) {{
 const Frame& frame = call.frame;
 Tile tile(frame, thread);
-double counter = frame.counter;
+const Real* varying = static_cast<const Real*>(frame.varying);
 {constants}
 for (int left = frame.rounds - 1;; --left) {{
 const bool is_first = left == frame.rounds - 1;
 {loads}
 CNUM_NO_UNROLL
-for (int steps = left > 0 ? frame.steps_a_round : frame.last_steps; steps > 0; --steps, ++counter) {{
+for (int steps = left > 0 ? frame.steps_a_round : frame.last_steps; steps > 0; --steps, varying += {varying}) {{
 {stages}
 }}
 {stores}
@@ -217,7 +218,7 @@ KernelSource source_of(const PatchProgram& program, const Layout& layout) {
       kKernel, arg("shared_bytes", shared_bytes), arg("loaded", program.loaded.size()), arg("layers", step.layers),
       arg("numbers", program.numbers.empty() ? "" : fmt::format("Real numbers[{}];", program.numbers.size())),
       arg("threads", layout.threads()), arg("blocks", layout.blocks), arg("constants", constants), arg("loads", loads),
-      arg("stages", stages), arg("stores", stores), arg("findings", findings));
+      arg("stages", stages), arg("varying", step.varying), arg("stores", stores), arg("findings", findings));
   return {std::move(text), layout.threads(), shared_bytes};
 }
 

@@ -217,7 +217,8 @@ std::optional<Rule> closed_rule(const Step& step, const Parameters& parameters, 
 }  // namespace
 
 bool is_plain_loop(const Step& step) {
-  if (!step.is_exact || step.stages.size() != 1 || !step.setup.empty() || step.mask || step.counter || step.output) {
+  if (!step.is_exact || step.stages.size() != 1 || !step.setup.empty() || step.mask || step.varying > 0 ||
+      step.output) {
     return false;
   }
   const Stage& stage = step.stages[0];

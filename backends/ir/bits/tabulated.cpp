@@ -21,6 +21,10 @@ bool is_certain(Opcode opcode, double a, double b, double result) {
     case Opcode::sigmoid:
     case Opcode::sin:
     case Opcode::cos:
+    case Opcode::atan2:
+    case Opcode::hypot:
+    case Opcode::uniform:
+    case Opcode::normal:
       return false;
     case Opcode::power:
     case Opcode::modulo:

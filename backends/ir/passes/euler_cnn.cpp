@@ -110,7 +110,7 @@ bool match_setup(const Setup& setup, const Step& step, EulerCnn& cnn) {
 }  // namespace
 
 std::optional<EulerCnn> EulerCnn::of(const Step& step) {
-  if (step.layers != 1 || step.stages.size() != 1 || step.counter) return std::nullopt;
+  if (step.layers != 1 || step.stages.size() != 1 || step.varying > 0) return std::nullopt;
   const Stage& stage = step.stages.front();
   if (stage.writes.size() != 1 || stage.writes[0] == 0 || stage.updates.size() != 1) return std::nullopt;
   const auto& [field, base, terms] = stage.updates.front();

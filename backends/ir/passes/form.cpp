@@ -5,6 +5,8 @@
 #include "backends/ir/passes/fields.h"
 #include "backends/ir/passes/gene.h"
 #include "backends/ir/passes/methods.h"
+#include "backends/ir/passes/places.h"
+#include "backends/ir/passes/sides.h"
 
 namespace cnum::ir {
 namespace {
@@ -27,24 +29,47 @@ void add_stepping(const Stepping& stepping, Separated& call) {
           stepping.is_exact};
   call.parameters.insert(call.parameters.end(), {0, 1, stepping.step});
   add_weights(form.method, stepping.step, call.parameters);
+  form.parameters = static_cast<int>(call.parameters.size());
 }
 
-// The rates, with `row` and `col` read from fields that the step sets up.
-Expression with_places_stored(minivm::Graph graph, int inputs, Step& step) {
-  std::vector<FieldId> reads(inputs);
-  std::iota(reads.begin(), reads.end(), 0);
-  for (minivm::Node& node : graph.nodes) {
-    if (node.opcode != Opcode::row && node.opcode != Opcode::col) continue;
-    step.setup.push_back({{{{node}, {}, {0}}}, step.fields, true});
-    node = {.opcode = Opcode::input, .index = static_cast<int>(reads.size())};
-    reads.push_back(step.fields++);
-  }
-  // The sums of errors lie between the layers and the constants, and are no input of the rates.
-  std::vector<int> leading(graph.results.size());
-  std::iota(leading.begin(), leading.end(), 0);
-  std::vector<FieldId> fields = renumber_inputs(graph, std::move(leading));
-  for (FieldId& field : fields) field = reads[field];
-  return {std::move(graph), std::move(fields)};
+void add_signals(const Signals& signals, Separated& call) {
+  const std::vector<Instant> instants = instants_of(call.form.method);
+  const std::size_t count = signals.parameters.size();
+  const auto varying = static_cast<int>(instants.size() * count);
+  call.clock = {call.form.parameters, varying, [=, at = signals.at](std::int64_t step, std::span<double> values) {
+                  for (std::size_t stage = 0; stage < instants.size(); ++stage)
+                    at({step, instants[stage].share, instants[stage].alone}, values.subspan(stage * count, count));
+                }};
+  call.form.signals = signals.parameters;
+  call.parameters.resize(call.form.parameters += varying);
+}
+
+// The rates read the signals of the first stage.
+Expression dynamics_rates(const Form& form, Step& step) {
+  Expression rates{std::get<minivm::Graph>(form.equations), std::vector<FieldId>(form.fields)};
+  std::iota(rates.reads.begin(), rates.reads.end(), 0);
+  if (form.signals.empty()) return rates;
+  step.varying = static_cast<int>(form.signals.size() * instants_of(form.method).size());
+  step.first_varying = form.parameters - step.varying;
+  renumber_parameters(rates.graph, [&](ParameterId id) {
+    const auto signal = std::ranges::find(form.signals, id);
+    return signal == form.signals.end() ? id : step.first_varying + static_cast<int>(signal - form.signals.begin());
+  });
+  return rates;
+}
+
+// A gene's rate, with the sides brought into it, into the output and into the setup.
+Expression gene_rates(const Form& form, Step& step) {
+  Expression rate = gene_rate(form, step);
+  const std::optional<Sides>& sides = std::get<GeneForm>(form.equations).sides;
+  if (!sides) return rate;
+  const Walls walls{form.shape, form.boundary, *sides};
+  Parameters parameters(form.parameters);
+  for (Expression* part : {&rate, &*step.output, static_cast<Expression*>(&step.setup.back())})
+    part->graph = with_sides(part->graph, walls, parameters);
+  step.constants.assign(parameters.begin() + form.parameters, parameters.end());
+  store_places(*step.output, 1, step);
+  return rate;
 }
 
 Measure speed_of(const Expression& rates, const Form& form, const Step& step) {
@@ -86,6 +111,7 @@ Separated separate(const Dynamics& dynamics) {
     }
   }
   add_stepping(dynamics.stepping, call);
+  if (!dynamics.signals.parameters.empty()) add_signals(dynamics.signals, call);
   return call;
 }
 
@@ -95,10 +121,10 @@ Step step_of(const Form& form) {
   step.zero = form.common;
   step.one = form.common + 1;
   if (form.has_mask) step.mask = form.fields - 1;
-  const auto* graph = std::get_if<minivm::Graph>(&form.equations);
-  const Expression rates =
-      graph != nullptr ? with_places_stored(*graph, step.mask.value_or(form.fields), step) : gene_rate(form, step);
+  const bool is_gene = std::holds_alternative<GeneForm>(form.equations);
+  Expression rates = is_gene ? gene_rates(form, step) : dynamics_rates(form, step);
   step.layers = static_cast<int>(rates.graph.results.size());
+  if (!is_gene || rates.graph.knows_place()) store_places(rates, step.layers, step);
   step.measures = {speed_of(rates, form, step)};
   add_stages(form.method, rates, form.step_length() + 1, step);
   return step;

@@ -2,6 +2,7 @@
 // only the form, so a Step cannot come to depend on a number.
 #pragma once
 
+#include "backends/ir/clock.h"
 #include "backends/ir/passes/methods.h"
 
 namespace cnum::ir {
@@ -26,6 +27,7 @@ struct GeneForm {
   bool holds = false;                             // Whether a saturated cell can be held.
   bool has_mismatch = false;
   std::optional<FixedPoint> fixed_point;
+  std::optional<Sides> sides;
 
   bool operator==(const GeneForm&) const = default;
 };
@@ -41,6 +43,8 @@ struct Form {
   ParameterId common = 0;
   std::variant<minivm::Graph, GeneForm> equations;  // A graph gives the rates of dynamics.
   bool is_exact = false;
+  std::vector<ParameterId> signals;  // As the rates name them. The last parameters are their values in each stage.
+  int parameters = 0;
 
   ParameterId step_length() const { return common + 2; }
   bool operator==(const Form&) const = default;
@@ -51,6 +55,7 @@ struct Separated {
   Parameters parameters;
   Arrays fields;                                 // Null for those that are drawn or set up.
   std::vector<std::pair<FieldId, Noise>> drawn;  // For the back end to make.
+  Clock clock;
 };
 
 Separated separate(const Gene& gene);

@@ -79,6 +79,7 @@ Stepping separate_gene(const Gene& gene, Separated& call) {
   constexpr std::size_t kUsualParameters = 32;
   Stepping stepping = gene.stepping;
   GeneForm& form = call.form.equations.emplace<GeneForm>();
+  form.sides = gene.sides;
   Parameters& parameters = call.parameters;
   if (gene.output) std::tie(form.output, parameters) = std::tie(*gene.output, gene.output->parameters);
   parameters.reserve(kUsualParameters);
@@ -93,6 +94,8 @@ Stepping separate_gene(const Gene& gene, Separated& call) {
     stepping.precision = Precision::f64;
     stepping.method = Method::discrete;
     stepping.boundary.value = quantized(stepping.boundary.value);
+    for (std::size_t side = 0; form.sides && side < form.sides->of.size(); ++side)
+      form.sides->of[side].value = quantized(form.sides->of[side].value);
   }
 
   call.fields.resize(GeneForm::kOwnWeights);

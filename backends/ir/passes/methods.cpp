@@ -152,6 +152,24 @@ void add_weights(const MethodForm& method, double h, Parameters& parameters) {
   if (recipe.last_error_weight) parameters.push_back(h * *recipe.last_error_weight);
 }
 
+// The shares are found by following t' = 1 through a step of 1.
+std::vector<Instant> instants_of(const MethodForm& method) {
+  const Recipe recipe = recipe_of(method);
+  std::map<int, double> values;
+  std::vector<Instant> instants;
+  for (const auto& [rates, sums] : recipe.stages) {
+    instants.push_back({.share = values[kTrial]});
+    values[rates] = 1;
+    for (const auto& [set, base, terms] : sums) {
+      double sum = base ? values[*base] : 0;
+      for (const Recipe::Term& term : terms) sum += term.weight * values[term.set];
+      values[set] = sum;
+    }
+  }
+  if (method.kind <= Method::rk4) instants.back().alone = 1 / tableau_of(method.kind).result.back();
+  return instants;
+}
+
 void add_stages(const MethodForm& method, const Expression& rates, ParameterId weight, Step& step) {
   std::map<int, FieldId> firsts{{kState, 0}};
   const auto first_of = [&](int set) {
@@ -160,10 +178,13 @@ void add_stages(const MethodForm& method, const Expression& rates, ParameterId w
     return known->second;
   };
   const Recipe recipe = recipe_of(method);
+  const int signals = step.varying / static_cast<int>(recipe.stages.size());
   for (const auto& [result, sums] : recipe.stages) {
     const FieldId from = first_of(step.stages.empty() ? kState : kTrial);
     Stage& stage = step.stages.emplace_back(Stage{rates, std::vector<FieldId>(step.layers)});
     std::iota(stage.writes.begin(), stage.writes.end(), first_of(result));
+    const int before = (static_cast<int>(step.stages.size()) - 1) * signals;
+    renumber_parameters(stage.graph, [&](ParameterId id) { return step.varies(id) ? id + before : id; });
     for (FieldId& field : stage.reads) field += field < step.layers ? from : 0;
     for (const auto& [set, base, terms] : sums) {
       for (FieldId layer = 0; layer < step.layers; ++layer) {

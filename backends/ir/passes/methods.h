@@ -18,8 +18,11 @@ struct MethodForm {
 // Appends the numbers that the stages weigh by.
 void add_weights(const MethodForm& method, double h, Parameters& parameters);
 
+// Where in a step each stage takes the rates.
+std::vector<Instant> instants_of(const MethodForm& method);
+
 // Adds a stage for each rate that the method takes, and any layers for errors. `weight` is the first parameter from
-// add_weights().
+// add_weights(). The rates read the varying parameters of the first stage, and each other gets its own after those.
 void add_stages(const MethodForm& method, const Expression& rates, ParameterId weight, Step& step);
 
 }  // namespace cnum::ir

@@ -83,6 +83,12 @@ Tangents::Change Tangents::of_function(Opcode opcode, NodeId value, const std::a
     case Opcode::power:
       return plus(times(apply(Opcode::multiply, b, apply(Opcode::power, a, apply(Opcode::subtract, b, one))), da),
                   times(apply(Opcode::multiply, value, apply(Opcode::log, a)), db));
+    case Opcode::atan2: {
+      const NodeId square = apply(Opcode::add, apply(Opcode::multiply, a, a), apply(Opcode::multiply, b, b));
+      return times(apply(Opcode::divide, one, square), plus(times(b, da), times(apply(Opcode::negate, a), db)));
+    }
+    case Opcode::hypot:
+      return times(apply(Opcode::divide, one, value), plus(times(a, da), times(b, db)));
     case Opcode::min:
     case Opcode::max:
       return at_kink(apply(Opcode::equal, value, a), da, db);

@@ -30,14 +30,14 @@ class StepPass {
     });
   }
 
-  void step() {
+  void step(const ir::Clock& clock, Index ahead) {
+    clock.set(parameters_, ahead);
     for (const ir::Stage& stage : step_.stages) {
       for (std::size_t i = 0; Stack & result : results_of(stage, stage.writes))
         write(stage.writes[i++], std::move(result));
       for (const ir::Update& update : stage.updates) write(update.field, sum_of(update));
     }
     std::erase_if(fields_, [&](const auto& field) { return step_.is_scratch(field.first); });
-    if (step_.counter) ++parameters_[*step_.counter];
   }
 
   bool reaches(const ir::Measure& measure, double limit) {
@@ -114,7 +114,8 @@ class StepPass {
 }  // namespace
 
 void advance(Processor& pe, StepState& state, Index steps) {
-  StepPass::for_each(pe, state, [&](StepPass& part) { pe.repeat(steps, [&](Index) { part.step(); }); });
+  StepPass::for_each(pe, state,
+                     [&](StepPass& part) { pe.repeat(steps, [&](Index ahead) { part.step(state.clock, ahead); }); });
 }
 
 bool reaches(Processor& pe, StepState& state, const ir::Measure& measure, double limit) {

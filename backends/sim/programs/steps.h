@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "backends/ir/step.h"
+#include "backends/ir/clock.h"
 #include "backends/sim/processor.h"
 
 namespace cnum::sim {
@@ -11,6 +11,7 @@ namespace cnum::sim {
 struct StepState {
   const ir::Step& step;
   const ir::Parameters& parameters;
+  const ir::Clock& clock;
   std::map<ir::FieldId, Cells> fields;  // The lasting ones.
 };
 

@@ -30,9 +30,9 @@ struct Frame {
   int rounds;
   int steps_a_round;
   int last_steps;
-  int surveys;   // Whether it looks for the layers' extremes,
-  int measures;  // and for the speed.
-  double counter;
+  int surveys;                   // Whether it looks for the layers' extremes,
+  int measures;                  // and for the speed.
+  const void* varying;           // The parameters that vary, as cells: a row for each step, and one more.
   unsigned long long* findings;  // All 0 at the start.
 };
 

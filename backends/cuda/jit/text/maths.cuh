@@ -17,6 +17,10 @@ CNUM_UNARY(round, round)
 
 CNUM_DEVICE float fmod(float a, float b) { return CNUM_MATHS(fmodf)(a, b); }
 CNUM_DEVICE double fmod(double a, double b) { return CNUM_MATHS(fmod)(a, b); }
+CNUM_DEVICE float atan2(float a, float b) { return CNUM_MATHS(atan2f)(a, b); }
+CNUM_DEVICE double atan2(double a, double b) { return CNUM_MATHS(atan2)(a, b); }
+CNUM_DEVICE float hypot(float a, float b) { return CNUM_MATHS(hypotf)(a, b); }
+CNUM_DEVICE double hypot(double a, double b) { return CNUM_MATHS(hypot)(a, b); }
 CNUM_DEVICE float fma(float a, float b, float c) { return CNUM_MATHS(fmaf)(a, b, c); }
 CNUM_DEVICE double fma(double a, double b, double c) { return CNUM_MATHS(fma)(a, b, c); }
 
