@@ -1,4 +1,4 @@
-# The whole build under CNUM_CPU_ONLY: what tools/test-arm runs. It leaves out LABEL, whose module needs OpenCV.
+# The whole build under CNUM_CPU_ONLY: what tools/test-arm runs. It leaves out the module of LABEL and DISTANCE, which needs OpenCV.
 
 find_package(fmt REQUIRED)
 

@@ -5,6 +5,21 @@ lexer grammar CdoLexer;
 @members {
 // A stray closing bracket is the parser's to report.
 size_t popMode() override { return modeStack.empty() ? mode : antlr4::Lexer::popMode(); }
+
+// After an operator an expression goes on in the next line. `and` and `or` are names unless they follow a value.
+bool followsOperator = false;
+bool followsValue = false;
+
+std::unique_ptr<antlr4::Token> nextToken() override {
+  std::unique_ptr<antlr4::Token> next = antlr4::Lexer::nextToken();
+  const size_t kind = next->getType();
+  if (kind == antlr4::Token::EOF) return next;
+  const bool isWord = kind == AND || kind == OR;
+  followsOperator = (isWord && followsValue) || (kind >= CARET && kind <= COLON) || kind == SIGNATURE;
+  followsValue = (isWord && !followsValue) || kind == NAME || kind == AS || kind == NUMBER || kind == ARGUMENT ||
+                 kind == CLOSE || kind == BRACKET_CLOSE || kind == STRING_CLOSE;
+  return next;
+}
 }
 
 fragment EOL : '\r'? '\n' ;
@@ -21,6 +36,8 @@ NEWLINE : EOL ;
 SPACE : (BLANK+ | REMARK) -> skip ;
 ASSIGNED : ID BLANK* '=' -> mode(EXPRESSION) ;
 PRIMED : ID BLANK* '\'' BLANK* '=' -> mode(EXPRESSION) ;
+SIGNATURE : [fF][uU][nN][cC][tT][iI][oO][nN] BLANK+ ID BLANK* '(' BLANK* (ID BLANK* (',' BLANK* ID BLANK*)*)? ')' BLANK* '='
+  -> mode(EXPRESSION) ;
 LABEL : ID BLANK* ':' ;
 PARAM : [pP][aA][rR][aA][mM] ;
 ELSE : [eE][lL][sS][eE] ;
@@ -60,7 +77,7 @@ OPERANDS_STRAY : . -> type(STRAY) ;
 
 mode EXPRESSION;
 EXPRESSION_NEWLINE : EOL (BLANK* REMARK)? {
-  if (modeStack.empty()) {
+  if (modeStack.empty() && !followsOperator) {
     setType(NEWLINE);
     setMode(DEFAULT_MODE);
   } else {

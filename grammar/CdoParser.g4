@@ -14,6 +14,7 @@ statement
   | ASSIGNED expression option*                         # assignment
   | PRIMED expression option*                           # equation
   | PARAM ASSIGNED expression                           # parameter
+  | SIGNATURE expression                                # function
   | DEF NAME outputFunction? gene? option*              # definition
   | (INCLUDE | JUMP | PROC | DYNAMICS | FRAMES) argument*  # keywordStatement
   | (IF | WHILE | WHERE) expression                     # condition
@@ -70,4 +71,4 @@ entry : NUMBER | ARGUMENT | group ;
 
 string : STRING_OPEN (TEXT | insertion)* STRING_CLOSE ;
 
-insertion : INSERT_OPEN expression (COLON NUMBER)? BRACE_CLOSE ;
+insertion : INSERT_OPEN expression (COLON NUMBER NAME?)? BRACE_CLOSE ;

@@ -118,10 +118,12 @@ constexpr std::array kHabits{
     Habit{R"(\*\*$)", "a power is written with ^"},
     Habit{R"(^\s*(elif|elseif|elsif)\b)", "write: else if"},
     Habit{R"(^\s*\w+\s*[-+*/]=$)", "write it out, as in x = x + 1"},
+    Habit{R"(^\s*function\s)", "a function is written: function name(a, b) = EXPRESSION"},
+    Habit{R"(^\s*for\s)", "write: for x in [1 2 3], or for a counted loop: repeat N as i"},
     Habit{R"(^\s*d\w+/dt\s*=$)", "an equation is written x' = ..."},
     Habit{R"(^\s*\w+\[.*\]\s*=$)", "one cell is written inside: where row() == r and col() == c"},
     Habit{R"(^\s*(if|else|while|where)\b.*[^=]=$)", "write == to compare"},
-    Habit{R"(\{[^}]*:[0-9.]*[a-z]+$)", "a format has no letter, as in {x:.2} or {n:04}"},
+    Habit{R"(\{[^}]*:[0-9.]*[a-z]+$)", "a format starts with a number, as in {x:.2}, {x:.3e} or {n:04}"},
     Habit{R"(^\s*def\b.*\{[^}]*y$)", "an infix output function starts with y ="},
     Habit{R"("[^{]*\}$)", "write }} for a brace"},
     Habit{R"(\[([^\]]*[\s,;])?[-+*/]$|\[([^\]]*[\s,;])?[-+]?[a-zA-Z]\S*$)",
@@ -147,6 +149,12 @@ Fault complaint(antlr4::Parser& parser, const antlr4::Token& found) {
   const antlr4::Token* bracket = open_bracket(parser);
   if (bracket != nullptr && found.getType() == antlr4::Token::EOF) {
     return {position_of(bracket), fmt::format("this '{}' is never closed", bracket->getText().back()), true};
+  }
+  if (found.getType() == antlr4::Token::EOF &&
+      dynamic_cast<const Lexer&>(*parser.getTokenStream()->getTokenSource()).followsOperator) {
+    const antlr4::Token* last = parser.getTokenStream()->LT(-1);
+    return {position_of(last),
+            fmt::format("found the end of the script but expected a value after this {}", describe(*last)), true};
   }
   antlr4::misc::IntervalSet expected = parser.getExpectedTokens();
   if (follows_expression(parser)) expected.add(Lexer::CARET);

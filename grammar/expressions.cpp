@@ -132,7 +132,10 @@ class Flattener {
     for (std::size_t i = 1; i <= pieces; ++i) {
       if (auto* insertion = dynamic_cast<Tree::InsertionContext*>(tree->children[i])) {
         add(insertion->expression());
-        push(Term::Kind::format, insertion->getStart(), 1, insertion->NUMBER() ? insertion->NUMBER()->getText() : "");
+        std::string& format = push(Term::Kind::format, insertion->getStart(), 1).text;
+        for (antlr4::tree::TerminalNode* part : {insertion->NUMBER(), insertion->NAME()}) {
+          if (part != nullptr) format += part->getText();
+        }
         continue;
       }
       const std::string spelled = tree->children[i]->getText();

@@ -1,6 +1,7 @@
 #include "grammar/statements.h"
 
 #include <fmt/format.h>
+#include <utf8.h>
 
 #include <algorithm>
 
@@ -29,7 +30,7 @@ void add_arguments(Statement& statement, const std::vector<Tree::ArgumentContext
     } else {
       throw Fault(position_of(argument->getStart()),
                   lower_case(statement.name.text) == "for"
-                      ? "there is no 'for'; a counted loop is: repeat N as i"
+                      ? "write: for x in [1 2 3], or for a counted loop: repeat N as i"
                       : "found an operand after an option; operands come first, and an expression goes in ( )");
     }
   }
@@ -99,6 +100,42 @@ Statement binding(Kind kind, antlr4::tree::TerminalNode* target, Tree::Expressio
   return statement;
 }
 
+// The token is all of `function name(a, b) =`.
+Statement function_of(Tree::FunctionContext& tree) {
+  constexpr std::string_view kBetweenNames = " \t(,)=";
+  Statement function{Kind::function, position_of(tree.getStart()), {}, expression_of(*tree.expression())};
+  std::string text = tree.getStart()->getText();
+  for (std::size_t at = 0; (at = text.find("\u00A0", at)) != std::string::npos;) text.replace(at, 2, " ");
+  Position position = function.position;
+  for (std::size_t last = 0, at = text.find_first_of(kBetweenNames);
+       (at = text.find_first_not_of(kBetweenNames, at)) != std::string::npos;) {
+    position.column += static_cast<int>(utf8::unchecked::distance(&text[std::exchange(last, at)], &text[at]));
+    const std::string name = text.substr(at, text.find_first_of(kBetweenNames, at) - at);
+    at += name.size();
+    if (function.name.text.empty()) {
+      function.name = {name, position};
+    } else {
+      function.operands.push_back(
+          {Operand::Form::name, position, {{.kind = Term::Kind::name, .position = position, .text = name}}});
+    }
+  }
+  return function;
+}
+
+// `for` is no keyword, so a script may have a proc of that name.
+bool opens_for(const Statement& call) {
+  const auto is_name = [&](std::size_t operand) { return call.operands[operand].form == Operand::Form::name; };
+  return lower_case(call.name.text) == "for" && call.operands.size() >= 3 && is_name(0) && is_name(1) &&
+         lower_case(call.operands[1].terms[0].text) == "in";
+}
+
+Statement for_of(const Statement& call) {
+  if (call.operands.size() > 3 || !call.options.empty() || call.operands[2].form == Operand::Form::word)
+    throw Fault(call.operands[2].position,
+                "expected one matrix, register or (expression), as in: for h in [1 0.5 0.25]");
+  return {Kind::each, call.position, {call.operands[0].terms[0].text, call.operands[0].position}};
+}
+
 Kind kind_of(const antlr4::Token* keyword) {
   switch (keyword->getType()) {
     case Tree::INCLUDE:
@@ -141,7 +178,9 @@ void ScriptBuilder::add(Tree::StatementContext& tree) {
   if (auto* call = dynamic_cast<Tree::CallStatementContext*>(&tree)) {
     statement.name = leading_name(first);
     add_arguments(statement, call->argument());
-    append(std::move(statement));
+    opens_for(statement) ? open(for_of(statement), first, statement.operands[2].terms) : append(std::move(statement));
+  } else if (auto* function = dynamic_cast<Tree::FunctionContext*>(&tree)) {
+    append(function_of(*function));
   } else if (auto* assignment = dynamic_cast<Tree::AssignmentContext*>(&tree)) {
     append(binding(Kind::assignment, assignment->ASSIGNED(), assignment->expression(), assignment->option()));
   } else if (auto* equation = dynamic_cast<Tree::EquationContext*>(&tree)) {

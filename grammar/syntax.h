@@ -92,6 +92,8 @@ struct Statement {
     parameter,   // param name = expression
     label,       // name:
     gene,        // def name { expression } options; the parts of a < > gene are given as z=, A= and B=.
+    function,    // function name(operands) = expression
+    tem,         // As a gene, from a .tem file that no gene can hold. The expression is its text.
     include,     // operands
     jump,        // operands
     exit_loop,   // break
@@ -100,6 +102,7 @@ struct Statement {
     dynamics,   // dynamics name operands options
     frames,     // operands options
     repeat,     // `name` is the counter, if there is one.
+    each,       // for name in the condition
     loop,       // while
     branch,     // if: a block for it, and for each `else if` and `else`.
     where,      // A second block for `elsewhere`.
@@ -112,6 +115,12 @@ struct Statement {
   std::vector<Operand> operands;
   std::vector<Option> options;
   std::vector<Block> blocks;
+
+  // Whether it defines what a later line can call as a statement.
+  bool is_callable() const {
+    return kind == Kind::gene || kind == Kind::tem || kind == Kind::procedure || kind == Kind::dynamics;
+  }
+  bool is_definition() const { return is_callable() || kind == Kind::function; }
 };
 
 }  // namespace cnum::syntax

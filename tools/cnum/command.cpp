@@ -46,7 +46,8 @@ void run_script(const CommandLine& line, std::ostream& out, std::ostream& errors
   source.parameters = line.parameters;
   const CompiledScript script = session.machine().compile(source);
   if (line.disassemble && session.machine().rank() == 0) out << script.disassembly();
-  if (line.check || line.disassemble) return;
+  if (line.topic && session.machine().rank() == 0) out << session.machine().help_on(*line.topic);
+  if (line.check || line.disassemble || line.topic) return;
   script.check_arguments(line.arguments.size());
   failure.status = kRunFailed;
   const Signals signals(session.machine());

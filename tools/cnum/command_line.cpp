@@ -67,7 +67,7 @@ void declare(CLI::App& app, Typed& typed, CommandLine& line) {
          "--noviz", [&] { line.viz = false; }, "No windows. By default a terminal gets those of SHOW and of long runs")
       ->trigger_on_parse();
   app.add_flag("--list", typed.list, "Lists the instructions, the functions and the standard library");
-  app.add_flag("-h,--help", typed.help, "Prints this; with a NAME from --list, explains that");
+  app.add_flag("-h,--help", typed.help, "Prints this; with a NAME from --list or from the script, explains that");
   app.add_flag("--version", typed.version, "Prints the version");
 }
 
@@ -152,7 +152,13 @@ CommandLine parse_command_line(const std::vector<std::string>& words) {
   apply_values(typed, line);
   if (line.script_text && line.script_file) throw Error("there are two scripts: one after -e, and one after -f");
 
-  if (typed.help) line.answer = line.arguments.empty() ? general_help(app) : help_on(line.arguments.front());
+  if (typed.help && line.arguments.size() == 2 && names_script(line.arguments.back()))
+    std::swap(line.arguments[0], line.arguments[1]);
+  if (typed.help && line.arguments.size() == 2 && names_script(line.arguments.front())) {
+    line.topic = line.arguments.back();
+  } else if (typed.help) {
+    line.answer = line.arguments.empty() ? general_help(app) : help_on(line.arguments.front());
+  }
   if (typed.list) line.answer = list_of_names();
   if (typed.version) line.answer = "cnum " + version() + "\n";
   if (!line.answer && !line.arguments.empty() && names_script(line.arguments.front())) {

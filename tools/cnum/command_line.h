@@ -7,6 +7,7 @@ namespace cnum {
 struct CommandLine {
   std::optional<std::string> answer;  // To --help, --list or --version: print it, and do nothing else.
 
+  std::optional<std::string> topic;  // Of --help, if there is a script that may define it.
   std::optional<std::string> script_text;
   std::optional<std::string> script_file;  // "-" is standard input, as is having neither.
   std::vector<std::string> arguments;

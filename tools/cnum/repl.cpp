@@ -17,7 +17,7 @@ namespace {
 constexpr std::string_view kReplHelp = R"(Type statements of CDO, or an expression to see its value, which _ then holds.
 A block or an open bracket goes on over several lines.
 
-  help NAME    explains an instruction, a function or a library entry
+  help NAME    explains an instruction, a function, a library entry or a definition of yours
   help names   lists them all
   registers    lists what the registers hold
   Tab          completes names, options and files
@@ -67,7 +67,7 @@ class Repl {
       if (command == "help" && words.size() <= 2) {
         out_ << (words.size() == 1     ? std::string(kReplHelp)
                  : words[1] == "names" ? list_of_names()
-                                       : help_on(words[1]));
+                                       : machine().help_on(words[1]));
       } else if (command == "registers" && words.size() == 1) {
         for (const std::string& name : machine().registers())
           out_ << fmt::format("{:<12} {}\n", name, machine().describe(name));
@@ -109,7 +109,9 @@ class Repl {
 
 void run_repl(const CommandLine& line, std::ostream& out, std::ostream& errors) {
   if (!line.parameters.empty()) throw Error("-D sets a param of a script, and there is no script");
-  Repl(line, out, errors).run();
+  CommandLine session = line;
+  session.options.keeps_tables = true;
+  Repl(session, out, errors).run();
 }
 
 }  // namespace cnum

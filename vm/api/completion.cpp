@@ -6,6 +6,7 @@
 
 #include "grammar/parse.h"
 #include "vm/api/help.h"
+#include "vm/compiler/definitions.h"
 #include "vm/compiler/remembered.h"
 #include "vm/instructions/catalogue.h"
 #include "vm/instructions/files.h"
@@ -27,14 +28,10 @@ std::string_view take_last_name(std::string_view& text) {
 
 // Null for a `proc`.
 std::map<std::string, const Instruction*, std::less<>> defined_names(const KnownDefinitions& known) {
-  using Kind = syntax::Statement::Kind;
   std::map<std::string, const Instruction*, std::less<>> names;
   if (!known) return names;
   for (const syntax::Statement* definition : definitions_in(*known)) {
-    const Kind kind = definition->kind;
-    names.emplace(definition->name.text, kind == Kind::gene       ? &gene_instruction()
-                                         : kind == Kind::dynamics ? &dynamics_instruction()
-                                                                  : nullptr);
+    if (definition->is_callable()) names.emplace(definition->name.text, compiler::instruction_of(*definition));
   }
   return names;
 }
@@ -51,7 +48,10 @@ std::vector<std::string> completions(std::string_view line, const std::vector<st
   const auto offer = [&](std::string_view name, std::string_view ending = "") {
     if (same_in_any_case(name.substr(0, word.size()), word)) names.insert(std::string(name).append(ending));
   };
+  const std::vector<const syntax::Statement*> own =
+      known ? definitions_in(*known) : std::vector<const syntax::Statement*>();
   if (head == "help") {
+    for (const syntax::Statement* definition : own) offer(definition->name.text);
     for (const HelpSection& section : help_sections()) {
       for (const HelpTopic& topic : section.topics) offer(topic.name);
     }
@@ -60,6 +60,7 @@ std::vector<std::string> completions(std::string_view line, const std::vector<st
   for (const std::string& name : registers) offer(name);
   if (line.empty()) {
     for (const std::string_view keyword : syntax::kKeywords) offer(keyword);
+    for (const std::string_view keyword : {"for", "function"}) offer(keyword);
     for (const Instruction& instruction : instructions()) offer(instruction.name);
     for (const auto& [name, instruction] : defined) offer(name);
   }
@@ -68,6 +69,9 @@ std::vector<std::string> completions(std::string_view line, const std::vector<st
   const Instruction* callee = defined.contains(head) ? defined.find(head)->second : find_instruction(head);
   if (callee == nullptr || std::ranges::count(line, '(') > std::ranges::count(line, ')')) {
     for (const Function& function : functions()) offer(function.name, "(");
+    for (const syntax::Statement* definition : own) {
+      if (!definition->is_callable()) offer(definition->name.text, "(");
+    }
   } else if (line.ends_with('=')) {
     line.remove_suffix(1);
     const auto option = std::ranges::find(callee->options, take_last_name(line), &Parameter::name);

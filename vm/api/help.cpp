@@ -8,6 +8,7 @@
 
 #include "backends/base/error.h"
 #include "vm/api/library_index.h"
+#include "vm/compiler/remembered.h"
 #include "vm/instructions/catalogue.h"
 #include "vm/instructions/files.h"
 #include "vm/instructions/functions.h"
@@ -25,8 +26,9 @@ struct StatementHelp {
 // Those that the grammar knows; `def` and `dynamics` are explained with the instructions that they lead to.
 constexpr std::array kStatements{
     StatementHelp{"repeat", "repeat COUNT [as NAME]\n    ...\nend", "Runs the block COUNT times; NAME counts from 0."},
+    StatementHelp{"for", "for NAME in MATRIX\n    ...\nend", "Runs the block for each entry, in reading order."},
     StatementHelp{"while", "while NUMBER\n    ...\nend", "Runs the block for as long as a number is positive."},
-    StatementHelp{"break", "break", "Leaves the innermost repeat or while."},
+    StatementHelp{"break", "break", "Leaves the innermost loop."},
     StatementHelp{"if", "if NUMBER\n    ...\n[else if NUMBER\n    ...]\n[else\n    ...]\nend",
                   "Runs the first block whose number is positive."},
     StatementHelp{"where", "where MASK\n    ...\n[elsewhere\n    ...]\nend",
@@ -35,6 +37,9 @@ constexpr std::array kStatements{
                   "Goes to a label or a line's number COUNT times, then falls through."},
     StatementHelp{"proc", "proc NAME OPERAND...\n    ...\nend",
                   "Defines a procedure: operands by reference, other names local."},
+    StatementHelp{"function", "function NAME(OPERAND, ...) = EXPRESSION",
+                  "Defines a function for expressions; its other names are params."},
+    StatementHelp{"pi", "pi", "3.14159..., unless a register of that name has been written."},
     StatementHelp{"param", "param NAME = VALUE", "A register that -D NAME=VALUE can replace, and every proc can read."},
     StatementHelp{"include", "include FILE", "Reads a .cdo script or a .tem template, once."},
 };
@@ -106,6 +111,8 @@ std::vector<HelpSection> help_sections() {
   for (const Instruction& instruction : instructions()) sections.back().topics.push_back(topic(instruction));
   sections.back().topics.push_back(topic(gene_instruction()));
   sections.back().topics.push_back(topic(dynamics_instruction()));
+  sections.back().topics.push_back(topic(tem_instruction()));
+
   sections.push_back({"Functions"});
   for (const Function& function : functions()) sections.back().topics.push_back(topic(function));
   for (const LibraryFamily& family : library_index()) {
@@ -113,6 +120,23 @@ std::vector<HelpSection> help_sections() {
     for (const LibraryEntry& entry : family.entries) sections.back().topics.push_back(topic(entry, family));
   }
   return sections;
+}
+
+std::optional<std::string> help_on_own(std::string_view name, const KnownDefinitions& known) {
+  for (std::size_t file = 0; known && file < known->units.size(); ++file) {
+    const std::vector<syntax::Statement>& statements = known->units[file].script.statements;
+    const auto found = std::find_if(statements.rbegin(), statements.rend(), [&](const syntax::Statement& statement) {
+      return statement.is_definition() && statement.name.text == name;
+    });
+    if (known->units[file].is_standard || found == statements.rend()) continue;
+    const LibraryEntry entry = entry_of(*found, known->files[file]);
+    std::string text = entry.usage + "\n";
+    for (const std::string& line : entry.comment) text += line + "\n";
+    if (!entry.options_topic.empty()) text += fmt::format("Options: see cnum --help {}\n", entry.options_topic);
+    return text + fmt::format("\nFrom {}:\n", known->files[file].name) +
+           indented(fmt::format("{}", fmt::join(entry.source, "\n")));
+  }
+  return std::nullopt;
 }
 
 std::string list_of_names() {

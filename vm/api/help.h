@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "vm/compiler/compiler.h"
+
 namespace cnum {
 
 struct HelpTopic {
@@ -21,5 +23,8 @@ struct HelpSection {
 
 // The statements, the instructions, the functions, and then the library by family.
 std::vector<HelpSection> help_sections();
+
+// From its comment and its text; nothing unless the user has defined that name.
+std::optional<std::string> help_on_own(std::string_view name, const KnownDefinitions& known);
 
 }  // namespace cnum

@@ -4,6 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "grammar/syntax.h"
+#include "vm/bytecode/diagnostic.h"
+
 namespace cnum {
 
 struct LibraryEntry {
@@ -12,8 +15,11 @@ struct LibraryEntry {
   std::string options_topic;         // The help that lists its options; none for a proc.
   std::vector<std::string> comment;  // The lines directly above it, without their `--`. The first is a summary.
   std::vector<std::string> aliases;  // From the comment's line `Also called: ONE, TWO.`
-  std::vector<std::string> source;   // Its lines, up to the next empty one.
+  std::vector<std::string> source;   // Its lines.
 };
+
+// Of a definition in that file, which need not be the library's.
+LibraryEntry entry_of(const syntax::Statement& statement, const SourceFile& file);
 
 // One file; its first line is its title.
 struct LibraryFamily {

@@ -8,6 +8,7 @@
 #include "grammar/parse.h"
 #include "vm/api/cells.h"
 #include "vm/api/completion.h"
+#include "vm/api/help.h"
 #include "vm/api/watchers.h"
 #include "vm/bytecode/disassembler.h"
 #include "vm/runtime/cost_table.h"
@@ -79,7 +80,7 @@ struct Machine::State {
     persistent.seeds = Seeds(options.seed);
     settings = {options.f64 ? Precision::f64 : Precision::f32,
                 options.dt != 0 ? std::optional(options.dt) : std::nullopt,
-                options.white_is_positive ? io::Levels{-1, 1} : io::Levels()};
+                options.white_is_positive ? io::Levels{-1, 1} : io::Levels(), options.keeps_tables};
   }
 
   const BackendEntry& entry() const { return *std::ranges::find(backends(), options.backend, &BackendEntry::name); }
@@ -314,6 +315,11 @@ void Machine::on_each_step(std::function<void(const Step&)> callback) {
 
 std::string Machine::report() const { return state_->report; }
 std::string Machine::cost_table() const { return state_->costs; }
+
+std::string Machine::help_on(std::string_view name) const {
+  const std::optional<std::string> own = help_on_own(name, state_->known);
+  return own ? *own : cnum::help_on(name);
+}
 
 std::vector<std::string> Machine::names_for(std::string_view line) const {
   return completions(line, registers(), state_->known);

@@ -18,6 +18,7 @@ namespace cnum {
   X(constant, constant, none)     /* push constants[a] */                                       \
   X(argument, number, none)       /* push $a */                                                 \
   X(load, reg, none)              /* push R[a] */                                               \
+  X(load_any, reg, none)          /* likewise, even if it is unwritten */                       \
   X(load_global, global, none)    /* push G[a] */                                               \
   X(store, reg, none)             /* R[a] = pop, computed, and only where the masks allow */    \
   X(store_global, global, none)   /* likewise G[a] */                                           \
@@ -27,15 +28,19 @@ namespace cnum {
   X(duplicate, none, none)        /* v -> v v */                                                \
   X(swap, none, none)             /* v w -> w v */                                              \
   X(drop, none, none)             /* v -> */                                                    \
+  X(pick, number, none)           /* push the value that has a others above it */               \
+  X(slide, number, none)          /* a values and v -> v */                                     \
   X(apply, cell_function, none)   /* operands -> MiniVM's cell function a of them */            \
   X(function, function, number)   /* b operands -> functions()[a] of them */                    \
   X(neighbour, none, none)        /* v down right -> v[down, right] */                          \
   X(mark, none, none)             /* v -> v[] */                                                \
   X(stencil_of_marks, none, none) /* M e -> stencil(M, e), where e holds marks */               \
-  X(boundary, none, none)         /* the statement's boundary = pop */                          \
+  X(boundary, number, none)       /* the statement's boundary option a = pop */                 \
+  X(layer_boundary, number, reg)  /* likewise that of the layer R[b] */                         \
   X(word_bits, none, none)        /* the statement's wordbits = pop */                          \
   X(matrix, number, number)       /* a * b numbers -> a matrix of a rows */                     \
   X(format, number, number)       /* v -> text, in Format{a, b} */                              \
+  X(scientific, number, number)   /* likewise, with an exponent */                              \
   X(join, number, none)           /* a texts -> one */                                          \
   X(execute, site, none)          /* the inputs of sites[a] -> its outputs, the first on top */ \
   X(jump, target, none)           /* go to a */                                                 \
@@ -44,6 +49,8 @@ namespace cnum {
   X(count_jump, target, reg)      /* if R[b] < pop, ++R[b]; else R[b] = 0 and go to a */        \
   X(begin_repeat, none, reg)      /* R[b] = 0, R[b + 1] = pop */                                \
   X(next_repeat, target, reg)     /* if R[b] < R[b + 1], push R[b]++; else go to a */           \
+  X(begin_for, none, reg)         /* R[b] = 0, R[b + 1] = the entries of pop */                 \
+  X(next_entry, target, reg)      /* push entry R[b]++ of those; if there is none, go to a */   \
   X(begin_frames, none, reg)      /* open the file pop for the loop that R[b] stands for */     \
   X(next_frame, target, reg)      /* go on to its next frame; if there is none, go to a */      \
   X(share_frames, target, none)   /* run up to `leave` for each frame of pop; then go to a */   \
@@ -125,6 +132,7 @@ struct Site {
 struct ProcCall {
   int routine = 0;
   std::vector<int> registers;  // The caller's, passed by reference.
+  bool has_boundary = false;   // Whether the statement's boundary options go to those of the proc.
 };
 
 // A row of the report.

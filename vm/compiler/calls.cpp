@@ -39,7 +39,10 @@ class SiteBuilder {
 
   void add(const Scope& scope, const Operand& operand, const Parameter& parameter) {
     given_.insert(parameter.name);
-    if (parameter.type != Type::destination) {
+    if (parameter.type == Type::table && register_named_by(operand) != nullptr) {
+      scope.emit(operand.position, Op::load_any, scope.out.named_register(*register_named_by(operand)));
+      pushed(scope, operand.position, parameter.name);
+    } else if (parameter.type != Type::destination) {
       const int address = scope.out.next_address();
       compile_operand(compilation_, scope, operand, parameter);
       pushed(scope, operand.position, parameter.name);
@@ -96,6 +99,13 @@ class SiteBuilder {
     pushed(scope, position, "own dt");
   }
 
+  void add_text(const Scope& scope, const syntax::Expression& text, std::string_view as) {
+    const auto [known, is_new] = compilation_.literals.try_emplace(&text);
+    if (is_new) known->second = compilation_.add_constant(Text{text.front().text});
+    scope.emit(text.front().position, Op::constant, known->second);
+    pushed(scope, text.front().position, as);
+  }
+
   void add_formula(const Scope& scope, const Definition& definition, std::string_view as,
                    std::string_view captured_as) {
     const CompiledFormula& formula = formula_of(compilation_, definition);
@@ -110,7 +120,14 @@ class SiteBuilder {
   void finish(const Scope& scope, syntax::Position position, int statement_address) {
     compilation_.program.sites.push_back(std::move(site_));
     scope.emit(position, Op::execute, static_cast<int>(compilation_.program.sites.size()) - 1);
-    for (const auto& [place, name] : destinations_) place.store(name.text, name.position);
+    for (const auto& [place, name] : destinations_) {
+      // A table grows whatever the masks.
+      if (compilation_.program.sites.back().outputs.front()->type == Type::table) {
+        place.emit(name.position, Op::set, place.out.named_register(name.text));
+      } else {
+        place.store(name.text, name.position);
+      }
+    }
     if (!destinations_.empty() && &destinations_[0].first.owner == &scope.out) {
       scope.out.routine().code[statement_address].b = scope.out.named_register(destinations_[0].second.text);
     }
@@ -147,6 +164,12 @@ class SiteBuilder {
   std::vector<std::pair<Scope, syntax::Word>> destinations_;
 };
 
+// Where a constant operand stands, which may change with time().
+Scope timed(const Scope& scope) {
+  static const TimedPlace kOperand;
+  return {scope.out, scope.owner, scope.file, &kOperand};
+}
+
 bool is_file(const Operand& operand) {
   return operand.form == Operand::Form::text ||
          (operand.form == Operand::Form::word && operand.terms[0].text.find_first_of("./") != std::string::npos);
@@ -172,7 +195,8 @@ void add_declared_operands(SiteBuilder& site, const Scope& scope, const Statemen
   for (const Parameter& parameter : instruction.operands) {
     const std::size_t times = parameter.presence == Presence::repeated ? call.operands.size() - least : 1;
     for (const std::size_t end = std::min(next + times, call.operands.size()); next < end; ++next) {
-      site.add(scope, call.operands[file_is_second ? 1 - next : next], parameter);
+      const bool may_change = &instruction == &tem_instruction() && next == 0;
+      site.add(may_change ? timed(scope) : scope, call.operands[file_is_second ? 1 - next : next], parameter);
     }
   }
 }
@@ -182,14 +206,27 @@ void add_definition(SiteBuilder& site, const Scope& scope, const Definition& def
   const Statement& statement = *definition.statement;
   if (statement.kind == Statement::Kind::dynamics) {
     site.add_formula(scope, definition, "equations", "constant");
+  } else if (statement.kind == Statement::Kind::tem) {
+    site.add_text(scope, statement.expression, "template");
   } else if (!statement.expression.empty()) {
     site.add_formula(scope, definition, "output", "captured");
   }
   to_learn ? site.add_options_to_learn(scope, statement.options) : site.add_options(scope, statement.options);
 }
 
-const Instruction& instruction_of(const Definition& definition) {
-  return definition.statement->kind == Statement::Kind::gene ? gene_instruction() : dynamics_instruction();
+// The call's own time wins over time= on it, and that over the definition's.
+void refuse_settling_noise(const Scope& scope, const Statement& call, const Statement& dynamics) {
+  const Operand* time = call.operands.size() > dynamics.operands.size() ? &call.operands.back() : nullptr;
+  bool asks = false;
+  for (const Statement* statement : {&call, &dynamics}) {
+    for (const auto& [name, value] : statement->options) {
+      if (time == nullptr && same_in_any_case(name.text, "time")) time = &value;
+      asks |= same_in_any_case(name.text, "settled");
+    }
+  }
+  if (asks || time == nullptr ||
+      (time->form != Operand::Form::computed && word_for(time_operand(), time->terms.back().text)))
+    scope.fail(call.position, std::string(kNoiseNeverSettles));
 }
 
 void add_dynamics_operands(SiteBuilder& site, const Scope& scope, const Statement& call, const Statement& dynamics,
@@ -200,7 +237,8 @@ void add_dynamics_operands(SiteBuilder& site, const Scope& scope, const Statemen
     site.add(scope, call.operands[layer], "result");
     site.add(scope, call.operands[layer], "layer");
   }
-  for (const std::size_t constant : formula.constants) site.add(scope, call.operands[constant], "constant");
+  for (const std::size_t constant : formula.constants) site.add(timed(scope), call.operands[constant], "constant");
+  if (formula.is_noisy) refuse_settling_noise(scope, call, dynamics);
   if (call.operands.size() > count) site.add(scope, call.operands.back(), "time");
 }
 
@@ -234,8 +272,6 @@ const Definition* add_learn_operands(Compilation& compilation, SiteBuilder& site
 
 void compile_proc_call(Compilation& compilation, const Scope& scope, const Statement& call, const Statement& proc) {
   check_operand_count(scope, call, proc.operands.size(), proc.operands.size(), usage_of(proc));
-  if (!call.options.empty())
-    scope.fail(call.options[0].name.position, fmt::format("{} is a proc, and takes no options", call.name.text));
   const auto routine = compilation.procs.find(&proc);
   if (routine == compilation.procs.end()) scope.fail(call.position, "a proc must be defined outside every block");
 
@@ -245,12 +281,23 @@ void compile_proc_call(Compilation& compilation, const Scope& scope, const State
   for (const Operand& operand : call.operands) {
     if (const std::string* name = register_named_by(operand)) {
       site.registers.push_back(scope.out.named_register(*name));
+      if (*name == kPi) {  // Reading it gives it its value.
+        scope.load(*name, operand.position);
+        scope.emit(operand.position, Op::drop);
+      }
       continue;
     }
     compile_operand(compilation, scope, operand, kAnyOperand);
     site.registers.push_back(temporaries.emplace_back(scope.out.hidden_register("operand")));
     scope.emit(operand.position, Op::set_computed, temporaries.back());
   }
+  if (const auto others = compile_boundary(compilation, scope, call.options, Op::boundary); !others.empty()) {
+    scope.fail(
+        others[0]->name.position,
+        fmt::format("{} is a proc, and takes no options but boundary, left, right, top and bottom", call.name.text));
+  }
+  check_sides(scope, {&call.options}, false);
+  site.has_boundary = !call.options.empty();
   compilation.program.proc_calls.push_back(std::move(site));
   scope.emit(call.position, Op::call, static_cast<int>(compilation.program.proc_calls.size()) - 1);
   for (const int temporary : temporaries) scope.emit(call.position, Op::clear, temporary);
@@ -273,7 +320,8 @@ void compile_call(Compilation& compilation, const Scope& scope, const Statement&
     return compile_proc_call(compilation, scope, call, *definition->statement);
   }
 
-  const Instruction& instruction = definition != nullptr ? instruction_of(*definition) : *std::get<1>(callee);
+  const Instruction& instruction =
+      definition != nullptr ? *instruction_of(*definition->statement) : *std::get<1>(callee);
   SiteBuilder site(compilation, instruction, call.name.text);
   if (&instruction == &dynamics_instruction()) {
     add_dynamics_operands(site, scope, call, *definition->statement, formula_of(compilation, *definition));
@@ -283,6 +331,7 @@ void compile_call(Compilation& compilation, const Scope& scope, const Statement&
     add_declared_operands(site, scope, call, instruction);
   }
   site.add_options(scope, call.options);
+  check_sides(scope, {&call.options, definition != nullptr ? &definition->statement->options : &call.options}, true);
   if (definition != nullptr) {
     const Scope definers{scope.out, definition->is_in_proc ? scope.out : compilation.script(), definition->file};
     // What a script learns does not change the library's own procs.
@@ -311,8 +360,9 @@ void compile_forgetting(Compilation& compilation, const Scope& scope, const Defi
 void check_definition(Compilation& compilation, const Definition& definition) {
   Routine unused;
   Emitter scratch(unused);
-  SiteBuilder site(compilation, instruction_of(definition), definition.statement->name.text);
+  SiteBuilder site(compilation, *instruction_of(*definition.statement), definition.statement->name.text);
   add_definition(site, {scratch, scratch, definition.file}, definition);
+  check_sides({scratch, scratch, definition.file}, {&definition.statement->options}, true);
 }
 
 }  // namespace cnum::compiler

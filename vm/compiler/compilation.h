@@ -18,13 +18,16 @@ struct CompiledFormula {
   std::vector<std::size_t> layers;     // The operands of a `dynamics` that have an equation,
   std::vector<std::size_t> constants;  // and the others.
   std::vector<syntax::Word> captured;  // Registers that each call passes after the operands.
+  bool is_noisy = false;
 };
 
 struct Compilation {
   Program& program;
   const CompileOptions& options;
   const std::deque<Unit>& units;
-  Definitions definitions{units};
+  Definitions definitions{units, false};
+  Definitions functions{units, true};
+  std::size_t inlined_terms = 0;
 
   std::deque<Emitter> emitters;  // One a routine; the script's is first.
   std::set<std::string, std::less<>> parameters;
@@ -50,11 +53,22 @@ struct Compilation {
 
 // expressions.cpp
 
-void compile_expression(Compilation& compilation, const Scope& scope, const syntax::Expression& expression);
+Traits compile_expression(Compilation& compilation, const Scope& scope, const syntax::Expression& expression);
+// Finds the faults of a `function` where it stands.
+void check_function(Compilation& compilation, const Definition& function);
 void check_literal(const Scope& scope, syntax::Position position, const Parameter& parameter, const Value& value);
 // Also checks against `parameter` whatever is known before the run.
 void compile_operand(Compilation& compilation, const Scope& scope, const syntax::Operand& operand,
                      const Parameter& parameter);
+
+// boundaries.cpp
+
+// Emits `op`, with `reg` as its second number, for each option of the boundary. Gives the other options.
+std::vector<const syntax::Option*> compile_boundary(Compilation& compilation, const Scope& scope,
+                                                    const std::vector<syntax::Option>& options, Op op, int reg = 0);
+// Throws Fault if a periodic side is certain to face another kind. An earlier list wins. Sides that no list names are
+// 0, if `are_all`.
+void check_sides(const Scope& scope, std::initializer_list<const std::vector<syntax::Option>*> lists, bool are_all);
 
 // formulas.cpp
 

@@ -28,13 +28,27 @@ bool is_in_standard_library(std::string_view name) {
 }  // namespace
 
 std::string usage_of(const syntax::Statement& definition) {
-  if (definition.kind == Kind::gene) return usage(gene_instruction(), definition.name.text);
+  if (definition.kind == Kind::gene || definition.kind == Kind::tem)
+    return usage(gene_instruction(), definition.name.text);
+  if (definition.kind == Kind::function) {
+    std::vector<std::string_view> names;
+    for (const syntax::Operand& operand : definition.operands) names.push_back(operand.terms[0].text);
+    return fmt::format("{}({})", definition.name.text, fmt::join(names, ", "));
+  }
   std::string text = definition.name.text;
   for (const syntax::Operand& operand : definition.operands) text += " " + operand.terms[0].text;
   return definition.kind == Kind::dynamics ? usage(dynamics_instruction(), text) : text;
 }
 
-Definitions::Definitions(const std::deque<Unit>& units) : units_(units), tables_(units.size()) {
+const Instruction* instruction_of(const syntax::Statement& definition) {
+  if (definition.kind == Kind::gene) return &gene_instruction();
+  return definition.kind == Kind::dynamics ? &dynamics_instruction()
+         : definition.kind == Kind::tem    ? &tem_instruction()
+                                           : nullptr;
+}
+
+Definitions::Definitions(const std::deque<Unit>& units, bool of_functions)
+    : units_(units), of_functions_(of_functions), tables_(units.size()) {
   for (std::size_t file = 0; file < units.size(); ++file) {
     collect(units[file].script, {.file = static_cast<int>(file), .scope = &units[file].script});
   }
@@ -42,7 +56,7 @@ Definitions::Definitions(const std::deque<Unit>& units) : units_(units), tables_
 
 void Definitions::collect(const syntax::Block& block, Definition place) {
   for (const syntax::Statement& statement : block.statements) {
-    if (statement.kind == Kind::gene || statement.kind == Kind::procedure || statement.kind == Kind::dynamics) {
+    if (of_functions_ ? statement.kind == Kind::function : statement.is_callable()) {
       place.statement = &statement;
       tables_[place.file][statement.name.text].push_back(&(all_[&statement] = place));
     }
@@ -104,7 +118,7 @@ const Definition* Definitions::anywhere(std::string_view name) const {
   return nullptr;
 }
 
-std::variant<const Definition*, const Instruction*> Definitions::resolve(const syntax::Word& name, int file) const {
+const Definition* Definitions::find(const syntax::Word& name, int file) const {
   if (const Definition* found = own(name, file)) return found;
   std::vector<bool> searched(units_.size());
   const Definition* from_include = included(name.text, file, searched);
@@ -114,7 +128,19 @@ std::variant<const Definition*, const Instruction*> Definitions::resolve(const s
         units_[other].is_earlier && !units_[other].is_standard ? exported(name.text, other) : nullptr;
     if (found != nullptr) return found;
   }
-  if (from_include != nullptr) return from_include;
+  return from_include;
+}
+
+std::vector<std::string_view> Definitions::names() const {
+  std::vector<std::string_view> all;
+  for (const Table& table : tables_) {
+    for (const auto& entry : table) all.push_back(entry.first);
+  }
+  return all;
+}
+
+std::variant<const Definition*, const Instruction*> Definitions::resolve(const syntax::Word& name, int file) const {
+  if (const Definition* found = find(name, file)) return found;
   if (const Instruction* found = find_instruction(name.text)) return found;
   if (const Definition* found = anywhere(name.text)) return found;
   throw Fault(locate(file, name.position),
@@ -128,10 +154,9 @@ std::string Definitions::advice(std::string_view name, int file) const {
   }
   if (is_in_standard_library(name)) return "; it is in the standard library, so add: include ip.cdo";
   if (find_function(name) != nullptr) return fmt::format("; it is a function, as in: out = {}(...)", name);
-  std::vector<std::string_view> names;
-  for (const Table& table : tables_) {
-    for (const auto& entry : table) names.push_back(entry.first);
-  }
+  if (same_in_any_case(name, "for")) return "; write: for x in [1 2 3], or for a counted loop: repeat N as i";
+  if (same_in_any_case(name, "function")) return "; a function is written: function name(a, b) = EXPRESSION";
+  std::vector<std::string_view> names = this->names();
   for (const Instruction& instruction : instructions()) names.push_back(instruction.name);
   names.insert(names.end(), syntax::kKeywords.begin(), syntax::kKeywords.end());
   return suggestion(name, names);

@@ -12,7 +12,7 @@
 
 namespace cnum::compiler {
 
-// A `def`, `proc` or `dynamics`.
+// A `def`, `proc`, `dynamics` or `function`.
 struct Definition {
   const syntax::Statement* statement = nullptr;
   int file = 0;
@@ -23,15 +23,23 @@ struct Definition {
 // How a definition is called, as in "heat x rate [TIME]".
 std::string usage_of(const syntax::Statement& definition);
 
+// What a call of it runs; null for a `proc` or a `function`.
+const Instruction* instruction_of(const syntax::Statement& definition);
+
 class Definitions {
  public:
-  explicit Definitions(const std::deque<Unit>& units);
+  // Functions have names of their own.
+  Definitions(const std::deque<Unit>& units, bool of_functions);
 
   // In this order: the file's own definitions (the last before that line, else the first after it), those of what it
   // includes (the last first), those of earlier scripts, the standard library's that it includes, the built-in
   // instructions, and those of any other file. So nothing that a script defines changes what an included file means.
   // Throws Fault if there is none.
   std::variant<const Definition*, const Instruction*> resolve(const syntax::Word& name, int file) const;
+
+  // The same order, up to the built-in names; null if there is none.
+  const Definition* find(const syntax::Word& name, int file) const;
+  std::vector<std::string_view> names() const;
 
   // One that some file has outside its blocks, or null.
   const Definition* anywhere(std::string_view name) const;
@@ -48,6 +56,7 @@ class Definitions {
   std::string advice(std::string_view name, int file) const;
 
   const std::deque<Unit>& units_;
+  bool of_functions_;
   std::map<const syntax::Statement*, Definition> all_;
   std::vector<Table> tables_;  // One a file; each name's definitions are in source order.
 };

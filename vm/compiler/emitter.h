@@ -36,12 +36,25 @@ class Emitter {
   std::map<std::string, int, std::less<>> named_;
 };
 
+// What is certain of a value before the run.
+struct Traits {
+  bool evolves = false;  // It depends on a network's state, time or noise.
+  bool is_noisy = false;
+};
+
+// Where time() has a value.
+struct TimedPlace {
+  bool has_state = false;  // In equations, and not only in an operand of their call.
+  std::map<std::string, Traits, std::less<>> names;
+};
+
 // Where a piece of text stands, and where its code goes. A `def` is compiled into each of its calls, so its text may be
 // in another file, and its registers the script's own while the code is a `proc`'s.
 struct Scope {
   Emitter& out;
   Emitter& owner;  // Of the registers that the text names.
   int file = 0;
+  const TimedPlace* timed = nullptr;
 
   Location at(syntax::Position position) const { return locate(file, position); }
   int emit(syntax::Position position, Op op, int a = 0, int b = 0) const { return out.emit(at(position), op, a, b); }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "vm/compiler/compilation.h"
+#include "vm/instructions/boundaries.h"
 #include "vm/values/names.h"
 
 namespace cnum::compiler {
@@ -46,8 +47,6 @@ std::map<std::string_view, const Statement*> equations_of(const Scope& scope, co
     if (line.kind != Statement::Kind::equation && line.kind != Statement::Kind::assignment) {
       scope.fail(line.position, "dynamics holds only equations (x' = ...) and intermediate values (v = ...)");
     }
-    if (!line.options.empty())
-      scope.fail(line.options[0].name.position, "options go on the dynamics line, or on its call");
     if (line.kind == Statement::Kind::assignment) {
       if (!is_operand.contains(name)) continue;
       scope.fail(line.position,
@@ -68,11 +67,25 @@ std::map<std::string_view, const Statement*> equations_of(const Scope& scope, co
 
 void refuse_unknown_names(const Scope& scope, const syntax::Expression& expression) {
   for (const syntax::Term& term : expression) {
-    if (term.kind != syntax::Term::Kind::name || scope.out.has_register(term.text)) continue;
+    if (term.kind != syntax::Term::Kind::name || scope.out.has_register(term.text) || term.text == kPi) continue;
     const std::vector<std::string>& known = scope.out.routine().registers;
     scope.fail(term.position, fmt::format("'{}' is no operand, param or earlier value of this dynamics{}", term.text,
                                           suggestion(term.text, {known.begin(), known.end()})));
   }
+}
+
+void compile_layer_boundary(Compilation& compilation, const Scope& scope, const Statement& line) {
+  if (line.options.empty()) return;
+  if (line.kind != Statement::Kind::equation)
+    scope.fail(line.options[0].name.position,
+               "a value is computed from the layers, so a boundary goes on a layer's equation");
+  const auto others =
+      compile_boundary(compilation, scope, line.options, Op::layer_boundary, scope.out.named_register(line.name.text));
+  if (!others.empty()) {
+    scope.fail(others[0]->name.position,
+               "an equation takes only its layer's boundary; other options go on the dynamics line, or on its call");
+  }
+  check_sides(scope, {&line.options}, false);
 }
 
 void compile_equations(Compilation& compilation, const Scope& scope, const Statement& dynamics,
@@ -88,14 +101,25 @@ void compile_equations(Compilation& compilation, const Scope& scope, const State
   declare_operands(scope, operands);
 
   const std::vector<Statement>& lines = dynamics.blocks.front().statements;
+  const auto is_parameter = [&](const std::string& name) { return compilation.parameters.contains(name); };
   for (const Statement& line : lines) {
-    capture(line.expression, scope.out, formula,
-            [&](const std::string& name) { return compilation.parameters.contains(name); });
+    capture(line.expression, scope.out, formula, is_parameter);
+    for (const syntax::Option& option : line.options) {
+      if (!word_for(boundary_options().back(), option.value.terms[0].text))
+        capture(option.value.terms, scope.out, formula, is_parameter);
+    }
   }
+  for (const Statement& line : lines) compile_layer_boundary(compilation, scope, line);
+
+  TimedPlace place{.has_state = true};
+  for (const auto& [name, equation] : equations) place.names.emplace(name, Traits{.evolves = true});
   for (const Statement& line : lines) {
     refuse_unknown_names(scope, line.expression);
-    compile_expression(compilation, scope, line.expression);
+    const Traits traits =
+        compile_expression(compilation, {scope.out, scope.owner, scope.file, &place}, line.expression);
     const bool is_rate = line.kind == Statement::Kind::equation;
+    if (!is_rate) place.names[line.name.text] = traits;
+    formula.is_noisy |= is_rate && traits.is_noisy;
     scope.emit(line.position, Op::set, scope.out.named_register(line.name.text + (is_rate ? "'" : "")));
   }
   for (const std::size_t layer : formula.layers) scope.load(name_of(dynamics.operands[layer]) + "'", dynamics.position);

@@ -7,10 +7,6 @@ namespace {
 
 using Kind = syntax::Statement::Kind;
 
-bool defines(const syntax::Statement& statement) {
-  return statement.kind == Kind::gene || statement.kind == Kind::procedure || statement.kind == Kind::dynamics;
-}
-
 void keep_with_includes(const std::deque<Unit>& units, int unit, std::map<int, int>& kept) {
   if (!kept.try_emplace(unit).second) return;
   for (const auto& [line, included] : units[unit].includes) keep_with_includes(units, included, kept);
@@ -19,13 +15,17 @@ void keep_with_includes(const std::deque<Unit>& units, int unit, std::map<int, i
 }  // namespace
 
 KnownDefinitions remember(std::deque<Unit> units, const std::vector<SourceFile>& files) {
-  // A definition of the user's and one of the library's do not replace each other, and neither does a param.
-  std::set<std::tuple<bool, bool, std::string_view>> names;
+  // A definition of the user's and one of the library's do not replace each other, and neither does a param or a
+  // function.
+  std::set<std::tuple<bool, Kind, std::string_view>> names;
   std::map<int, int> kept;  // From the old number to the new.
   for (int unit = 0; unit < std::ssize(units); ++unit) {
     for (const syntax::Statement& statement : units[unit].script.statements) {
-      if (!defines(statement) && statement.kind != Kind::parameter) continue;
-      if (names.emplace(units[unit].is_standard, defines(statement), statement.name.text).second)
+      if (!statement.is_definition() && statement.kind != Kind::parameter) continue;
+      if (names
+              .emplace(units[unit].is_standard, statement.is_callable() ? Kind::call : statement.kind,
+                       statement.name.text)
+              .second)
         keep_with_includes(units, unit, kept);
     }
   }
@@ -52,7 +52,7 @@ std::vector<const syntax::Statement*> definitions_in(const Remembered& earlier) 
   std::vector<const syntax::Statement*> all;
   for (const Unit& unit : earlier.units) {
     for (const syntax::Statement& statement : unit.script.statements) {
-      if (defines(statement)) all.push_back(&statement);
+      if (statement.is_definition()) all.push_back(&statement);
     }
   }
   return all;

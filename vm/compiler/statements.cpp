@@ -73,7 +73,10 @@ class StatementCompiler {
         return parameter(statement);
       case Kind::label:
         return;
+      case Kind::function:
+        return check_function(compilation_, compilation_.functions.of(statement));
       case Kind::gene:
+      case Kind::tem:
       case Kind::dynamics:
         return definition(statement);
       case Kind::include:
@@ -90,6 +93,8 @@ class StatementCompiler {
         return frames(statement);
       case Kind::repeat:
         return repeat(statement);
+      case Kind::each:
+        return each(statement);
       case Kind::loop:
         return loop(statement);
       case Kind::branch:
@@ -128,18 +133,18 @@ class StatementCompiler {
 
   void assignment(const Statement& statement) {
     begin_statement(compilation_, scope_, statement.position, "=", scope_.out.named_register(statement.name.text));
-    std::set<const Parameter*> given;
-    for (const syntax::Option& option : statement.options) {
-      const bool is_boundary = same_in_any_case(option.name.text, boundary_option().name);
-      const Parameter& parameter = is_boundary ? boundary_option() : word_bits_option();
-      if (!same_in_any_case(option.name.text, parameter.name)) {
-        scope_.fail(option.name.position,
-                    fmt::format("an assignment has no option '{}', only boundary and wordbits", option.name.text));
+    const auto others = compile_boundary(compilation_, scope_, statement.options, Op::boundary);
+    check_sides(scope_, {&statement.options}, true);
+    for (const syntax::Option* option : others) {
+      if (!same_in_any_case(option->name.text, word_bits_option().name)) {
+        scope_.fail(
+            option->name.position,
+            fmt::format("an assignment has no option '{}', only boundary, left, right, top, bottom and wordbits",
+                        option->name.text));
       }
-      if (!given.insert(&parameter).second)
-        scope_.fail(option.name.position, fmt::format("{} is given twice", parameter.name));
-      compile_operand(compilation_, scope_, option.value, parameter);
-      scope_.emit(option.value.position, is_boundary ? Op::boundary : Op::word_bits);
+      if (option != others.front()) scope_.fail(option->name.position, "wordbits is given twice");
+      compile_operand(compilation_, scope_, option->value, word_bits_option());
+      scope_.emit(option->value.position, Op::word_bits);
     }
     compile_expression(compilation_, scope_, statement.expression);
     scope_.store(statement.name.text, statement.position);
@@ -209,6 +214,17 @@ class StatementCompiler {
     } else {
       scope_.emit(statement.name.position, Op::set, scope_.out.named_register(statement.name.text));
     }
+    loop_body(block, next, next);
+  }
+
+  void each(const Statement& statement) {
+    const Block& block = statement.blocks.front();
+    condition(block, "for");
+    const int counter = scope_.out.hidden_register("entry");
+    scope_.out.hidden_register("entries");
+    scope_.emit(block.position, Op::begin_for, 0, counter);
+    const int next = scope_.emit(block.position, Op::next_entry, 0, counter);
+    scope_.emit(statement.name.position, Op::set, scope_.out.named_register(statement.name.text));
     loop_body(block, next, next);
   }
 

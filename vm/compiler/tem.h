@@ -10,7 +10,7 @@ namespace cnum::compiler {
 
 bool is_tem_file(const std::filesystem::path& path);
 
-// The gene is named after `path`. Throws syntax::Fault unless all of `text` is one linear template.
+// It is named after `path`, and is of the kind `tem` unless it is linear. Throws syntax::Fault.
 syntax::Block parse_tem(std::string_view text, const std::filesystem::path& path);
 
 }  // namespace cnum::compiler

@@ -56,8 +56,7 @@ class SlipFinder {
     for (const syntax::Statement& statement : block.statements) {
       for (const syntax::Block& inner : statement.blocks) note_definitions(inner);
       if (statement.kind == syntax::Statement::Kind::dynamics) note_parameters_in(statement.blocks.front());
-      if (statement.kind != syntax::Statement::Kind::gene && statement.kind != syntax::Statement::Kind::dynamics)
-        continue;
+      if (!statement.is_definition()) continue;
       note(statement.expression);
       for (const syntax::Option& option : statement.options) note(option.value.terms);
     }

@@ -39,7 +39,8 @@ class ReadChecker {
     for (std::size_t routine = 1; routine < program_.routines.size(); ++routine) {
       const std::vector<Code>& code = program_.routines[routine].code;
       for (int address = 0; address < std::ssize(code); ++address) {
-        if (code[address].op == Op::load_global && !ever_written[code[address].a])
+        if (code[address].op == Op::load_global && !ever_written[code[address].a] &&
+            program_.routines[0].registers[code[address].a] != kPi)
           fail(routine, address, 0, code[address].a);
       }
     }
@@ -96,7 +97,7 @@ class ReadChecker {
     for (int address = 0; address < std::ssize(routine.code); ++address) {
       const Code& code = routine.code[address];
       for_reads(code, [&](int reg) {
-        if (written[reg]) return;
+        if (written[reg] || (reg >= routine.operands && routine.registers[reg] == kPi)) return;
         if (reg < routine.operands) {
           uses[reg].needs_value |= is_unconditional;
         } else if (!write_can_precede(routine.code, address, reg)) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "backends/interface/communicator.h"
+#include "vm/instructions/tables.h"
 #include "vm/io/animation_writer.h"
 
 namespace cnum {
@@ -29,9 +30,11 @@ class Animations {
   // After an interrupt, a part of an animation does not replace a file that the run reads. It cannot be interrupted.
   void finish(bool was_interrupted);
 
-  // Of a run that is one frame of another: what waits for that one's animations, and what it has written itself.
+  // Of a run that is one frame of another: what waits for that one's animations and tables, and what it has written
+  // itself.
   struct Held {
     std::vector<Frame> frames;
+    std::vector<TableRows> rows;
     std::set<std::string> other_files;
   };
   std::optional<Held> held;

@@ -1,4 +1,6 @@
 // Instructions that join, split, sum up and list the cells of images.
+#include "vm/instructions/arrays.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -25,30 +27,12 @@ void stack_channels(Call& call) {
   std::vector<Value> sources = call.all("more");
   sources.insert(sources.begin(), call["first"]);
   const Shape plane = plane_shape(tracer, sources);
-  Rearrangement joined{{plane.height, plane.width, 0}, call.context().settings().precision};
-  for (const Value& source : sources) {
-    const ArrayPtr array = tracer.image(tracer.sized(source, plane)).array;
-    joined.pieces.push_back({array, {array->shape().cells()}, {0, {1}}, {joined.shape.cells(), {1}}});
-    joined.shape.channels += array->shape().channels;
-    check_limits(joined.shape);
-  }
-  call.give("out", Image{call.context().backend().perform(joined), std::ranges::all_of(sources, is_truth)});
+  Arrays arrays;
+  for (const Value& source : sources) arrays.push_back(tracer.image(tracer.sized(source, plane)).array);
+  call.give("out", Image{stacked(call.context().backend(), arrays), std::ranges::all_of(sources, is_truth)});
 }
 
-void take_channel(Call& call) {
-  const Image image = call.tracer().image(call["in"]);
-  const Shape& shape = image.array->shape();
-  const Index channel = call.whole("channel");
-  if (channel >= shape.channels) {
-    throw Error(fmt::format("there is no channel {} in an image of {}: they count from 0 to {}", channel,
-                            to_string(shape), shape.channels - 1));
-  }
-  const Index cells = shape.plane_cells();
-  const Rearrangement part{{shape.height, shape.width},
-                           image.array->precision(),
-                           {{image.array, {cells}, {channel * cells, {1}}, {0, {1}}}}};
-  call.give("out", Image{call.context().backend().perform(part), image.truth});
-}
+void take_channel(Call& call) { call.give("out", channel_of(call.tracer(), call["in"], call.whole("channel"))); }
 
 void reduce_along(Call& call) {
   const Image image = call.tracer().image(call["in"]);
@@ -92,6 +76,29 @@ void select_tagged(Call& call) {
 }
 
 }  // namespace
+
+Image channel_of(Tracer& tracer, const Value& image, Index channel) {
+  const auto [array, truth] = tracer.image(image);
+  const Shape& shape = array->shape();
+  if (channel >= shape.channels) {
+    throw Error(fmt::format("there is no channel {} in an image of {}: they count from 0 to {}", channel,
+                            to_string(shape), shape.channels - 1));
+  }
+  const Index cells = shape.plane_cells();
+  const Rearrangement part{
+      {shape.height, shape.width}, array->precision(), {{array, {cells}, {channel * cells, {1}}, {0, {1}}}}};
+  return {tracer.backend().perform(part), truth};
+}
+
+ArrayPtr stacked(Backend& backend, const Arrays& arrays) {
+  Rearrangement joined{{arrays.front()->shape().height, arrays.front()->shape().width, 0}, arrays.front()->precision()};
+  for (const ArrayPtr& array : arrays) {
+    joined.pieces.push_back({array, {array->shape().cells()}, {0, {1}}, {joined.shape.cells(), {1}}});
+    joined.shape.channels += array->shape().channels;
+    check_limits(joined.shape);
+  }
+  return backend.perform(joined);
+}
 
 std::vector<Instruction> array_instructions() {
   const Parameter in{"in", Type::image, "An image."};

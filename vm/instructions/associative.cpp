@@ -54,6 +54,25 @@ void label_regions(Call& call) {
       Image{call.context().backend().perform(Labelling{call.plane("in").array, call.word("connectivity") == "8"})});
 }
 
+void find_distances(Call& call) {
+  call.give("out", Image{call.context().backend().perform(DistanceTransform{call.plane("in").array})});
+}
+
+void measure_regions(Call& call) {
+  const Image labels = call.plane("regions");
+  const Shape& shape = labels.array->shape();
+  check_whole(call.tracer(), labels, "regions", -HUGE_VAL, "whole numbers");
+  check_places(labels.array->precision(), std::max(shape.height, shape.width), "rows or columns");
+  const double last = call.tracer().reduce(labels, Reduction::max).value;
+  if (last < 1) return call.give("table", std::make_shared<const Matrix>(Matrix{0, Measuring::kColumns, {}}));
+  const Measuring measuring{labels.array, static_cast<Index>(std::min(last, 2.0 * kMaxSide))};
+  check_limits({measuring.regions, Measuring::kColumns});
+  const Image table{call.context().backend().perform(measuring)};
+  if (shape.cells() > exact_limit(labels.array->precision()))
+    check_unrounded(labels.array->precision(), call.tracer().reduce(table, Reduction::max).value, "an area");
+  call.give("table", table);
+}
+
 void hough(Call& call) {
   const Voting voting{call.plane("in").array};
   check_limits(voting.shape());
@@ -112,6 +131,20 @@ std::vector<Instruction> associative_instructions() {
                     .words = {"8", "4"}}},
        .example = "LABEL (a > 0) regions connectivity=4",
        .run = label_regions},
+      {.name = "MEASURE",
+       .summary = "Lists each region's area, centre and bounding box.",
+       .operands = {{"regions", Type::image, "Whole numbers, as from LABEL; 0 and below are the background."},
+                    {"table", Type::destination,
+                     "A row for each number from 1: area, the centre's row and column, top, left, height and width."}},
+       .example = "LABEL (a > 0) regions\nMEASURE regions table",
+       .run = measure_regions},
+      {.name = "DISTANCE",
+       .summary = "Gives each true cell its Euclidean distance to the nearest false one.",
+       .operands = {{"in", Type::image, kTags},
+                    {"out", Type::destination,
+                     "In cells. What lies outside the image does not count, so with no false cell it is infinite."}},
+       .example = "DISTANCE (a > 0) depth",
+       .run = find_distances},
       {.name = "HOUGH",
        .summary = "Counts the true cells on each straight line.",
        .operands = {{"in", Type::image, kTags},

@@ -26,6 +26,7 @@ struct Settings {
   Precision precision = Precision::f32;
   std::optional<double> dt;
   io::Levels levels;
+  bool keeps_tables = false;  // Whether APPEND goes on with the files of earlier runs.
 };
 
 // One object of each type that instructions have asked for.
@@ -53,6 +54,8 @@ class Context {
   // For the report. `path` is that of the Run.
   virtual void count_steps(std::int64_t steps, std::string_view path) = 0;
   virtual Seeds& seeds() = 0;
+  // By the calls of the procs that are under way.
+  virtual const BoundaryOptions& imposed_boundary() const = 0;
 
   // The run's one object of that type, for what an instruction keeps from one call to the next.
   template <class Kept>

@@ -13,6 +13,7 @@ const std::vector<Instruction>& instructions() {
     std::vector<Instruction> list;
     const auto add = [&](std::vector<Instruction> family) { std::ranges::move(family, std::back_inserter(list)); };
     add(file_instructions());
+    add(table_instructions());
     add(creation_instructions());
     for (const auto family :
          {classic_instructions, array_instructions, movement_instructions, product_instructions,

@@ -13,12 +13,14 @@ const std::vector<Instruction>& instructions();
 // In any case; null if there is none.
 const Instruction* find_instruction(std::string_view name);
 
-// What a call of any `def` runs, and of any `dynamics`.
+// What a call of any `def` runs, of any `dynamics`, and of a .tem file that no gene can hold.
 const Instruction& gene_instruction();
 const Instruction& dynamics_instruction();
+const Instruction& tem_instruction();
 
 // The families that instructions() is made of, each in the file of its name.
 std::vector<Instruction> file_instructions();
+std::vector<Instruction> table_instructions();
 std::vector<Instruction> creation_instructions();
 std::vector<Instruction> classic_instructions();
 std::vector<Instruction> array_instructions();

@@ -1,8 +1,10 @@
+#include "vm/instructions/dynamics.h"
+
 #include <algorithm>
 #include <iterator>
 
+#include "vm/instructions/boundaries.h"
 #include "vm/instructions/catalogue.h"
-#include "vm/instructions/run_driver.h"
 #include "vm/instructions/stepping.h"
 
 namespace cnum {
@@ -16,35 +18,46 @@ void run_dynamics(Call& call) {
   for (const Value& start : starts) layers.push_back(tracer.layer(shape_of(start)));
 
   std::vector<Value> operands = layers;
-  for (const Value& constant : call.all("constant")) {
-    // One such as (row() > 3) takes its size from the network, once that is known.
-    operands.push_back(shape_of(constant) ? tracer.computed(constant) : constant);
-  }
-  tracer.set_boundary(boundary_of(call.find("boundary")));
+  for (const Value& constant : call.all("constant")) operands.push_back(constant_operand(tracer, constant));
+  tracer.set_boundary(boundary_of(call));
+  tracer.set_start_time(call.number("start"));
+  if (call.find("seed") != nullptr) tracer.set_key(Seeds::key_of_network(call.whole("seed")));
   const std::vector<Value> rates = call.context().trace(std::get<Formula>(call["equations"]), std::move(operands));
-  tracer.set_boundary({});
+  tracer.set_boundary(call.context().imposed_boundary());
 
   std::vector<Value> sized = starts;
   std::ranges::copy_if(rates, std::back_inserter(sized), [](const Value& rate) { return shape_of(rate).has_value(); });
-  const Shape shape = network_shape(call, sized);
-  const Stepping stepping = stepping_of(call, shape);
+  const Stepping stepping = stepping_of(call, network_shape(call, sized));
   check_start(call, starts.front());
-  Tracer::Equations traced = tracer.equations(rates, layers);
-  check_reach(reach_of(traced.program));
-  for (std::size_t layer = 0; layer < starts.size(); ++layer) {
-    traced.inputs[layer] = tracer.image(tracer.sized(starts[layer], shape)).array;
-  }
-
-  const auto constant_part = [start = traced.inputs.front()](Moment::Part part) {
-    return part == Moment::Part::start ? start : nullptr;
-  };
-  const Dynamics dynamics{stepping, std::move(traced.program), std::move(traced.inputs)};
-  for (const ArrayPtr& layer : RunDriver::run(call, dynamics, constant_part, true).layers) {
+  for (const ArrayPtr& layer : RunDriver::run(call, job_for(call, stepping, starts, layers, rates)).layers)
     call.give("result", Image{layer});
-  }
 }
 
 }  // namespace
+
+Value constant_operand(Tracer& tracer, const Value& operand) {
+  const auto* cells = std::get_if<Pending>(&operand);
+  return cells != nullptr && (!cells->shape || cells->evolving) ? operand : tracer.computed(operand);
+}
+
+RunDriver::Job job_for(const Call& call, const Stepping& stepping, std::span<const Value> starts,
+                       std::span<const Value> layers, std::span<const Value> rates) {
+  Tracer& tracer = call.tracer();
+  Arrays states;
+  for (const Value& start : starts) states.push_back(tracer.image(tracer.sized(start, stepping.shape)).array);
+  tracer.set_boundary(boundary_of(call));
+  auto [program, inputs, boundary, timing] = tracer.equations(rates, layers, stepping.shape);
+  check_reach(reach_of(program));
+  std::ranges::copy(states, inputs.begin());
+  for (std::size_t delay = 0; timing && delay < timing->delays.size(); ++delay)
+    inputs[states.size() + delay] = states[timing->delays[delay].layer];
+  Dynamics dynamics{stepping, std::move(program), std::move(inputs)};
+  dynamics.stepping.boundary = boundary;
+  const auto constant_part = [start = states.front()](Moment::Part part) {
+    return part == Moment::Part::start ? start : nullptr;
+  };
+  return {std::move(dynamics), constant_part, true, std::move(timing)};
+}
 
 const Instruction& dynamics_instruction() {
   static const Instruction instruction{
@@ -61,10 +74,16 @@ const Instruction& dynamics_instruction() {
             .type = Type::number,
             .help = "With no dt, the steps keep the result within about this share of each layer's range.",
             .range = {1e-12, 0.1},
-            .fallback = 1e-3}}),
+            .fallback = 1e-3},
+           start_option(),
+           {.name = "seed",
+            .type = Type::whole,
+            .help = "Picks the numbers of noise(), random() and normal(). With none, each call has others.",
+            .range = kCount},
+           traced_layers_option()}),
       .example =
           "dynamics heat x rate boundary=zeroflux\n"
-          "    x' = rate * stencil([0 1 0; 1 -4 1; 0 1 0], x)\n"
+          "    x' = rate * laplace(x)\n"
           "end\n"
           "heat a 0.5 10",
       .run = run_dynamics,

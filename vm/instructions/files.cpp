@@ -47,7 +47,8 @@ io::ReadOptions input_options(const Call& call) {
 }
 
 void input(Call& call) {
-  if (io::kind_of(call.text("file")) == io::FileKind::animation)
+  if (const io::FileKind kind = io::kind_of(call.text("file"));
+      kind == io::FileKind::animation || kind == io::FileKind::npy)
     call.context().kept<Animations>().note_source(call.text("file"));
   call.give("out", image_from(io::read_array(call.text("file"), input_options(call), call.context().backend())));
 }
@@ -74,6 +75,7 @@ void check_takes_rate(const std::string& file) {
 io::WriteOptions output_options(const Call& call) {
   io::WriteOptions options{levels_of(call), call.word("depth") == "16" ? 16 : 8};
   if (call.find("header") != nullptr) options.header = call.text("header");
+  if (call.find("rule") != nullptr) options.rule = call.text("rule");
   return options;
 }
 
@@ -111,13 +113,16 @@ void output(Call& call) {
   io::WriteOptions options = output_options(call);
   options.truth = is_truth(image);
   call.context().out().flush();  // The file may be standard output.
-  if (const Shape shape = tracer.shape(image); shape.height == 0) {
+  const Shape shape = tracer.shape(image);
+  if (kind == io::FileKind::table && shape.height == 0) note_table(call.context(), call.text("file"), shape.width);
+  if (shape.height == 0) {
     if (!call.context().backend().communicator().is_root()) return;
     return io::write_no_rows(call.text("file"), shape.width, call.context().settings().precision, options);
   }
   const ArrayPtr array = tracer.image(image).array;
   call.context().backend().accountant().note_output(array->shape());
   write_image(call, array, options);
+  if (kind == io::FileKind::table) note_table(call.context(), call.text("file"), shape.width);
   if (is_visual(kind) && !is_truth(call["image"])) warn_of_clamping(call, {array}, options.levels);
 }
 
@@ -207,7 +212,7 @@ std::vector<Instruction> file_instructions() {
   return {
       {.name = "INPUT",
        .summary = "Reads a file into a register.",
-       .operands = {{"file", Type::file, "A picture, .npy, .npz, .csv, .tsv or .txt. It may also come second."},
+       .operands = {{"file", Type::file, "A picture, .npy, .npz, .csv, .tsv, .txt or .rle. It may also come second."},
                     {"out", Type::destination, "The image."}},
        .options = with_input_options(
            {{.name = "page",
@@ -226,6 +231,7 @@ std::vector<Instruction> file_instructions() {
        .options = with_level_options(
            {{.name = "depth", .type = Type::word, .help = "A picture's bits a sample.", .words = {"8", "16"}},
             {"header", Type::text, "A table's column names, separated by spaces."},
+            {"rule", Type::text, "The rule that a .rle file names, such as \"B36/S23\"."},
             fps_option()}),
        .example = "OUTPUT result.png a depth=16",
        .run = output,

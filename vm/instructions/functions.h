@@ -5,11 +5,15 @@
 #include <string_view>
 #include <vector>
 
+#include "vm/instructions/instruction.h"
 #include "vm/values/tracer.h"
 
 namespace cnum {
 
 struct Function {
+  // What it reads, for the compiler's checks. Those from `time` on have a value only in a network.
+  enum class Kind : std::uint8_t { cellwise, neighbours, size, whole, time, noise, delay };
+
   std::string_view name;
   std::string_view operands;  // As the help shows them.
   std::string_view summary;
@@ -18,12 +22,18 @@ struct Function {
   // Either a cell function, folded over any operands beyond its own count, or this.
   minivm::Opcode opcode = minivm::Opcode::parameter;
   Value (*evaluate)(Tracer&, std::span<const Value>) = nullptr;
+  Kind kind = Kind::cellwise;
 };
 
 const std::vector<Function>& functions();
 
 // In any case; null if there is none.
 const Function* find_function(std::string_view name);
+
+// What a stencil's matrix, the distance of a neighbour and the length of a delay must be.
+const Parameter& stencil_parameter();
+const Parameter& offset_parameter();
+const Parameter& lag_parameter();
 
 // The taps of a stencil's matrix. Throws Error unless it has odd sides.
 Taps stencil_taps(const Value& matrix, Tracer& tracer);

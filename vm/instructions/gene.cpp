@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "backends/base/error.h"
+#include "backends/ir/passes/sides.h"
+#include "vm/instructions/boundaries.h"
 #include "vm/instructions/catalogue.h"
 #include "vm/instructions/run_driver.h"
 #include "vm/instructions/stepping.h"
@@ -46,16 +48,14 @@ Taps template_of(const Call& call, std::string_view name) {
 
 minivm::Program output_function(const Call& call, const Stepping& stepping) {
   Tracer& tracer = call.tracer();
-  tracer.set_boundary(stepping.boundary);
+  tracer.set_boundary(boundary_of(call));
   const Value x = tracer.layer(stepping.shape);
   std::vector<Value> operands = call.all("captured");
   operands.insert(operands.begin(), x);
   const std::vector<Value> y = call.context().trace(std::get<Formula>(call["output"]), std::move(operands));
-  Tracer::Equations traced = tracer.equations(y, {&x, 1});
-  if (traced.inputs.size() > 1 || traced.program.knows_place()) {
-    throw Error("an output function can read x and numbers, but no other image; dynamics can read any");
-  }
-  return std::move(traced.program);
+  std::optional<minivm::Program> program = tracer.function_of(y.front(), x);
+  if (!program) throw Error("an output function can read x and numbers, but no other image; dynamics can read any");
+  return *std::move(program);
 }
 
 void run_gene(Call& call) {
@@ -70,7 +70,7 @@ void run_gene(Call& call) {
     if (part == Moment::Part::feed_forward) return feed_forward_of(backend, gene);
     return tracer.image(tracer.sized(fields[part == Moment::Part::input ? 0 : 1], shape)).array;
   };
-  const Run::Result result = RunDriver::run(call, gene, constant_part, call.wants("state"));
+  const Run::Result result = RunDriver::run(call, {gene, constant_part, call.wants("state")});
   call.give("out", Image{result.output});
   if (call.wants("state")) call.give("state", Image{result.layers.front()});
 }
@@ -104,6 +104,9 @@ Gene gene_of(const Call& call, const Stepping& stepping, const GeneFields& field
             .input = field_of(fields[0], stepping.shape, call.tracer()),
             .start = field_of(fields[1], stepping.shape, call.tracer()),
             .bias = field_of(fields[2], stepping.shape, call.tracer())};
+  const Sides sides = boundary_of(call).sides();
+  if (!sides.are_alike()) gene.sides = sides;
+  gene.stepping.boundary = gene.sides ? ir::base_of({&sides, 1}) : sides.of.front();
   if (call.find("output") != nullptr) {
     gene.output = output_function(call, stepping);
     check_reach(reach_of(gene.feedback) + reach_of(*gene.output));

@@ -30,6 +30,8 @@ bool fits(const Parameter& parameter, const Value& value) {
       return number || is_image(value);
     case Type::changed:
       return is_image(value);
+    case Type::table:
+      return text != nullptr ? !text->text.empty() : is_image(value) || is_unwritten(value);
     case Type::weights: {
       const std::optional<Shape> shape = shape_of(value);
       const auto is_side = [](Index side) { return side % 2 == 1 && side <= 2 * minivm::kMaxMargin + 1; };
@@ -87,6 +89,8 @@ std::string expectation(const Parameter& parameter) {
       return "a file's name";
     case Type::destination:
       return "a register to write";
+    case Type::table:
+      return "a file's name, or a register that is new or holds a table";
     case Type::changed:
       return "a register with an image";
     case Type::number:

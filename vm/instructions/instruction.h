@@ -24,6 +24,7 @@ enum class Type : std::uint8_t {
   label,        // Likewise, and a name is then itself and no register.
   destination,  // A register that the instruction writes.
   changed,      // A register with an image, which the instruction reads and then writes.
+  table,        // A file, or a register that is read and then written, and may be unwritten.
 };
 
 enum class Presence : std::uint8_t {

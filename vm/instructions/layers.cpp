@@ -5,7 +5,8 @@
 #include <array>
 
 #include "backends/base/error.h"
-#include "vm/instructions/call.h"
+#include "backends/interface/windows.h"
+#include "vm/instructions/boundaries.h"
 #include "vm/instructions/catalogue.h"
 
 namespace cnum {
@@ -124,10 +125,19 @@ class PreparedLayers {
 };
 
 void convolve(Call& call) {
-  const ArrayPtr image = call.tracer().image(call["in"]).array;
-  const Convolution outline = outline_of(call, image->shape());
+  ArrayPtr image = call.tracer().image(call["in"]).array;
+  Convolution outline = outline_of(call, image->shape());
   check_fit(outline.rows, outline.cols, image->shape());
   check_limits(outline.result_shape(image->shape()));
+  const auto pad = static_cast<int>(call.whole("pad"));
+  for (const Parameter& option : boundary_options()) {
+    if (pad == 0 && call.find(option.name) != nullptr)
+      throw Error(fmt::format("{}= fills the padding, so it needs pad=", option.name));
+  }
+  if (const Sides sides = boundary_of(call).sides(); pad > 0 && sides != Sides()) {
+    image = window_of(call.context().backend(), image, sides, Rect::of(image->shape()).grown({pad, pad, pad, pad}));
+    outline.rows.before = outline.rows.after = outline.cols.before = outline.cols.after = 0;
+  }
   call.give("out", Image{call.context().kept<PreparedLayers>().layer_for(call, outline)->run(image)});
 }
 
@@ -155,14 +165,18 @@ std::vector<Instruction> layer_instructions() {
                     {"weights", Type::image,
                      "Of the shape (out, in, height, width); or a matrix, which treats each channel alike."},
                     {"out", Type::destination, "A channel for each output, and a cell wherever the kernel fits."}},
-       .options =
+       .options = with_boundary_options(
            {{"bias", Type::image, "A value for each output, or one for all."},
             {.name = "stride",
              .type = Type::whole,
              .help = "From one window to the next.",
              .range = kStride,
              .fallback = 1},
-            {.name = "pad", .type = Type::whole, .help = "Zeros on each side.", .range = {0, kMaxSide}, .fallback = 0},
+            {.name = "pad",
+             .type = Type::whole,
+             .help = "Cells added on each side.",
+             .range = {0, kMaxSide},
+             .fallback = 0},
             // In the order of Activation.
             {.name = "act",
              .type = Type::word,
@@ -177,7 +191,7 @@ std::vector<Instruction> layer_instructions() {
             {.name = "patch",
              .type = Type::whole,
              .help = "The width of those patches; by default the cheapest.",
-             .range = kStride}},
+             .range = kStride}}),
        .example = "RANDOM w 3 3 filters=6\nCONV a w maps stride=2 act=sigmoid",
        .run = convolve},
       {.name = "POOL",

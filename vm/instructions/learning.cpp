@@ -18,8 +18,9 @@ constexpr std::string_view kGeneSeed = "the gene's seed";
 // The optimiser's memory grows as the square of their number, and its time as the cube.
 constexpr std::size_t kMostFreeWeights = 1000;
 
-constexpr std::array<std::string_view, 12> kOptionsOfTheDef{"z",  "A",      "B",        "bias", "mask", "boundary",
-                                                            "dt", "method", "mismatch", "bits", "seed", "binary"};
+constexpr std::array<std::string_view, 16> kOptionsOfTheDef{"z",        "A",     "B",    "bias",   "mask", "boundary",
+                                                            "left",     "right", "top",  "bottom", "dt",   "method",
+                                                            "mismatch", "bits",  "seed", "binary"};
 
 std::string_view hidden_name(std::string_view gene_option) {
   return gene_option == "bits" ? kGeneBits : gene_option == "seed" ? kGeneSeed : gene_option;

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "backends/base/error.h"
+#include "vm/instructions/boundaries.h"
 #include "vm/instructions/catalogue.h"
-#include "vm/instructions/stepping.h"
 #include "vm/values/in_place.h"
 
 namespace cnum {
@@ -25,7 +25,7 @@ void shift(Call& call) {
   const auto distance = static_cast<int>(call.whole("distance"));
   const int down = way.starts_with("north") ? distance : way.starts_with("south") ? -distance : 0;
   const int right = way.ends_with("west") ? distance : way.ends_with("east") ? -distance : 0;
-  call.tracer().set_boundary(boundary_of(call.find("boundary")));
+  call.tracer().set_boundary(boundary_of(call));
   call.give("out", call.tracer().image(call.tracer().neighbour(image, down, right)));
 }
 
@@ -147,7 +147,7 @@ std::vector<Instruction> movement_instructions() {
                      .presence = Presence::optional,
                      .range = kPlace,
                      .fallback = 1}},
-       .options = {boundary_option()},
+       .options = with_boundary_options({}),
        .example = "SHIFT a out northwest 3 boundary=periodic",
        .run = shift},
       {.name = "TRANSPOSE",

@@ -22,11 +22,9 @@ namespace {
 // Settling is tested this often at least, and more often early on, so no run takes over a quarter more than it must.
 constexpr std::int64_t kMostStepsUntested = 16;
 
-void check_trace_rows(double rows) {
-  constexpr double kMostRows = 1e7;
-  if (rows > kMostRows)
-    throw Error(fmt::format("a trace is limited to {} rows, and this one would have {} or more", kMostRows, rows));
-}
+struct StepTooLong {
+  double fitting;
+};
 
 // Enough for a wave to wind across the image a few times.
 double default_limit(const Shape& shape) {
@@ -55,7 +53,8 @@ struct EarlierCalls {
 };
 
 EarlierCalls::Review& review_of(const Call& call) {
-  return call.context().kept<EarlierCalls>().reviews[std::get<Formula>(call["equations"]).routine];
+  const auto* formula = std::get_if<Formula>(call.find("equations"));
+  return call.context().kept<EarlierCalls>().reviews[formula != nullptr ? formula->routine : -1];
 }
 
 // So that a slow run which is split over a loop goes on from where it really was.
@@ -74,25 +73,24 @@ void RunDriver::foresee(const Call& call, Foresight& foresight) {
   if (!call.wants("trace") || !call.optional_number("time") || foresight.unknown.contains("dt")) return;
   const bool is_gene = !foresight.unknown.contains("equations");
   if (const std::optional<double> dt = given_dt(call); dt || is_gene)
-    check_trace_rows(numerics::steps_for(call.number("time"), dt.value_or(numerics::kUsualStep)) + 1);
+    CellTrace::check_rows(numerics::steps_for(call.number("time"), dt.value_or(numerics::kUsualStep)) + 1);
 }
 
-RunDriver::RunDriver(Call& call, std::variant<Gene, Dynamics> equations, ConstantParts constant_parts)
+RunDriver::RunDriver(Call& call, const Job& job)
     : call_(call),
       viewing_(call),
-      network_(call.context().backend(), std::move(equations)),
-      constant_parts_(std::move(constant_parts)),
+      network_(call.context().backend(), job.equations, job.timing),
+      job_(job),
       settles_(!call.optional_number("time")),
       end_time_(settles_ ? call.optional_number("limit").value_or(default_limit(network_.stepping().shape))
-                         : call.number("time")) {
-  if (call.wants("trace")) choose_traced_cell();
-}
+                         : call.number("time")),
+      trace_(call, network_.stepping().shape, network_.layer_count(), job.output) {}
 
 std::int64_t RunDriver::space_steps(double dt) {
   network_.stepping().step = dt;
   if (settles_) return static_cast<std::int64_t>(std::min(numerics::steps_for(end_time_, dt), 0x1p62));
   const std::int64_t steps = equal_steps_in(end_time_, dt);
-  if (traced_cell_) check_trace_rows(static_cast<double>(steps) + 1);
+  if (trace_.is_wanted()) CellTrace::check_rows(static_cast<double>(steps) + 1);
   if (steps > 0) network_.stepping().step = end_time_ / static_cast<double>(steps);
   return steps;
 }
@@ -118,22 +116,57 @@ void RunDriver::start_gene(double longest_step) {
   integrator_ = std::make_unique<numerics::EqualSteps>(network_, numerics::EqualSteps::Options{steps, settles_});
 }
 
-void RunDriver::start_dynamics() {
+void RunDriver::check_noise() const {
+  if (settles_ || call_.wants("settled")) throw Error(std::string(kNoiseNeverSettles));
+  if (!network_.timing().forcing.is_linear && !given_dt(call_)) {
+    throw Error(
+        "white noise can only be scaled and added, as in x' = -x + s * noise(); any other function of it depends on "
+        "the step, so give a dt=");
+  }
+}
+
+// Under Euler's steps a noisy oscillation would grow, and a step of over a quarter of a wave's life misses its
+// variance.
+double RunDriver::default_step(double longest_step) {
+  constexpr double kLongestWithNoise = 0.01;
+  const Unaccounted free(call_.context().backend().accountant());
+  has_default_steps_ = true;
+  if (!job_.output && call_.find("method") == nullptr) network_.stepping().method = Method::heun;
+  return std::min({longest_step, job_.output ? numerics::kUsualStep : kLongestWithNoise,
+                   step_share() / numerics::StiffnessBound(network_)()});
+}
+
+void RunDriver::inspect(const numerics::Network& network) const {
+  const Unaccounted free(call_.context().backend().accountant());
+  const double fitting = step_share() / numerics::stiffness_within_a_step(network);
+  if (network.stepping().step > 2 * fitting) throw StepTooLong{std::max(fitting, network.stepping().step / 8)};
+}
+
+void RunDriver::start_dynamics(double longest_step) {
   constexpr std::int64_t kFewSteps = 64;
   EarlierCalls::Review& review = review_of(call_);
   resume_exactly(review, network_);
   const std::optional<double> dt = given_dt(call_);
-  if (!dt && end_time_ > 0) {
-    numerics::ChosenSteps::Options options{call_.number("error"), {}, end_time_, settles_, traced_cell_.has_value()};
+  const bool is_noisy = !network_.timing().forcing.noises.empty();
+  if (is_noisy) check_noise();
+  if (!dt && end_time_ > 0 && !is_noisy && !job_.output) {
+    numerics::ChosenSteps::Options options{call_.number("error"), {}, end_time_, settles_, trace_.is_wanted()};
     if (call_.find("method") != nullptr) options.method = network_.stepping().method;
     integrator_ = std::make_unique<numerics::ChosenSteps>(network_, options);
     has_equal_steps_ = false;
     return;
   }
-  if (dt && call_.find("error") != nullptr)
-    call_.context().warn(fmt::format("error= has no effect, as dt={} is given", *dt));
-  numerics::EqualSteps::Options options{space_steps(dt.value_or(1)), settles_};
-  options.on_instability = [this](double stable_step) { warn_of_instability(stable_step); };
+  if (call_.find("error") != nullptr && (dt || is_noisy))
+    call_.context().warn(dt ? fmt::format("error= has no effect, as dt={} is given", *dt)
+                            : "error= has no effect on a run with noise(); give a dt=");
+  double step = dt ? *dt : end_time_ > 0 ? default_step(longest_step) : 1;
+  if (network_.stepping().method != Method::euler) step = std::min(step, network_.timing().shortest_lag());
+  numerics::EqualSteps::Options options{space_steps(step), settles_};
+  if (has_default_steps_) {
+    options.inspect = [this](const numerics::Network& network) { inspect(network); };
+  } else if (!job_.output || dt != 1) {  // As a gene's, such steps are discrete time.
+    options.on_instability = [this](double stable_step) { warn_of_instability(stable_step); };
+  }
 
   // Short calls with the same numbers are looked at ever more seldom.
   minivm::Parameters numbers = network_.dynamics()->rates.parameters;
@@ -143,44 +176,22 @@ void RunDriver::start_dynamics() {
   ++review.calls;
   const bool is_due = review.calls <= 8 || review.calls % kFewSteps == 0 ||
                       std::has_single_bit(static_cast<std::uint64_t>(review.calls));
-  if (options.steps < kFewSteps && !is_due) options.starts_wide = review.is_wide;
-  checks_last_state_ = !options.starts_wide && options.steps > 1;
+  if (options.steps < kFewSteps && !is_due && !has_default_steps_) options.starts_wide = review.is_wide;
+  checks_last_state_ = !options.starts_wide && options.steps > 1 && options.on_instability;
   integrator_ = std::make_unique<numerics::EqualSteps>(network_, std::move(options));
   review.is_wide = !network_.is_single();
-}
-
-void RunDriver::choose_traced_cell() {
-  const Shape& shape = network_.stepping().shape;
-  traced_cell_ = {.row = shape.height / 2, .col = shape.width / 2};
-  const Value* given = call_.find("cell");
-  if (given == nullptr) return;
-  if (shape_of(*given).value_or(Shape()).cells() != 2)
-    throw Error("cell must be [ROW COL], but is " + describe(*given));
-  const std::vector<double> place = call_.tracer().matrix(*given).entries;
-  const auto inside = [](double at, Index size) {
-    return at >= 0 && at < static_cast<double>(size) && at == std::floor(at);
-  };
-  if (!inside(place[0], shape.height) || !inside(place[1], shape.width)) {
-    throw Error(fmt::format("there is no cell [{} {}] in an image of {}; rows and columns count from 0", place[0],
-                            place[1], to_string(shape)));
-  }
-  traced_cell_ = {.row = static_cast<Index>(place[0]), .col = static_cast<Index>(place[1])};
-}
-
-void RunDriver::note_trace() {
-  if (!traced_cell_) return;
-  check_trace_rows(static_cast<double>(trace_.size()) / 3 + 1);
-  const Run::Probe probe = integrator_->run().probe(traced_cell_->row, traced_cell_->col);
-  trace_.insert(trace_.end(), {integrator_->time(), probe.state, probe.output});
 }
 
 void RunDriver::look(const Run::Result* last) {
   const auto image = [&](Moment::Part part) {
     Backend& backend = call_.context().backend();
     const Unaccounted looking(backend.accountant());
-    if (part < Moment::Part::state) return constant_parts_(part);
+    if (part < Moment::Part::state) return job_.constant_parts(part);
     const bool wants_output = part == Moment::Part::output;
     const Run::Result now = last != nullptr ? *last : integrator_->run().show(wants_output);
+    if (wants_output && job_.output)
+      return backend.map(
+          {network_.stepping().shape, network_.stored_precision(), minivm::unary(*job_.output), {now.layers.front()}});
     return converted(backend, wants_output && now.output ? now.output : now.layers.front(),
                      network_.stored_precision());
   };
@@ -198,23 +209,34 @@ std::int64_t RunDriver::next_stretch() {
 
 void RunDriver::advance(std::int64_t steps) {
   while (steps > 0) {
-    const std::int64_t part = std::min(traced_cell_ ? 1 : steps, viewing_.due_step() - integrator_->taken());
+    const std::int64_t part = std::min(trace_.is_wanted() ? 1 : steps, viewing_.due_step() - integrator_->taken());
     integrator_->advance(part);
     steps -= part;
-    note_trace();
+    if (trace_.is_wanted()) trace_.note(start_time() + integrator_->time(), integrator_->run());
     if (viewing_.is_wanted() && (settles_ || !integrator_->has_reached(end_time_))) look();
   }
 }
 
+// Rest counts only once the forcing has stopped changing, and once all that the delays look back on is at rest too.
 bool RunDriver::settle() {
+  const numerics::Timing& timing = network_.timing();
+  const double steady_from = timing.forcing.timed.empty() || !settles_ ? 0 : timing.forcing.steady_from(end_time_);
+  if (steady_from > 0.9 * end_time_ && !call_.wants("settled"))
+    throw Error("the rates keep changing with time(), so the network cannot settle; give a time");
   numerics::Settling settling(network_, *integrator_, call_.optional_number("tol"), end_time_);
+  double at_rest_from = HUGE_VAL;
   while (true) {
     bool is_over = integrator_->has_reached(end_time_);
     if (is_over && settles_ && call_.find("limit") == nullptr && settling.is_converging()) {
       end_time_ *= 2;
       is_over = false;
     }
-    if (settling.is_settled(is_over)) return true;
+    const double now = integrator_->time();
+    at_rest_from =
+        (now >= steady_from || is_over) && settling.is_settled(is_over) ? std::min(at_rest_from, now) : HUGE_VAL;
+    // A run to a time is not cut short, and its end is judged by the present rates alone.
+    const bool may_end = settles_ ? now >= at_rest_from + timing.longest_lag() : network_.is_autonomous() || is_over;
+    if (at_rest_from <= now && may_end) return true;
     if (is_over) return false;
     const std::int64_t untested = std::clamp<std::int64_t>(integrator_->taken() / 4, 1, kMostStepsUntested);
     advance(has_equal_steps_ ? std::min(next_stretch(), untested) : next_stretch());
@@ -222,7 +244,7 @@ bool RunDriver::settle() {
 }
 
 Run::Result RunDriver::run_to_end(bool with_state) {
-  note_trace();
+  if (trace_.is_wanted()) trace_.note(start_time() + integrator_->time(), integrator_->run());
   if (viewing_.is_wanted()) look();
   // With a time and a tolerance, only the end is judged.
   const bool judges_on_the_way = settles_ || (call_.wants("settled") && call_.find("tol") == nullptr);
@@ -240,7 +262,7 @@ Run::Result RunDriver::run_to_end(bool with_state) {
     const std::int64_t steps = next_stretch();
     const std::int64_t reached = integrator_->taken() + steps;
     const bool is_unseen =
-        has_equal_steps_ && !traced_cell_ && !call_.wants("settled") && reached <= viewing_.due_step();
+        has_equal_steps_ && !trace_.is_wanted() && !call_.wants("settled") && reached <= viewing_.due_step();
     if (is_unseen && reached == integrator_->steps_to(end_time_)) {
       last_steps = steps;
     } else {
@@ -270,19 +292,24 @@ void RunDriver::store(Run::Result& result) {
   review.exact = exact;
 }
 
-Run::Result RunDriver::run(Call& call, const std::variant<Gene, Dynamics>& equations,
-                           const ConstantParts& constant_parts, bool with_state) {
-  constexpr int kMostAttempts = 4;
+Run::Result RunDriver::run(Call& call, const Job& job) {
+  const bool is_gene = std::holds_alternative<Gene>(job.equations);
   double longest_step = HUGE_VAL;
-  for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
-    if (auto result = RunDriver(call, equations, constant_parts).follow(with_state, longest_step)) return *result;
+  for (int attempt = 0; attempt < (is_gene ? 4 : 6); ++attempt) {
+    if (auto result = RunDriver(call, job).follow(longest_step)) return *result;
   }
-  throw Error(fmt::format("the output function is too steep for steps of {:.2g}; give a dt=", longest_step));
+  if (is_gene)
+    throw Error(fmt::format("the output function is too steep for steps of {:.2g}; give a dt=", longest_step));
+  throw Error(
+      fmt::format("steps of {:.2g} would still be too long for this network, or its state becomes infinite; check the "
+                  "equations and the inputs, or give a dt=",
+                  longest_step));
 }
 
-std::optional<Run::Result> RunDriver::follow(bool with_state, double& longest_step) {
+std::optional<Run::Result> RunDriver::follow(double& longest_step) {
+  const bool with_state = job_.with_state;
   try {
-    network_.gene() != nullptr ? start_gene(longest_step) : start_dynamics();
+    network_.gene() != nullptr ? start_gene(longest_step) : start_dynamics(longest_step);
     checks_last_state_ &= call_.find("own dt") == nullptr;
     Run::Result result = run_to_end(with_state || checks_last_state_);
     if (checks_last_state_) {
@@ -293,20 +320,28 @@ std::optional<Run::Result> RunDriver::follow(bool with_state, double& longest_st
         warn_of_instability(*stable);
       }
     }
+    if (has_default_steps_) {
+      network_.set_state(result.layers);
+      inspect(network_);
+    }
     viewing_.finish(false);
     call_.context().count_steps(integrator_->taken(), integrator_->run().path());
     call_.give("settled", Number{is_settled_ ? 1.0 : 0.0, true});
-    if (traced_cell_) {
-      const auto rows = static_cast<Index>(trace_.size() / 3);
-      call_.give("trace", call_.tracer().image(std::make_shared<const Matrix>(Matrix{rows, 3, std::move(trace_)})));
-    }
+    if (trace_.is_wanted()) call_.give("trace", call_.tracer().image(trace_.take()));
     if (!with_state) result.layers.clear();
     store(result);
     return result;
   } catch (const Interrupted&) {
     viewing_.finish(true);
     throw;
+  } catch (const StepTooLong& verdict) {
+    longest_step = verdict.fitting;
+    return std::nullopt;
   } catch (const Diverged& error) {
+    if (has_default_steps_) {
+      longest_step = network_.stepping().step / 4;
+      return std::nullopt;
+    }
     if (!has_equal_steps_ || !integrator_)
       throw Error(fmt::format("{}; check that the inputs are finite", error.what()));
     throw Error(fmt::format("{}; try a dt smaller than {:g}, and check that the inputs are finite", error.what(),

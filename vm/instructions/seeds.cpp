@@ -15,6 +15,8 @@ Seeds::Seeds(std::optional<std::uint64_t> chosen) : stream_(chosen ? kAutomaticS
 
 std::uint64_t Seeds::key_of(std::uint64_t given) { return random_key(given, 0); }
 
+std::uint64_t Seeds::key_of_network(std::uint64_t given) { return random_key(given, kAutomaticStream - 1); }
+
 std::uint64_t Seeds::next_key() { return random_key(++taken_, stream_); }
 
 void Seeds::avoid_given_seeds() {

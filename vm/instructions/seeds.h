@@ -1,5 +1,6 @@
-// Which numbers each RANDOM gets. A seed names many independent streams, and `seed=` always takes stream 0.
-// Calls that give none count 1, 2, 3, ..., in a stream of their own wherever they could meet a seed that is given.
+// Which numbers each RANDOM, or statement with random(), gets. A seed names many independent streams, and `seed=`
+// always takes stream 0. Calls that give none count 1, 2, 3, ..., in a stream of their own wherever they could meet a
+// seed that is given.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +17,8 @@ class Seeds {
   explicit Seeds(std::optional<std::uint64_t> chosen);
 
   static std::uint64_t key_of(std::uint64_t given);
+  // For seed= on dynamics. No other call has that key.
+  static std::uint64_t key_of_network(std::uint64_t given);
   std::uint64_t next_key();
 
   // For good, as the images of this script outlast it.

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "backends/base/error.h"
+#include "vm/instructions/boundaries.h"
 #include "vm/instructions/files.h"
 #include "vm/instructions/layout.h"
 #include "vm/numerics/integrator.h"
@@ -29,22 +30,13 @@ Parameter time_operand() {
           .words = {"settle"}};
 }
 
-const Parameter& boundary_option() {
-  static const Parameter option{.name = "boundary",
-                                .type = Type::number,
-                                .help = "Outside the image: that value, a mirror, the edge repeated, or the far side.",
-                                .words = {Boundary::kWords.begin(), Boundary::kWords.end()},
-                                .fallback = 0};
-  return option;
-}
-
 std::vector<Parameter> with_stepping_options(std::vector<Parameter> own) {
   Parameter time = time_operand();
   time.help = "The time of calls that give none.";
+  own = with_boundary_options(std::move(own));
   own.insert(
       own.end(),
-      {boundary_option(),
-       time,
+      {time,
        {.name = "dt",
         .type = Type::number,
         .help = "Takes equal steps of at most this. With none here or from --dt, the steps are chosen.",
@@ -66,7 +58,8 @@ std::vector<Parameter> with_stepping_options(std::vector<Parameter> own) {
        {"mask", Type::image, "Only cells where it is positive evolve."},
        {"trace", Type::destination, "Gets one cell's t, x and y: a row for the start, and one after each step."},
        {"cell", Type::image, "The traced cell, [ROW COL]; by default the middle one."},
-       {"record", Type::file, "Writes y as an animation: .gif, .mp4, .avi or .webm. It has the start and the end."},
+       {"record", Type::file,
+        "Writes y to .gif, .mp4, .avi or .webm, or its numbers to .npy. It has the start and the end."},
        {.name = "every",
         .type = Type::number,
         .help = "The time from one of its frames to the next.",
@@ -75,13 +68,6 @@ std::vector<Parameter> with_stepping_options(std::vector<Parameter> own) {
        fps_option(),
        word_bits_option()});
   return own;
-}
-
-Boundary boundary_of(const Value* value) {
-  if (value == nullptr) return {};
-  if (const std::optional<double> number = number_in(*value)) return {Boundary::Kind::fixed, *number};
-  const auto* word = std::ranges::find(Boundary::kWords, word_for(boundary_option(), std::get<Text>(*value).text));
-  return {static_cast<Boundary::Kind>(word - Boundary::kWords.begin() + 1)};
 }
 
 Shape network_shape(const Call& call, std::span<const Value> values) {
@@ -109,12 +95,22 @@ std::optional<double> given_dt(const Call& call) {
 }
 
 Stepping stepping_of(const Call& call, const Shape& shape) {
-  Stepping stepping{shape, call.context().settings().precision, boundary_of(call.find("boundary")),
-                    method_of(call.word("method"))};
+  Stepping stepping{shape, call.context().settings().precision, {}, method_of(call.word("method"))};
   if (const Value* mask = call.find("mask")) {
     stepping.mask = call.tracer().image(call.tracer().sized(*mask, {shape.height, shape.width})).array;
   }
   return stepping;
+}
+
+Parameter start_option() {
+  return {.name = "start", .type = Type::number, .help = "What time() is at the start.", .fallback = 0};
+}
+
+Parameter traced_layers_option() {
+  return {.name = "layers",
+          .type = Type::word,
+          .help = "With all, the trace has t and a column for each layer.",
+          .words = {"first", "all"}};
 }
 
 void check_start(const Call& call, const Value& start) {

@@ -9,9 +9,11 @@
 namespace cnum {
 namespace {
 
-void check_is_animation(const std::string& file) {
-  if (io::kind_of(file) != io::FileKind::animation)
-    throw Error("record= writes .gif, .mp4, .avi or .webm, and " + file + " is none");
+// False for .npy.
+bool is_film(const std::string& file) {
+  const io::FileKind kind = io::kind_of(file);
+  if (kind == io::FileKind::animation || kind == io::FileKind::npy) return kind == io::FileKind::animation;
+  throw Error("record= writes .gif, .mp4, .avi, .webm or .npy, and " + file + " is none");
 }
 
 }  // namespace
@@ -19,9 +21,8 @@ void check_is_animation(const std::string& file) {
 void Viewing::foresee(const Call& call, Foresight& foresight) {
   const std::string* file = foresee_write(call, "record", foresight);
   if (file == nullptr) return;
-  check_is_animation(*file);
+  if (is_film(*file)) io::check_frame_rate(*file, frame_rate_of(call, false));
   io::check_writable(*file);
-  io::check_frame_rate(*file, frame_rate_of(call, false));
   if (foresight.is_certain && foresight.extended.contains(*foresight.recorded.insert(io::identity_of(*file)).first))
     refuse_two_writers(*file);
 }
@@ -30,9 +31,12 @@ Viewing::Viewing(Call& call)
     : call_(call), observer_(call.context().observer()), records_(call.find("record") != nullptr) {
   if (records_) {
     const std::string& file = call.text("record");
-    check_is_animation(file);
+    const bool films = is_film(file);
     call.context().kept<Animations>().note_recording(file);
-    if (call.context().backend().communicator().is_root()) recording_.emplace(file, frame_rate_of(call, false));
+    if (call.context().backend().communicator().is_root()) {
+      films ? static_cast<void>(recording_.emplace(file, frame_rate_of(call, false)))
+            : static_cast<void>(series_.emplace(file));
+    }
   }
   observer_due_ = observer_ != nullptr ? 0 : Observer::kAtTheEnd;
   frame_due_ = records_ ? 0 : HUGE_VAL;
@@ -48,16 +52,18 @@ void Viewing::see(const Moment& moment, bool has_reached_due_time) {
 // A frame is due at the first step that reaches each multiple of `every`.
 void Viewing::record(const Moment& moment) {
   const ArrayPtr image = call_.context().backend().communicator().gather(moment.image(Moment::Part::output), false);
-  if (image) recording_->add(*image, {call_.context().settings().levels});
+  if (recording_) recording_->add(*image, {call_.context().settings().levels});
+  if (series_) series_->add(*image);
   last_recorded_ = moment.steps;
   const double every = call_.number("every");
   frame_due_ = every * (std::floor((moment.time + 2e-6 * std::min(moment.step, every)) / every) + 1);
 }
 
 void Viewing::finish(bool was_interrupted) {
-  if (!recording_ || (was_interrupted && call_.context().kept<Animations>().is_source(call_.text("record")))) return;
+  if (!records_ || (was_interrupted && call_.context().kept<Animations>().is_source(call_.text("record")))) return;
   const InterruptCheck none([] {});
-  recording_->finish();
+  if (recording_) recording_->finish();
+  if (series_) series_->finish();
 }
 
 }  // namespace cnum

@@ -4,6 +4,7 @@
 
 #include "vm/instructions/call.h"
 #include "vm/io/animation_writer.h"
+#include "vm/io/npy_series.h"
 
 namespace cnum {
 
@@ -28,7 +29,8 @@ class Viewing {
   Call& call_;
   Observer* observer_;
   bool records_;
-  std::optional<io::AnimationWriter> recording_;  // On the rank that writes.
+  std::optional<io::AnimationWriter> recording_;  // One of these two, on the rank that writes.
+  std::optional<io::NpySeries> series_;
   std::int64_t observer_due_;
   double frame_due_;
   std::int64_t last_recorded_ = -1;

@@ -1,5 +1,6 @@
 add_library(cnum_io STATIC
-  animation_writer.cpp cluster_files.cpp files.cpp frames.cpp input_file.cpp npy.cpp npy_header.cpp npz.cpp
+  animation_writer.cpp cluster_files.cpp files.cpp frames.cpp growing_file.cpp input_file.cpp npy.cpp npy_header.cpp 
+  npy_series.cpp npz.cpp rle.cpp
   output_file.cpp picture_bytes.cpp picture_cells.cpp picture_codecs.cpp picture_format.cpp picture_reader.cpp
   picture_writer.cpp table_head.cpp table_reader.cpp table_rows.cpp table_value.cpp table_writer.cpp)
 target_link_libraries(cnum_io PUBLIC cnum_interface PRIVATE fmt::fmt)

@@ -15,17 +15,13 @@
 #include "vm/io/output_file.h"
 #include "vm/io/picture.h"
 #include "vm/io/picture_codecs.h"
+#include "vm/io/rle.h"
 #include "vm/io/table.h"
 
 namespace cnum::io {
 namespace {
 
 constexpr std::size_t kMaxTableBytes = 2'000'000'000;
-
-char separator_for(const std::filesystem::path& table) {
-  const std::string ending = ending_of(table);
-  return ending == ".csv" ? ',' : ending == ".tsv" ? '\t' : ' ';
-}
 
 void check_options(const std::filesystem::path& file, const ReadOptions& options) {
   const FileKind kind = kind_of(file);
@@ -48,6 +44,7 @@ std::string ending_of(const std::filesystem::path& file) {
 void check_options(FileKind kind, const WriteOptions& options) {
   if (kind == FileKind::npz) throw Error("cnum reads .npz files, but writes each array to a .npy file of its own");
   if (options.header && kind != FileKind::table) throw Error("header= is only for .csv, .tsv and .txt files");
+  if (options.rule && kind != FileKind::rle) throw Error("rule= is only for .rle files");
   if (options.depth != WriteOptions().depth && kind != FileKind::picture) throw Error("depth= is only for pictures");
 }
 
@@ -55,6 +52,7 @@ FileKind kind_of(const std::filesystem::path& file) {
   const std::string ending = ending_of(file);
   if (ending == ".npy") return FileKind::npy;
   if (ending == ".npz") return FileKind::npz;
+  if (ending == ".rle") return FileKind::rle;
   if (ending == ".gif" || ending == ".mp4" || ending == ".avi" || ending == ".webm") return FileKind::animation;
   return ending == ".csv" || ending == ".tsv" || ending == ".txt" ? FileKind::table : FileKind::picture;
 }
@@ -67,6 +65,7 @@ Contents read_array(const std::filesystem::path& file, const ReadOptions& option
     const FileKind kind = kind_of(file);
     if (kind == FileKind::npy) return read_npy(input, options.precision, backend);
     if (kind == FileKind::npz) return read_npz(file, options, backend);
+    if (kind == FileKind::rle) return read_rle(input.read_all(kMaxTableBytes), options.precision, backend);
     if (kind == FileKind::table)
       return {read_table(input.read_all(kMaxTableBytes), separator_for(file), options, backend)};
     return {read_picture(input, options, backend)};
@@ -85,6 +84,8 @@ void write_array(const std::filesystem::path& file, const Array& array, const Wr
     OutputFile output(file);
     if (kind == FileKind::npy) {
       write_npy(output, array, options.truth);
+    } else if (kind == FileKind::rle) {
+      write_rle(output, array, options.rule);
     } else if (kind == FileKind::table) {
       write_table(output, array, separator_for(file), options.header);
     } else {
@@ -99,7 +100,8 @@ void write_array(const std::filesystem::path& file, const Array& array, const Wr
 void write_no_rows(const std::filesystem::path& file, Index columns, Precision precision, const WriteOptions& options) {
   naming_the_file("write", file, [&] {
     const FileKind kind = kind_of(file);
-    if (is_visual(kind)) throw Error("this table has no rows, and a picture needs some; use .csv or .npy");
+    if (is_visual(kind) || kind == FileKind::rle)
+      throw Error("this table has no rows, and a picture needs some; use .csv or .npy");
     check_options(kind, options);
     OutputFile output(file);
     if (kind == FileKind::npy) output.write(npy_header_text(npy_header_for({0, columns}, precision, false)));

@@ -39,6 +39,7 @@ struct WriteOptions {
   Levels levels;
   int depth = 8;                      // Bits a sample of a picture: 8 or 16.
   std::optional<std::string> header;  // A table's column names, separated by spaces.
+  std::optional<std::string> rule;    // For the header of a .rle file.
   bool truth = false;                 // The cells are 1 or 0, and a .npy file gets booleans.
 };
 
@@ -47,7 +48,7 @@ struct Contents {
   bool truth = false;  // The file holds booleans.
 };
 
-enum class FileKind : std::uint8_t { picture, animation, npy, npz, table };
+enum class FileKind : std::uint8_t { picture, animation, npy, npz, table, rle };
 
 constexpr bool is_visual(FileKind kind) { return kind == FileKind::picture || kind == FileKind::animation; }
 

@@ -156,9 +156,11 @@ NpyHeader npy_header_for(const Shape& shape, Precision precision, bool truth) {
 std::string npy_header_text(const NpyHeader& header) {
   // NumPy aligns the cells to 64 bytes. The longest dict here fits in two such blocks, and the shortest needs them.
   constexpr std::size_t kDictBytes = 128 - kMagic.size() - 4;
+  std::string tuple = tuple_of(header.shape);
+  if (header.frames > 0) tuple.insert(1, fmt::format("{}, ", header.frames));
   const std::string dict =
       fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}",
-                  header.holds_truth() ? '|' : kNativeOrder, header.kind, header.item_bytes, tuple_of(header.shape));
+                  header.holds_truth() ? '|' : kNativeOrder, header.kind, header.item_bytes, tuple);
   const std::string version_and_length{1, 0, kDictBytes, 0};
   return fmt::format("{}{}{:<{}}\n", kMagic, version_and_length, dict, kDictBytes - 1);
 }

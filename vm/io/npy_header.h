@@ -15,6 +15,7 @@ struct NpyHeader {
   std::size_t item_bytes = 0;
   bool swapped = false;  // The byte order is not this machine's.
   bool fortran_order = false;
+  Index frames = 0;  // If not 0, the length of a further, first axis. It is only written.
 
   bool holds_truth() const { return kind == 'b'; }
 };

@@ -10,20 +10,14 @@
 
 #include "backends/base/exact.h"
 #include "vm/io/bands.h"
+#include "vm/io/naming.h"
 #include "vm/io/table.h"
 #include "vm/io/table_value.h"
 
 namespace cnum::io {
 namespace {
 
-// An apostrophe keeps a spreadsheet from running the name as a formula, and any reader from taking it for a value.
-std::string as_text_field(std::string name) {
-  if (name.find_first_of("=+-@#") == 0 || name.starts_with("sep=") || looks_like_value(name)) name.insert(0, "'");
-  if (name.find_first_of(",;\"") == std::string::npos) return name;
-  std::ostringstream field;
-  field << std::quoted(name, '"', '"');
-  return field.str();
-}
+constexpr std::string_view kNoNames = "# no names\n";
 
 // fmt gives the shortest text that reads back alike, but would pad a large number with zeros and so name another
 // integer. The sign of a NaN means nothing.
@@ -47,10 +41,36 @@ bool first_row_counts_from_zero(const Array& array) {
 
 }  // namespace
 
+char separator_for(const std::filesystem::path& table) {
+  const std::string ending = ending_of(table);
+  return ending == ".csv" ? ',' : ending == ".tsv" ? '\t' : ' ';
+}
+
+// An apostrophe keeps a spreadsheet from running the text as a formula, and any reader from taking it for a value.
+std::string text_field(std::string text, char separator) {
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  if (first != std::string::npos &&
+      (text.find_first_of("=+-@#", first) == first || text.starts_with("sep=") || looks_like_value(text)))
+    text.insert(0, "'");
+  if (!text.empty() && text.find_first_of(",;\"\t\r\n") == std::string::npos &&
+      text.find(separator) == std::string::npos)
+    return text;
+  std::ostringstream field;
+  field << std::quoted(text, '"', '"');
+  return field.str();
+}
+
+std::string guard_before(std::string_view lines, Index columns, char separator) {
+  std::string counting;
+  for (Index column = 0; column < columns; ++column) counting += std::to_string(column) + separator;
+  counting.back() = '\n';
+  return std::string(columns > 1 && lines.starts_with(counting) ? kNoNames : "");
+}
+
 std::string header_line(const std::string& header, Index columns, char separator) {
   std::vector<std::string> fields;
   std::istringstream names(header);
-  for (std::string name; names >> name;) fields.push_back(as_text_field(name));
+  for (std::string name; names >> name;) fields.push_back(text_field(name, separator));
   if (std::ssize(fields) != columns) {
     throw Error(fmt::format("header= has {} name(s), but the table has {} column(s)", fields.size(), columns));
   }
@@ -63,7 +83,7 @@ void write_table(OutputFile& file, const Array& array, char separator, const std
     throw Error(fmt::format("a table has one channel, but the image is {}; use .npy", to_string(shape)));
   }
   if (header) file.write(header_line(*header, shape.width, separator));
-  if (!header && first_row_counts_from_zero(array)) file.write("# no names\n");
+  if (!header && first_row_counts_from_zero(array)) file.write(kNoNames);
   with_cell_type(array.precision(), [&]<class Cell>(Cell) {
     std::vector<Cell> cells;
     fmt::memory_buffer text;

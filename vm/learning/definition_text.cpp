@@ -76,6 +76,8 @@ std::string definition_text(const std::string& name, const Gene& gene, const Wei
   text +=
       fmt::format(" z={} A={} B={} boundary={} dt={} time={}", weights.z.entries.front(), matrix_text(weights.feedback),
                   matrix_text(weights.control), boundary_text(gene.stepping.boundary), dt, time);
+  for (std::size_t side = 0; gene.sides && side < Sides::kNames.size(); ++side)
+    text += fmt::format(" {}={}", Sides::kNames[side], boundary_text(gene.sides->of[side]));
   if (gene.stepping.method != Method::euler)
     text += gene.stepping.method == Method::heun ? " method=heun" : " method=rk4";
   if (const auto* bias = std::get_if<double>(&gene.bias); bias != nullptr && *bias != 0)

@@ -34,17 +34,23 @@ ChosenSteps::ChosenSteps(Network& network, const Options& options)
       options_(options),
       bound_(network),
       stiffness_(bound_()),
-      choice_(options.method,
+      // The past is joined by its rates, which a step of Chebyshev's leaves too rough.
+      choice_(network.timing().delays.empty() ? options.method : options.method.value_or(Method::merson),
               stiffness_ > 0    ? 0.5 / stiffness_
               : options.settles ? 0.1
                                 : options.time,
               reach_of(network.dynamics()->rates).widest()),
-      can_jump_(ir::can_jump(network.dynamics()->rates, network.layer_count())),
+      can_jump_(ir::can_jump(network.dynamics()->rates,
+                             network.layer_count() + static_cast<int>(network.timing().delays.size()))),
       is_held_(network.layer_count()),
-      errors_fade_(!options.method && !options.is_traced && only_fades(*network.dynamics())) {
+      errors_fade_(!options.method && network.is_autonomous() && !options.is_traced &&
+                   only_fades(*network.dynamics())) {
   constexpr double kLeastTraceRows = 200;  // So that a plot is smooth.
   if (options.is_traced && !options.settles) longest_step_ = options.time / kLeastTraceRows;
-  if (has_clock(network.dynamics()->rates)) longest_step_ = options.time / 1000;
+  if (has_clock(network.dynamics()->rates) || !network.timing().forcing.timed.empty())
+    longest_step_ = options.time / 1000;
+  longest_step_ = std::min(longest_step_, network.timing().shortest_lag());
+  network.stepping().step = std::min(network.stepping().step, longest_step_);
   ranges_.include(network.backend(), network.state());
   run().advance(0);  // A start that is not finite is no fault of the steps.
 }
@@ -64,18 +70,32 @@ void ChosenSteps::widen() {
   run_.reset();
 }
 
-std::int64_t ChosenSteps::plan(double until) {
+std::int64_t ChosenSteps::plan(double& until) {
+  constexpr double kMostStepsWithDelays = 16;  // Their states are kept beside those that a second try would need.
   // Settling is judged between stretches, so it needs several as the time doubles.
   const double longest = options_.settles && end_ > 0 ? std::min(longest_step_, end_ / 8) : longest_step_;
   Stepping& stepping = network_.stepping();
   double steps = choice_.choose(stiffness_, longest, stepping);
   stepping.estimates_error = true;
   if (options_.settles) steps = std::clamp(std::floor(end_ / 8 / stepping.step), 1.0, steps);
+  if (!network_.timing().delays.empty()) steps = std::min(steps, kMostStepsWithDelays);
+  if (!network_.timing().forcing.timed.empty()) until = stop_at_jump(until, 1.25 * steps);
   const double needed = steps_for(until - end_, stepping.step);
   if (needed > 1.25 * steps) return static_cast<std::int64_t>(steps);
   stepping.step = (until - end_) / needed;
   choice_.fit_stages(stiffness_, stepping);
   return static_cast<std::int64_t>(needed);
+}
+
+double ChosenSteps::stop_at_jump(double until, double steps) {
+  constexpr double kLooksAStep = 64;
+  const double step = network_.stepping().step;
+  const double to = std::min(until, end_ + 1.01 * steps * step);
+  const double from = std::min(end_ + 1e-9 * step, to);  // Past one right at the start.
+  const auto looks = static_cast<std::int64_t>(kLooksAStep * std::ceil((to - end_) / step));
+  const std::optional<Forcing::Jump> jump = network_.timing().forcing.first_jump(from, to, looks);
+  network_.hold_time_within(from, jump ? jump->before : to);
+  return jump && until - jump->after > 1e-9 * step ? jump->after : until;
 }
 
 double ChosenSteps::scale_of(const Trial& trial, std::size_t layer) const {
@@ -121,7 +141,7 @@ ChosenSteps::Trial ChosenSteps::attempt(std::int64_t steps) {
   trial.ranges.include(network_.backend(), std::span(trial.layers).first(network_.layer_count()));
   if (can_jump_) {
     Network there = network_;
-    there.set_state(trial.layers);
+    there.catch_up(*trial.run, end_ + static_cast<double>(steps) * network_.stepping().step, taken_ + steps);
     trial.speeds = there.speeds();
     const std::vector<double> before = network_.speeds();
     for (std::size_t layer = 0; layer < before.size(); ++layer) {
@@ -221,16 +241,22 @@ void ChosenSteps::check_progress() const {
                     "only {:.2g} long; smooth the jump, as with tanh, or give a dt= or a larger error=",
                     end_, step));
   }
+  if (const double lag = network_.timing().shortest_lag(); !options_.settles && options_.time > 100 * kLongRun * lag) {
+    throw Error(
+        fmt::format("no step can be longer than the delay of {:g}, so this run would need over {:.0e}; give a dt=", lag,
+                    options_.time / lag));
+  }
   if (options_.method == Method::euler && !options_.settles && taken_ > kLongRun && steps_left > 100 * kLongRun) {
     throw Error(fmt::format("method=euler would need some {:.0e} steps for error={}; leave method= out, or give a dt=",
                             steps_left, options_.error));
   }
 }
 
-std::int64_t ChosenSteps::next_stretch(double until) {
+std::int64_t ChosenSteps::next_stretch(double goal) {
   constexpr double kRoughlyRight = 0.05;
   constexpr int kMostAttempts = 100;
   for (int attempts = 1; left_ == 0; ++attempts) {
+    double until = goal;
     const std::int64_t steps = plan(until);
     const double step = network_.stepping().step;
     const double duration = static_cast<double>(steps) * step;
@@ -280,7 +306,7 @@ void ChosenSteps::advance(std::int64_t steps) {
     const Unaccounted again(network_.backend().accountant());
     return run().advance(steps);
   }
-  network_.set_state(accepted_.layers);
+  network_.catch_up(*accepted_.run, end_, taken_);
   run_ = std::exchange(accepted_, {}).run;
   if (end_ < options_.time || options_.settles) stiffness_ = bound_();
 }

@@ -24,7 +24,7 @@ class ChosenSteps final : public Integrator {
 
   ChosenSteps(Network& network, const Options& options);
 
-  std::int64_t next_stretch(double until) override;
+  std::int64_t next_stretch(double goal) override;
   void advance(std::int64_t steps) override;
   Run::Result finish(std::int64_t steps, bool with_state) override;
   void widen() override;
@@ -48,8 +48,10 @@ class ChosenSteps final : public Integrator {
     double error = HUGE_VAL;  // The largest, as a share of its layer's range.
   };
 
-  // Sets the network's method and step, and gives their number.
-  std::int64_t plan(double until);
+  // Sets the network's method and step, and gives their number. It may bring `until` forward.
+  std::int64_t plan(double& until);
+  // `until`, or the time of a jump of the forcing that so many steps would meet before.
+  double stop_at_jump(double until, double steps);
   Trial attempt(std::int64_t steps);
   // `share` of each cell's largest error among the layers, over the range; and what it has spent so far.
   Map errors_of(const Trial& trial, double share) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "vm/numerics/delayed_run.h"
 #include "vm/numerics/stiffness.h"
 
 namespace cnum::numerics {
@@ -17,13 +18,15 @@ bool would_drift(double step, double steps) { return steps > std::min(8192.0, 1e
 }  // namespace
 
 EqualSteps::EqualSteps(Network& network, Options options)
-    : network_(network), options_(std::move(options)), next_review_(kStretch) {
+    : network_(network), options_(std::move(options)), next_review_(options_.inspect ? 4 : kStretch) {
   // How long settling takes is not known, and Settling widens a run that turns out slow.
   const double steps = options_.settles ? 8192 : static_cast<double>(options_.steps);
   const bool needs_f64 = network.gene() != nullptr ? would_drift(explicit_step(), steps)
                          : options_.starts_wide    ? *options_.starts_wide
                                                    : options_.steps > 0 && review();
   if (needs_f64 && network.is_single()) network.widen();
+  if (!network.timing().delays.empty())
+    DelayedRun::check_room(network, static_cast<double>(options_.steps) * explicit_step());
   run_ = network.start();
 }
 
@@ -34,12 +37,14 @@ std::int64_t EqualSteps::steps_to(double until) const {
 
 std::int64_t EqualSteps::next_stretch(double until) {
   if (network_.dynamics() != nullptr && taken_ >= next_review_) {
-    next_review_ = taken_ + std::max(kStretch, taken_ / 4);
+    next_review_ = taken_ < kStretch ? 4 * taken_ : taken_ + std::max(kStretch, taken_ / 4);
     const Unaccounted free(network_.backend().accountant());
-    network_.set_state(run_->show(false).layers);
+    network_.catch_up(*run_, time(), taken_);
     if (review()) widen();
   }
-  return std::clamp<std::int64_t>(steps_to(until) - taken_, 1, kStretch - taken_ % kStretch);
+  return std::clamp<std::int64_t>(
+      steps_to(until) - taken_, 1,
+      (taken_ < kStretch ? std::min(kStretch, next_review_) : kStretch) - taken_ % kStretch);
 }
 
 void EqualSteps::advance(std::int64_t steps) {
@@ -49,13 +54,14 @@ void EqualSteps::advance(std::int64_t steps) {
 
 Run::Result EqualSteps::finish(std::int64_t steps, bool with_state) {
   taken_ += steps;
+  network_.set_time(time(), taken_);
   return run_->finish(steps, with_state);
 }
 
 void EqualSteps::widen() {
   if (!network_.is_single()) return;
   const Unaccounted free(network_.backend().accountant());
-  if (taken_ > 0) network_.set_state(run_->show(false).layers);
+  if (taken_ > 0) network_.catch_up(*run_, time(), taken_);
   run_.reset();
   network_.widen();
   run_ = network_.start();
@@ -63,12 +69,13 @@ void EqualSteps::widen() {
 
 bool EqualSteps::review() {
   const Unaccounted free(network_.backend().accountant());
+  if (options_.inspect) options_.inspect(network_);
   if (options_.on_instability) {
     if (const std::optional<double> step = stable_step_if_unstable(network_))
       std::exchange(options_.on_instability, nullptr)(*step);
   }
   if (!network_.is_single() || !would_lose_increments()) return false;
-  if (taken_ == 0 || !is_coming_to_rest()) return true;
+  if (taken_ == 0 || !network_.is_autonomous() || !is_coming_to_rest()) return true;
   next_review_ = 4 * taken_;
   return false;
 }

@@ -18,6 +18,8 @@ class EqualSteps final : public Integrator {
     std::optional<bool> starts_wide;
     // Told a step that would do, if this one is unstable.
     std::function<void(double)> on_instability;
+    // Shown the network of dynamics after 0, 4, 16, ... steps, and then now and again.
+    std::function<void(const Network&)> inspect;
   };
 
   EqualSteps(Network& network, Options options);

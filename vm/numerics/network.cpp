@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "vm/numerics/delayed_run.h"
+
 namespace cnum::numerics {
 namespace {
 
@@ -22,8 +24,66 @@ void round_compared_numbers(minivm::Program& program) {
 
 }  // namespace
 
+Network::Network(Backend& backend, std::variant<Gene, Dynamics> equations, std::shared_ptr<const Timing> timing)
+    : backend_(backend),
+      equations_(std::move(equations)),
+      stored_precision_(stepping().precision),
+      timing_(std::move(timing)) {
+  set_time(0, 0);
+}
+
+const Timing& Network::timing() const {
+  static const Timing kNone;
+  return timing_ ? *timing_ : kNone;
+}
+
 std::unique_ptr<Run> Network::start() const {
-  return std::visit([&](const auto& own) { return backend_.start(own); }, equations_);
+  if (!timing_) return std::visit([&](const auto& own) { return backend_.start(own); }, equations_);
+  if (timing_->delays.empty()) return backend_.start(forced());
+  return std::make_unique<DelayedRun>(*this, past_ ? *past_ : Past());
+}
+
+Dynamics Network::forced() const {
+  Dynamics forced = *dynamics();
+  forced.signals = {timing_->forcing.parameters(),
+                    [timing = timing_, h = stepping().step, first = elapsed_, steps = steps_, earliest = earliest_,
+                     latest = latest_](Instant instant, std::span<double> values) {
+                      const double time = first + (static_cast<double>(instant.step) + instant.share) * h;
+                      instant.step += steps;
+                      timing->forcing.write(std::clamp(time, earliest, latest), instant, h, values);
+                    }};
+  return forced;
+}
+
+void Network::set_time(double elapsed, std::int64_t steps) {
+  elapsed_ = elapsed;
+  steps_ = steps;
+  if (!timing_) return;
+  const std::vector<minivm::ParameterId> varying = timing_->forcing.parameters();
+  std::vector<double> values(varying.size());
+  timing_->forcing.write(std::clamp(elapsed, earliest_, latest_), {}, 0, values);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    std::get<Dynamics>(equations_).rates.parameters[varying[i]] = values[i];
+}
+
+void Network::hold_time_within(double earliest, double latest) {
+  earliest_ = earliest;
+  latest_ = latest;
+  set_time(elapsed_, steps_);
+}
+
+void Network::catch_up(Run& run, double elapsed, std::int64_t steps) {
+  set_state(run.show(false).layers);
+  set_time(elapsed, steps);
+  if (const auto* delayed = dynamic_cast<const DelayedRun*>(&run)) {
+    past_ = delayed->past();
+    std::get<Dynamics>(equations_).inputs = delayed->inputs();
+  }
+}
+
+void Network::set_delayed(const Arrays& states) {
+  std::ranges::copy(states, std::get<Dynamics>(equations_).inputs.begin() + layer_count());
+  past_.reset();  // The run has its own.
 }
 
 Arrays Network::state() const {
@@ -48,7 +108,7 @@ void Network::widen() {
     for (Field* field : {&own->input, &own->start, &own->bias}) arrays.push_back(std::get_if<ArrayPtr>(field));
     if (own->output) round_compared_numbers(*own->output);
   } else {
-    auto& [unused, rates, inputs] = std::get<Dynamics>(equations_);
+    auto& [unused, rates, inputs, signals] = std::get<Dynamics>(equations_);
     for (ArrayPtr& input : inputs) arrays.push_back(&input);
     round_compared_numbers(rates);
   }
@@ -66,6 +126,16 @@ Map Network::where_evolving(minivm::Builder& builder, NodeId node) const {
   }
   map.program = builder.extract(node);
   return map;
+}
+
+Map Network::rate_of(int layer) const {
+  const auto& [own, rates, inputs, signals] = *dynamics();
+  Map map{own.shape, own.precision, {part_of(rates, rates.results[layer]), rates.parameters}, inputs, own.boundary};
+  if (!own.mask) return map;
+  minivm::Builder builder;
+  std::vector<NodeId> nodes(inputs.size());
+  for (int input = 0; input < std::ssize(nodes); ++input) nodes[input] = builder.input(input);
+  return where_evolving(builder, builder.splice(map.program, nodes));
 }
 
 std::vector<double> Network::speeds() const {

@@ -50,7 +50,7 @@ class PowerIteration {
  public:
   explicit PowerIteration(const Network& network)
       : backend_(network.backend()), layers_(network.layer_count()), iteration_{network.stepping()} {
-    const auto& [stepping, rates, inputs] = *network.dynamics();
+    const auto& [stepping, rates, inputs, signals] = *network.dynamics();
     iteration_.stepping.method = Method::discrete;
     // Outside the image a direction is 0, whatever the state is there.
     const NodeId outside = builder_.apply(Opcode::bounded, builder_.constant(0));
@@ -146,7 +146,10 @@ Dynamics dynamics_of(const Gene& gene) {
 
 }  // namespace
 
-StiffnessBound::StiffnessBound(const Network& network) : network_(network) {
+void StiffnessBound::differentiate() {
+  const Network& network = network_;
+  builder_ = {};
+  entries_.clear();
   constexpr std::size_t kMostNodes = minivm::kMaxNodes / 20;
   constexpr int kMostLayers = 100;
   const Dynamics& dynamics = *network.dynamics();
@@ -161,6 +164,7 @@ StiffnessBound::StiffnessBound(const Network& network) : network_(network) {
 }
 
 double StiffnessBound::operator()() {
+  if (entries_.empty() || !network_.timing().forcing.timed.empty()) differentiate();
   matrix_.clear();
   for (const NodeId entry : entries_) {
     const std::optional<double> number = builder_.number_at(entry);
@@ -168,6 +172,13 @@ double StiffnessBound::operator()() {
                              : network_.backend().reduce(network_.where_evolving(builder_, entry), Reduction::max));
   }
   return matrix_.empty() ? 0 : largest_eigenvalue(matrix_, network_.layer_count());
+}
+
+double stiffness_within_a_step(const Network& network) {
+  Network next = network;
+  next.stepping().method = Method::euler;
+  next.set_state(next.start()->finish(1, true).layers);
+  return std::max(StiffnessBound(network)(), StiffnessBound(next)());
 }
 
 std::optional<double> stable_step_if_unstable(const Network& network) {

@@ -13,7 +13,7 @@ namespace cnum::numerics {
 class StiffnessBound {
  public:
   // The network must outlive it.
-  explicit StiffnessBound(const Network& network);
+  explicit StiffnessBound(const Network& network) : network_(network) {}
 
   // Slopes that are not finite are left out. It is 0 for equations that are too large to differentiate.
   double operator()();
@@ -23,11 +23,18 @@ class StiffnessBound {
   }
 
  private:
+  // With the numbers that the rates have now.
+  void differentiate();
+
   const Network& network_;
   minivm::Builder builder_;
   std::vector<minivm::NodeId> entries_;  // Column by column.
   std::vector<double> matrix_;
 };
+
+// The larger of the bounds at the network's state, and where one of Euler's steps leads from there. Heun's method can
+// come to a false rest by stepping out to where it is stiff. Throws Diverged.
+double stiffness_within_a_step(const Network& network);
 
 // Nothing, unless the network's step is past its method's limit for an eigenvalue that does not simply grow.
 std::optional<double> stable_step_if_unstable(const Network& network);

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "backends/base/interrupts.h"
+#include "vm/instructions/boundaries.h"
 #include "vm/instructions/files.h"
 #include "vm/instructions/functions.h"
 #include "vm/instructions/layout.h"
-#include "vm/instructions/stepping.h"
 #include "vm/values/in_place.h"
 #include "vm/values/printing.h"
 
@@ -41,6 +41,11 @@ Value Interpreter::pop() {
   Value value = std::move(stack_.back());
   stack_.pop_back();
   return value;
+}
+
+Value Interpreter::pop_number() {
+  tracer_.draw_once(stack_.back());
+  return pop();
 }
 
 const io::FrameReader* Interpreter::frames() {
@@ -92,6 +97,8 @@ void Interpreter::step(Frame& frame, const Code& code) {
       return;
     case Op::load:
       return load(frame, a);
+    case Op::load_any:
+      return stack_.push_back(*frame.registers[a]);
     case Op::load_global:
       return load(frames_.front(), a);
     case Op::store:
@@ -102,7 +109,7 @@ void Interpreter::step(Frame& frame, const Code& code) {
       *frame.registers[a] = pop();
       return;
     case Op::set_computed:
-      *frame.registers[a] = tracer_.computed(pop());
+      *frame.registers[a] = tracer_.computed(pop_number());
       return;
     case Op::clear:
       *frame.registers[a] = {};
@@ -113,6 +120,10 @@ void Interpreter::step(Frame& frame, const Code& code) {
       return std::swap(top(2)[0], top(2)[1]);
     case Op::drop:
       return stack_.pop_back();
+    case Op::pick:
+      return stack_.push_back(top(a + 1).front());
+    case Op::slide:
+      return replace_top(a + 1, stack_.back());
     case Op::apply: {
       const auto opcode = static_cast<minivm::Opcode>(a);
       return replace_top(operand_count(opcode), tracer_.apply(opcode, top(operand_count(opcode))));
@@ -120,15 +131,16 @@ void Interpreter::step(Frame& frame, const Code& code) {
     case Op::function:
       return replace_top(b, functions()[a].evaluate(tracer_, top(b)));
     case Op::neighbour:
+      for (Value& offset : top(2)) tracer_.draw_once(offset);
       return replace_top(3, tracer_.neighbour(top(3)[0], offset_of(top(3)[1]), offset_of(top(3)[2])));
     case Op::mark:
       return replace_top(1, tracer_.mark(stack_.back()));
     case Op::stencil_of_marks:
       return replace_top(2, tracer_.stencil_of_marks(stencil_taps(top(2)[0], tracer_), top(2)[1]));
     case Op::boundary:
-      check_value(boundary_option(), stack_.back());
-      tracer_.set_boundary(boundary_of(&stack_.back()));
-      return stack_.pop_back();
+      return set_boundary(frame, a);
+    case Op::layer_boundary:
+      return tracer_.set_boundary_of(*frame.registers[b], a, boundary_of(a, pop_number()));
     case Op::word_bits:
       check_value(word_bits_option(), stack_.back());
       backend().accountant().layout = {.word_bits = static_cast<int>(*number_in(stack_.back()))};
@@ -136,7 +148,9 @@ void Interpreter::step(Frame& frame, const Code& code) {
     case Op::matrix:
       return make_matrix(a, b);
     case Op::format:
-      return replace_top(1, Text{printed(stack_.back(), {a, b}, tracer_)});
+    case Op::scientific:
+      stack_.emplace_back(Text{printed(pop_number(), {a, b, code.op == Op::scientific}, tracer_)});
+      return;
     case Op::join:
       return join(a);
     case Op::execute:
@@ -146,21 +160,21 @@ void Interpreter::step(Frame& frame, const Code& code) {
       frame.next = a;
       return;
     case Op::jump_unless:
-      if (!condition_of(pop())) frame.next = a;
+      if (!condition_of(pop_number())) frame.next = a;
       return;
     case Op::jump_if_passed:
       if (was_passed_in(b)) frame.next = a;
       return;
     case Op::count_jump: {
       const double taken = number_in(frame.own[b]).value_or(0);
-      const bool again = taken < count_of(pop());
+      const bool again = taken < count_of(pop_number());
       frame.own[b] = Number{again ? taken + 1 : 0};
       if (!again) frame.next = a;
       return;
     }
     case Op::begin_repeat:
       frame.own[b] = Number{0};
-      frame.own[b + 1] = Number{count_of(pop())};
+      frame.own[b + 1] = Number{count_of(pop_number())};
       return;
     case Op::next_repeat: {
       if (has_stored_image_) offer_rounds(frame, frame.next - 1);
@@ -172,6 +186,10 @@ void Interpreter::step(Frame& frame, const Code& code) {
       }
       return;
     }
+    case Op::begin_for:
+      return begin_for(frame, b);
+    case Op::next_entry:
+      return next_entry(frame, b, a);
     case Op::begin_frames:
       frame.loops.insert_or_assign(b, Frame::FramesLoop{{pop_source_of_frames(), backend().communicator()}});
       return;
@@ -210,6 +228,7 @@ bool Interpreter::run_numbers(Frame& frame) {
 }
 
 void Interpreter::store(const Frame& frame, Value& destination) {
+  if (!tracer_.has_default_size()) tracer_.draw_once(stack_.back());
   if (std::holds_alternative<Pending>(stack_.back()) && stores_temporary(frame)) {
     destination = tracer_.deferred(pop());
   } else if (Value fresh = frame.masks.selected(pop(), destination, tracer_); frame.masks.empty() || !stack_.empty()) {
@@ -224,6 +243,7 @@ void Interpreter::begin_tracing(const Frame& frame, int destination) {
   std::optional<Shape> size = frame.masks.shape();
   if (!size && destination >= 0) size = shape_of(*frame.registers[destination]);
   tracer_.begin_statement(size);
+  tracer_.set_boundary(frame.imposed);
 }
 
 void Interpreter::begin_statement(const Frame& frame, int statement, int destination) {
@@ -241,14 +261,43 @@ void Interpreter::begin_statement(const Frame& frame, int statement, int destina
 }
 
 void Interpreter::load(const Frame& frame, int reg) {
-  const Value& value = *frame.registers[reg];
+  Value& value = *frame.registers[reg];
+  if (is_unwritten(value) && frame.routine.registers[reg] == kPi) value = Number{std::numbers::pi};
   if (is_unwritten(value)) throw Error(fmt::format("'{}' is read before it is written", frame.routine.registers[reg]));
   stack_.push_back(value);
 }
 
+void Interpreter::set_boundary(const Frame& frame, int option) {
+  BoundaryOptions options = tracer_.boundary();
+  options.given[option] = boundary_of(option, pop_number());
+  tracer_.set_boundary(frame.imposed.over(options));
+}
+
+// The counter has the flags of the entries.
+void Interpreter::begin_for(Frame& frame, int reg) {
+  const Value entries = pop_number();
+  check_value({"what for goes through", Type::image}, entries);
+  const auto* literal = std::get_if<MatrixPtr>(&entries);
+  const bool is_single = literal == nullptr && is_image(entries) && settings().precision == Precision::f32;
+  frame.own[reg] = Number{0, is_truth(entries), is_single};
+  frame.own[reg + 1] = literal != nullptr ? *literal : std::make_shared<const Matrix>(tracer_.matrix(entries));
+}
+
+void Interpreter::next_entry(Frame& frame, int reg, int end) {
+  auto& counter = std::get<Number>(frame.own[reg]);
+  const std::vector<double>& entries = std::get<MatrixPtr>(frame.own[reg + 1])->entries;
+  if (const auto index = static_cast<std::size_t>(counter.value++); index < entries.size()) {
+    stack_.emplace_back(Number{entries[index], counter.truth, counter.single});
+  } else {
+    frame.own[reg + 1] = {};
+    frame.next = end;
+  }
+}
+
 void Interpreter::make_matrix(Index height, Index width) {
   auto matrix = std::make_shared<Matrix>(Matrix{height, width, {}});
-  for (const Value& entry : top(height * width)) {
+  for (Value& entry : top(height * width)) {
+    tracer_.draw_once(entry);
     const std::optional<double> number = number_in(entry);
     if (!number) throw Error("an entry of a matrix must be a number, but is " + describe(entry));
     tracer_.check_count(entry);
@@ -272,9 +321,11 @@ void Interpreter::execute(const Site& site) {
   const std::span<Value> values = top(site.inputs.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
     faulty_operand_ = site.inputs[i].location;
-    check_value(*site.inputs[i].parameter, values[i]);
-    inputs_.push_back({site.inputs[i].parameter, std::move(values[i])});
-    if (site.inputs[i].parameter->type == Type::file) flush();
+    const Parameter& parameter = *site.inputs[i].parameter;
+    if (parameter.type != Type::image && parameter.name != "constant") tracer_.draw_once(values[i]);
+    check_value(parameter, values[i]);
+    inputs_.push_back({&parameter, std::move(values[i])});
+    if (parameter.type == Type::file) flush();
   }
   faulty_operand_.reset();
   stack_.resize(stack_.size() - values.size());
@@ -285,7 +336,7 @@ void Interpreter::execute(const Site& site) {
   backend().accountant().layout = layout_of(call);
   site.instruction->run(call);
 
-  tracer_.set_boundary({});
+  tracer_.set_boundary(imposed_boundary());
   for (auto output = outputs_.rbegin(); output != outputs_.rend(); ++output) stack_.push_back(std::move(output->value));
   inputs_.clear();
   outputs_.clear();
@@ -296,6 +347,7 @@ void Interpreter::enter_proc(const Frame& caller, const ProcCall& call) {
     throw Error(fmt::format("calls are nested too deeply: the limit is {}; is the recursion endless?", kMaxCallDepth));
   }
   Frame& frame = frames_.emplace_back(program_.routines[call.routine]);
+  frame.imposed = call.has_boundary ? tracer_.boundary() : caller.imposed;
   for (const auto [local, global] : frame.routine.inherited) frame.own[local] = frames_.front().own[global];
   for (std::size_t i = 0; i < call.registers.size(); ++i) {
     frame.registers[i] = caller.registers[call.registers[i]];

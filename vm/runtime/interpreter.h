@@ -25,6 +25,7 @@ struct Frame {
   std::vector<Value*> registers;  // A proc's operands are its caller's.
   std::vector<Value*> slots;      // Of its NumberCode, once that has run.
   Masks masks;
+  BoundaryOptions imposed;  // By the calls that led here.
   struct FramesLoop {
     io::FrameReader reader;
     std::size_t first = 0;  // The code that it repeats, once it has begun.
@@ -43,7 +44,9 @@ class Rehearsal;
 class Interpreter final : public Context {
  public:
   Interpreter(const Program& program, const Environment& environment)
-      : program_(program), environment_(environment), tracer_(environment.backend, environment.settings.precision) {}
+      : program_(program),
+        environment_(environment),
+        tracer_(environment.backend, environment.settings.precision, [this] { return seeds_.next_key(); }) {}
 
   void run();
 
@@ -53,6 +56,7 @@ class Interpreter final : public Context {
   std::ostream& out() override { return environment_.out; }
   Observer* observer() override { return environment_.observer; }
   const io::FrameReader* frames() override;
+  const BoundaryOptions& imposed_boundary() const override { return frames_.back().imposed; }
   Seeds& seeds() override { return seeds_; }
   void print(std::string_view line) override;
   void warn(std::string_view cause) override;
@@ -79,6 +83,8 @@ class Interpreter final : public Context {
   // Passes on what was printed. That happens within 10 ms of work, and before anything that may wait for a file.
   void flush();
   Value pop();
+  // For a place that takes a number, which random() then is.
+  Value pop_number();
   std::string pop_source_of_frames();
   std::span<Value> top(std::size_t count) { return {stack_.end() - static_cast<std::ptrdiff_t>(count), count}; }
   void replace_top(std::size_t count, Value result);
@@ -93,6 +99,9 @@ class Interpreter final : public Context {
   void store(const Frame& frame, Value& destination);
   bool was_passed_in(int reg) const;
   void load(const Frame& frame, int reg);
+  void set_boundary(const Frame& frame, int option);
+  void begin_for(Frame& frame, int reg);
+  void next_entry(Frame& frame, int reg, int end);
   void make_matrix(Index height, Index width);
   void join(std::size_t count);
   void execute(const Site& site);

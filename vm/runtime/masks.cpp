@@ -29,7 +29,7 @@ Value Masks::selected(Value fresh, const Value& old, Tracer& tracer) const {
   const Value kept = is_image(old) || number_in(old) ? old : Number{0};
   const bool truth = (is_truth(fresh) || is_truth(kept)) && fits_truth(fresh) && fits_truth(kept);
   for (const Mask& mask : masks_) {
-    const auto* detached = std::get_if<minivm::Program>(&mask.condition);
+    const auto* detached = std::get_if<Tracer::Detached>(&mask.condition);
     const Value condition = detached != nullptr ? tracer.attach(*detached) : std::get<Value>(mask.condition);
     fresh =
         tracer.apply(minivm::Opcode::select, {condition, mask.inverted ? kept : fresh, mask.inverted ? fresh : kept});

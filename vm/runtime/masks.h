@@ -27,8 +27,8 @@ class Masks {
 
  private:
   struct Mask {
-    std::variant<Value, minivm::Program> condition;  // One such as row() > 3 takes the size of each write.
-    std::optional<Shape> shape;                      // Of this mask and those around it.
+    std::variant<Value, Tracer::Detached> condition;  // One such as row() > 3 takes the size of each write.
+    std::optional<Shape> shape;                       // Of this mask and those around it.
     bool inverted = false;
   };
 

@@ -76,6 +76,12 @@ class NumberTranslator {
         return push(add_fixed(Text{arguments_[code.a - 1], true}));
       case Op::load:
         return push(code.a);
+      case Op::pick:
+        return push(stack_.end()[-1 - code.a]);
+      case Op::slide:
+        stack_.erase(stack_.end() - 1 - code.a, stack_.end() - 1);
+        note_use(stack_.back());
+        return compute(NumberOp::copy, 1);
       case Op::apply: {
         const auto opcode = static_cast<minivm::Opcode>(code.a);
         const auto op = static_cast<NumberOp>(&minivm::cell_function(opcode) - minivm::kCellFunctions.data());

@@ -47,6 +47,8 @@ ArrayPtr Recorder::map(const Map& operation) {
 
 double Recorder::reduce(const Map& /*cells*/, Reduction /*reduction*/) { throw Error("a recording has no sums"); }
 
+ArrayPtr Recorder::perform(const Operation& /*operation*/) { throw Error("a recording has only Maps"); }
+
 ArrayPtr Recorder::start_of(std::size_t reg, const Array& like) {
   return std::make_shared<Symbol>(like.shape(), like.precision(), *this, Round::Source{.reg = reg});
 }

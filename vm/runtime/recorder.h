@@ -14,6 +14,7 @@ class Recorder final : public Backend {
   std::shared_ptr<Array> allocate(const Shape& shape, Precision precision) override;
   ArrayPtr map(const Map& operation) override;
   double reduce(const Map& cells, Reduction reduction) override;
+  ArrayPtr perform(const Operation& operation) override;
 
   // Stands for what the register holds when a round begins.
   ArrayPtr start_of(std::size_t reg, const Array& like);

@@ -111,6 +111,8 @@ Rehearsal::Rehearsal(Interpreter& real, std::size_t address)
   if (real.environment_.report != nullptr) environment_.report = &report_.emplace(real.program_, recorder_);
   most_rounds_ = static_cast<std::int64_t>(std::min(rounds_left(real.frames_.back(), code_), most_rounds_for(starts_)));
   interpreter_.rehearsal_ = this;
+  interpreter_.seeds_ = real.seeds_;
+  interpreter_.tracer_.share_arrays_of(real.tracer_);
   copy_frames();
 }
 
@@ -126,6 +128,7 @@ void Rehearsal::copy_frames() {
   }
   for (std::size_t reg = 0; reg < copies_.size(); ++reg) *copies_[reg] = *originals_[reg];
   frame_->masks = original.masks;
+  frame_->imposed = original.imposed;
   frame_->next = address_;
 }
 
@@ -149,7 +152,7 @@ bool Rehearsal::fuse() {
 
   RoundNetwork::Outcome outcome;
   try {
-    outcome = network_->run(real_.backend(), last_round_, starts_, rounds_);
+    outcome = network_->run(real_.backend(), last_round_, starts_, rounds_, table_);
   } catch (const Error&) {
     if (is_interrupting) throw;
     return false;  // Memory has run out, and the plain loop may need less.
@@ -200,25 +203,42 @@ void Rehearsal::end_round() {
     for (std::size_t statement = 0; report_ && statement < real_.program_.statements.size(); ++statement) {
       calls_.push_back(report_->cost_of(statement).calls);
     }
-  } else {
-    if (rounds_ == 1) drifts_ = round_.drifts_to(round);
-    const bool follows = drifts_.empty() ? round == round_ : round == round_.after(rounds_, drifts_);
-    if (!follows || lines_ != first_lines_) end_rehearsal();
-  }
-  if (rounds_ == 0 || (rounds_ == 1 && !drifts_.empty())) {
-    network_ = RoundNetwork::of(round_, drifts_, starts_, real_.settings().precision);
+    network_ = RoundNetwork::of(round_, {}, starts_, real_.settings().precision);
     if (!network_) end_rehearsal();
+  } else {
+    if (lines_ != first_lines_) end_rehearsal();
+    note_variables(round);
   }
   last_round_ = std::move(round);
-  rounds_ = rounds_ > 0 && drifts_.empty() && repeats_itself() ? most_rounds_ : rounds_ + 1;
+  rounds_ = rounds_ > 0 && variables_.empty() && repeats_itself() ? most_rounds_ : rounds_ + 1;
+  seeds_reached_ = interpreter_.seeds_;
   reached_.clear();
   for (const Value* value : copies_) reached_.push_back(*value);
   if (rounds_ == most_rounds_) end_rehearsal();
 }
 
+// If the round cannot join the network, that stays as it was.
+void Rehearsal::note_variables(const Round& round) {
+  constexpr std::size_t kMostVariables = 64;
+  const std::optional<std::vector<Round::Variable>> changes = round_.changes_in(round);
+  if (!changes) end_rehearsal();
+  std::vector<Round::Variable> all = variables_;
+  std::ranges::copy_if(*changes, std::back_inserter(all),
+                       [&](const auto& own) { return std::ranges::count(variables_, own) == 0; });
+  if (all.size() > variables_.size()) {
+    std::optional<RoundNetwork> network = RoundNetwork::of(round_, all, starts_, real_.settings().precision);
+    if (!network || all.size() > kMostVariables) end_rehearsal();
+    network_ = std::move(network);
+    while (table_.size() < all.size()) table_.emplace_back(rounds_, round_.number(all[table_.size()]));
+    variables_ = std::move(all);
+  }
+  for (std::size_t i = 0; i < table_.size(); ++i) table_[i].push_back(round.number(variables_[i]));
+}
+
 // Whether all later rounds are bound to be like the last one.
 bool Rehearsal::repeats_itself() const {
   if (frame_->routine.code[address_ + 1].op != Op::drop) return false;  // The counter has a name.
+  if (interpreter_.seeds_ != seeds_reached_) return false;
   for (std::size_t reg = 0; reg < copies_.size(); ++reg) {
     if (copies_[reg] != &frame_->own[code_.b] && !are_alike(*copies_[reg], reached_[reg])) return false;
   }
@@ -231,6 +251,7 @@ void Rehearsal::commit(const Arrays& results) {
     if (auto* image = std::get_if<Image>(originals_[reg])) image->array = starts_[reg];
   }
   for (std::size_t i = 0; i < results.size(); ++i) std::get<Image>(*originals_[round_.changed[i]]).array = results[i];
+  real_.seeds_ = seeds_reached_;
   round_of(real_.frames_.back(), code_) = first_round_ + static_cast<double>(rounds_);
 }
 

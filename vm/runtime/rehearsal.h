@@ -35,6 +35,7 @@ class Rehearsal final : private Observer {
 
   void copy_frames();
   void end_round();
+  void note_variables(const Round& round);
   void begin_round();
   bool repeats_itself() const;
   void commit(const Arrays& results);
@@ -53,12 +54,14 @@ class Rehearsal final : private Observer {
 
   double first_round_;
   std::int64_t most_rounds_ = 0;
-  std::int64_t rounds_ = 0;           // Those so far, which were all alike.
-  Round round_;                       // The first of them,
-  std::vector<Round::Drift> drifts_;  // how the others differ,
-  Round last_round_;                  // and the last.
+  std::int64_t rounds_ = 0;                 // Those so far, which were all alike.
+  Round round_;                             // The first of them,
+  std::vector<Round::Variable> variables_;  // the numbers in which others differ,
+  std::vector<std::vector<double>> table_;  // the value of each of those in each round,
+  Round last_round_;                        // and the last.
   std::optional<RoundNetwork> network_;
-  std::vector<Value> reached_;       // What the rounds left in the registers.
+  std::vector<Value> reached_;  // What the rounds left in the registers.
+  Seeds seeds_reached_;
   std::vector<int> lines_;           // Of the statements of the round under way,
   std::vector<int> first_lines_;     // and of the first.
   std::vector<std::int64_t> calls_;  // Of each statement in a round, if there is a report.

@@ -9,45 +9,24 @@
 #include "vm/values/deferred.h"
 
 namespace cnum {
-namespace {
 
-// Also the difference of two such numbers is exact in a cell.
-bool is_countable(double number, Precision precision) {
-  return number == std::floor(number) && 2 * std::abs(number) <= static_cast<double>(exact_limit(precision));
-}
-
-}  // namespace
-
-bool Round::Assignment::operator==(const Assignment& other) const {
-  const auto bits = [](double number) { return std::bit_cast<std::uint64_t>(number); };
-  return shape == other.shape && precision == other.precision && boundary == other.boundary && inputs == other.inputs &&
-         static_cast<const minivm::Graph&>(program) == other.program &&
-         std::ranges::equal(program.parameters, other.program.parameters, {}, bits, bits);
-}
-
-std::vector<Round::Drift> Round::drifts_to(const Round& next) const {
-  std::vector<Drift> drifts;
-  for (std::size_t i = 0; i < std::min(assignments.size(), next.assignments.size()); ++i) {
-    const minivm::Parameters& from = assignments[i].program.parameters;
-    const minivm::Parameters& to = next.assignments[i].program.parameters;
-    const Precision precision = assignments[i].precision;
-    for (minivm::ParameterId id = 0; id < std::min(std::ssize(from), std::ssize(to)); ++id) {
-      if (from[id] != to[id] && is_countable(from[id], precision) && is_countable(to[id], precision)) {
-        drifts.push_back({i, id, to[id] - from[id]});
-      }
+std::optional<std::vector<Round::Variable>> Round::changes_in(const Round& later) const {
+  const auto form_of = [](const Assignment& own) {
+    return std::tie(own.shape, own.precision, own.boundary, own.inputs, static_cast<const minivm::Graph&>(own.program));
+  };
+  if (changed != later.changed || results != later.results ||
+      !std::ranges::equal(assignments, later.assignments, {}, form_of, form_of))
+    return std::nullopt;
+  std::vector<Variable> variables;
+  for (std::size_t i = 0; i < assignments.size(); ++i) {
+    if (assignments[i].program.parameters.size() != later.assignments[i].program.parameters.size()) return std::nullopt;
+    for (Variable variable{i}; variable.parameter < std::ssize(assignments[i].program.parameters);
+         ++variable.parameter) {
+      if (std::bit_cast<std::uint64_t>(number(variable)) != std::bit_cast<std::uint64_t>(later.number(variable)))
+        variables.push_back(variable);
     }
   }
-  return drifts;
-}
-
-std::optional<Round> Round::after(std::int64_t rounds, std::span<const Drift> drifts) const {
-  Round later = *this;
-  for (const auto& [assignment, parameter, step] : drifts) {
-    double& number = later.assignments[assignment].program.parameters[parameter];
-    number += static_cast<double>(rounds) * step;
-    if (!is_countable(number, assignments[assignment].precision)) return std::nullopt;
-  }
-  return later;
+  return variables;
 }
 
 std::vector<bool> Round::needed_for(std::span<const Source> wanted) const {

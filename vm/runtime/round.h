@@ -25,29 +25,26 @@ struct Round {
     minivm::Program program;
     Boundary boundary;
     std::vector<Source> inputs;
-
-    // Numbers are compared by their bits.
-    bool operator==(const Assignment& other) const;
   };
 
-  // A whole number in an assignment that changes by the same in each round, as the loop's counter does.
-  struct Drift {
+  // A number of an assignment that changes from round to round, as a counter or the key of random() does.
+  struct Variable {
     std::size_t assignment = 0;
     minivm::ParameterId parameter = 0;
-    double step = 0;
+
+    auto operator<=>(const Variable&) const = default;
   };
 
-  // The whole numbers in which the next round differs.
-  std::vector<Drift> drifts_to(const Round& next) const;
-  // As it is so many rounds later. Nothing if a cell could not have counted that far.
-  std::optional<Round> after(std::int64_t rounds, std::span<const Drift> drifts) const;
+  // The numbers in which a later round differs; nothing if it differs in more than numbers.
+  std::optional<std::vector<Variable>> changes_in(const Round& later) const;
+  double number(const Variable& variable) const {
+    return assignments[variable.assignment].program.parameters[variable.parameter];
+  }
 
   // Marks the assignments that `wanted` come from, directly or not.
   std::vector<bool> needed_for(std::span<const Source> wanted) const;
   // Computes `wanted` by one Map for each such assignment. Throws Error if it needs one of `registers` that is null.
   Arrays compute(Backend& backend, const Arrays& registers, std::span<const Source> wanted) const;
-
-  bool operator==(const Round&) const = default;
 
   std::vector<Assignment> assignments;
   std::vector<std::size_t> changed;  // The registers that it leaves another image in,

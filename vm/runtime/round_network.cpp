@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <numeric>
 
 #include "backends/base/interrupts.h"
 #include "backends/interface/wide_stencils.h"
@@ -33,34 +34,27 @@ std::vector<std::size_t> carried_by(const Round& round) {
   return carried;
 }
 
-// Has the graph read that input in the parameter's place. False if an image cannot stand for it.
-bool make_input(minivm::ParameterId parameter, std::size_t input, std::span<const Margin> margins,
-                minivm::Graph& graph) {
+// Has the graph read that input in the parameter's place, if it has the parameter. False if nothing can stand for it.
+bool make_input(minivm::ParameterId parameter, std::size_t input, minivm::Graph& graph) {
   for (const minivm::Stencil& stencil : graph.stencils) {
     if (std::ranges::count(stencil, parameter, &minivm::Weight::parameter) > 0) return false;
   }
   const auto node = std::ranges::find(graph.nodes, minivm::Node{.opcode = Opcode::parameter, .index = parameter});
-  // A power may round otherwise when its exponent is a number.
+  if (node == graph.nodes.end()) return true;
+  // Code is made anew for each exponent that has a short cut.
   const auto raises_to_it = [&](const minivm::Node& other) {
     return other.opcode == Opcode::power && other.operands[1] == node - graph.nodes.begin();
   };
   if (std::ranges::any_of(graph.nodes, raises_to_it)) return false;
   *node = {.opcode = Opcode::input, .index = static_cast<std::int32_t>(input)};
-  return margins[node - graph.nodes.begin()] == Margin{};
+  return true;
 }
 
 // Joins the assignments in one program.
 class Joiner {
  public:
-  // The layers of `drifts` follow the others.
-  Joiner(const Round& round, std::vector<Round::Source> layers, std::span<const Round::Drift> drifts)
-      : round_(round),
-        drifts_(drifts),
-        first_count_(layers.size()),
-        fields_(std::move(layers)),
-        made_(round.assignments.size()) {
-    fields_.resize(first_count_ + drifts.size());
-  }
+  Joiner(const Round& round, std::vector<Round::Source> layers, std::span<const Round::Variable> variables)
+      : round_(round), variables_(variables), fields_(std::move(layers)), made_(round.assignments.size()) {}
 
   // False if the network cannot give what the Map does.
   bool add(std::size_t index) {
@@ -84,30 +78,32 @@ class Joiner {
       if (boundary_->kind != assignment.boundary.kind) return false;
       inputs[node.index] = with_boundary(inputs[node.index], assignment.boundary, assignment.precision);
     }
-    for (std::size_t drift = 0; drift < drifts_.size(); ++drift) {
-      if (drifts_[drift].assignment != index) continue;
-      if (!make_input(drifts_[drift].parameter, inputs.size(), margins, program)) return false;
-      inputs.push_back(count_of(drift));
+    for (int variable = 0; variable < std::ssize(variables_); ++variable) {
+      if (variables_[variable].assignment != index) continue;
+      if (!make_input(variables_[variable].parameter, inputs.size(), program)) return false;
+      inputs.push_back(builder_.input(-1 - variable));
     }
     made_[index] = builder_.splice(std::move(program), inputs);
     return true;
   }
 
+  // The variables are its last parameters. Until then they were inputs below 0, lest equal numbers be merged.
   minivm::Program program(std::span<const Round::Source> results) {
     std::vector<NodeId> roots;
     for (const Round::Source& result : results) roots.push_back(node_of(result));
-    for (std::size_t drift = 0; drift < drifts_.size(); ++drift) {
-      roots.push_back(builder_.apply(Opcode::add, count_of(drift), builder_.constant(drifts_[drift].step)));
+    minivm::Program joined = builder_.extract(roots);
+    for (minivm::Node& node : joined.nodes) {
+      if (node.opcode == Opcode::input && node.index < 0)
+        node = {.opcode = Opcode::parameter, .index = static_cast<int>(joined.parameters.size()) - 1 - node.index};
     }
-    return builder_.extract(roots);
+    joined.parameters.resize(joined.parameters.size() + variables_.size());
+    return joined;
   }
 
   const std::vector<Round::Source>& fields() const { return fields_; }
   Boundary boundary() const { return boundary_.value_or(Boundary{}); }
 
  private:
-  NodeId count_of(std::size_t drift) { return builder_.input(static_cast<int>(first_count_ + drift)); }
-
   NodeId node_of(const Round::Source& source) {
     if (source.assignment) return made_[*source.assignment];
     const auto place = std::ranges::find(fields_, source) - fields_.begin();
@@ -127,8 +123,7 @@ class Joiner {
   }
 
   const Round& round_;
-  std::span<const Round::Drift> drifts_;
-  std::size_t first_count_;
+  std::span<const Round::Variable> variables_;
   minivm::Builder builder_;
   std::vector<Round::Source> fields_;  // The layers come first.
   std::vector<NodeId> made_;
@@ -162,7 +157,7 @@ void advance_in_pieces(Run& run, std::int64_t steps) {
 
 }  // namespace
 
-std::optional<RoundNetwork> RoundNetwork::of(const Round& round, std::span<const Round::Drift> drifts,
+std::optional<RoundNetwork> RoundNetwork::of(const Round& round, std::span<const Round::Variable> variables,
                                              const Arrays& registers, Precision precision) {
   std::vector<std::size_t> layers = carried_by(round);
   if (layers.empty()) return std::nullopt;
@@ -174,13 +169,7 @@ std::optional<RoundNetwork> RoundNetwork::of(const Round& round, std::span<const
   }
   const std::vector<bool> needed = round.needed_for(results);
   RoundNetwork network;
-  std::vector<Round::Drift> counted;
-  for (const Round::Drift& drift : drifts) {
-    if (!needed[drift.assignment]) continue;
-    counted.push_back(drift);
-    network.counts_.push_back(round.assignments[drift.assignment].program.parameters[drift.parameter]);
-  }
-  Joiner joiner(round, starts, counted);
+  Joiner joiner(round, starts, variables);
   for (std::size_t i = 0; i < needed.size(); ++i) {
     if (needed[i] && !joiner.add(i)) return std::nullopt;
   }
@@ -195,6 +184,9 @@ std::optional<RoundNetwork> RoundNetwork::of(const Round& round, std::span<const
   Dynamics dynamics{{.shape = shape, .precision = precision, .method = Method::discrete, .step = 1, .is_exact = true},
                     joiner.program(results)};
   dynamics.stepping.boundary = joiner.boundary();
+  dynamics.signals.parameters.resize(variables.size());
+  std::iota(dynamics.signals.parameters.begin(), dynamics.signals.parameters.end(),
+            dynamics.rates.parameters.size() - variables.size());
   for (const Round::Source& field : joiner.fields()) {
     const ArrayPtr& array = dynamics.inputs.emplace_back(array_of(field));
     if (array && array->precision() != precision) return std::nullopt;
@@ -205,8 +197,8 @@ std::optional<RoundNetwork> RoundNetwork::of(const Round& round, std::span<const
   return network;
 }
 
-RoundNetwork::Outcome RoundNetwork::run(Backend& backend, const Round& last, Arrays registers,
-                                        std::int64_t rounds) const {
+RoundNetwork::Outcome RoundNetwork::run(Backend& backend, const Round& last, Arrays registers, std::int64_t rounds,
+                                        std::span<const std::vector<double>> table) const {
   std::vector<Round::Source> sources;  // Of the results, if each is the same as some layer.
   for (const Round::Source& result : last.results) {
     const auto same = std::ranges::find(layers_, result, [&](std::size_t layer) { return last.results[layer]; });
@@ -217,10 +209,9 @@ RoundNetwork::Outcome RoundNetwork::run(Backend& backend, const Round& last, Arr
 
   Dynamics dynamics = dynamics_;
   for (ArrayPtr& input : dynamics.inputs) input = realised(input);
-  for (std::size_t i = 0; i < counts_.size(); ++i) {
-    const minivm::Program start{{{{Opcode::parameter}}, {}, {0}}, {counts_[i]}};
-    dynamics.inputs[layers_.size() + i] = backend.map({dynamics.stepping.shape, dynamics.stepping.precision, start});
-  }
+  dynamics.signals.at = [=](const Instant& instant, std::span<double> values) {
+    for (std::size_t i = 0; i < table.size(); ++i) values[i] = table[i][std::min(instant.step, rounds - 1)];
+  };
   std::unique_ptr<Run> network = backend.start(dynamics);
   advance_in_pieces(*network, layers_suffice ? rounds : rounds - 1);
   const Arrays state = network->finish(0, true).layers;

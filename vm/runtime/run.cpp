@@ -73,7 +73,9 @@ void Interpreter::swap_persistent_state() {
     const std::string& name = script.routine.registers[reg];
     if (!name.starts_with('.')) std::swap(script.own[reg], persistent->registers[name]);
   }
-  std::erase_if(persistent->registers, [](const auto& entry) { return is_unwritten(entry.second); });
+  std::erase_if(persistent->registers, [](const auto& entry) {
+    return is_unwritten(entry.second) || (entry.first == kPi && number_in(entry.second) == std::numbers::pi);
+  });
 }
 
 bool Interpreter::was_passed_in(int reg) const {

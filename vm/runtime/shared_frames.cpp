@@ -56,6 +56,11 @@ void FrameProducts::pass_on(const Animations::Held& held, Context& script, std::
       const Animations::Frame mine = is_mine ? held.frames[i] : Animations::Frame();
       script.kept<Animations>().add(communicator, told(communicator, mine, rank));
     }
+    for (std::size_t i = 0, count = count_of(held.rows.size()); i < count; ++i) {
+      const TableRows mine = is_mine ? held.rows[i] : TableRows();
+      append_rows(script, {text_of(mine.file), text_of(mine.header), text_of(mine.lines),
+                           communicator.broadcast_value(mine.columns, rank)});
+    }
   }
   printed.str("");
   warnings.str("");
@@ -75,6 +80,7 @@ void Interpreter::share_frames(const std::string& source) {
   for (const Frame& frame : frames_) {
     Frame& copy = body.frames_.emplace_back(frame.routine);
     copy.next = frame.next;
+    copy.imposed = frame.imposed;
     if (&frame != &frames_.front() && &frame != &frames_.back()) continue;
     std::ranges::transform(frame.registers, copy.own.begin(),
                            [&](const Value* value) { return brought_here(communicator, *value); });

@@ -42,8 +42,9 @@ std::string printed(const Value& value, const Format& format, Tracer& tracer) {
   if (!number && (format.decimals >= 0 || format.width < 0)) {
     throw Error("this format is for a number, but the value is " + describe(value));
   }
-  std::string text =
-      format.decimals >= 0 ? fmt::format("{:.{}f}", *number + 0.0, format.decimals) : printed(value, tracer);
+  std::string text = format.decimals < 0 ? printed(value, tracer)
+                                         : fmt::format(fmt::runtime(format.has_exponent ? "{:.{}e}" : "{:.{}f}"),
+                                                       *number + 0.0, format.decimals);
   if (format.width >= 0 || !std::isfinite(*number)) return fmt::format("{:>{}}", text, std::abs(format.width));
   const auto width = static_cast<std::size_t>(-format.width);
   if (text.size() < width) text.insert(text.starts_with('-') ? 1 : 0, width - text.size(), '0');

@@ -18,6 +18,7 @@ std::string printed(const Value& value, Tracer& tracer);
 struct Format {
   int width = 0;  // Negative: padded with zeros, not spaces.
   int decimals = -1;
+  bool has_exponent = false;
 };
 
 std::string printed(const Value& value, const Format& format, Tracer& tracer);

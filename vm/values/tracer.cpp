@@ -5,6 +5,8 @@
 
 #include "backends/base/error.h"
 #include "backends/base/exact.h"
+#include "backends/interface/windows.h"
+#include "backends/ir/passes/sides.h"
 #include "vm/values/deferred.h"
 
 namespace cnum {
@@ -39,21 +41,25 @@ bool is_count(const Value& value) {
   return number != nullptr && number->counts;
 }
 
-void check_coordinates(const minivm::Graph& graph, const Shape& shape, Precision precision) {
-  if (std::max(shape.height, shape.width) <= exact_limit(precision)) return;
-  if (graph.uses(Opcode::row)) check_places(precision, shape.height, "rows");
-  if (graph.uses(Opcode::col)) check_places(precision, shape.width, "columns");
-}
-
 }  // namespace
 
 void Tracer::begin_statement(const std::optional<Shape>& size) {
   builder_ = {};
   inputs_.clear();
   marks_.clear();
-  unsized_equations_.reset();
+  draws_.clear();
+  layers_.clear();
+  delays_.clear();
+  time_.reset();
+  key_.reset();
   boundary_ = {};
   default_size_ = size && size->height > 0 ? size : std::nullopt;
+}
+
+void Tracer::check_coordinates(const minivm::Graph& graph, const Shape& shape) const {
+  if (std::max(shape.height, shape.width) <= exact_limit(precision_)) return;
+  if (graph.uses(Opcode::row)) check_places(precision_, shape.height, "rows");
+  if (graph.uses(Opcode::col)) check_places(precision_, shape.width, "columns");
 }
 
 NodeId Tracer::new_input(ArrayPtr array) {
@@ -118,7 +124,8 @@ Value Tracer::neighbour(const Value& value, int down, int right) {
   Pending result = pending(value);
   result.node = builder_.neighbour(result.node, down, right);
   // A truth stays one, so what comes in from outside must be 1 or 0 too.
-  if (result.truth && boundary_.value != 0 && boundary_.value != 1) return apply(Opcode::greater, {result, Number{0}});
+  const auto is_grey = [](const std::optional<Boundary>& side) { return side && side->value != 0 && side->value != 1; };
+  if (result.truth && std::ranges::any_of(boundary_.given, is_grey)) return apply(Opcode::greater, {result, Number{0}});
   return result;
 }
 
@@ -131,6 +138,12 @@ Value Tracer::stencil(const Taps& taps, const Value& value) {
   Pending result = pending(value);
   result.node = builder_.stencil(result.node, taps);
   result.truth = false;
+  return result;
+}
+
+Value Tracer::bounded(const Value& value) {
+  Pending result = pending(value);
+  result.node = builder_.apply(Opcode::bounded, result.node);
   return result;
 }
 
@@ -161,7 +174,6 @@ Value Tracer::stencil_of_marks(const Taps& taps, const Value& value) {
 }
 
 Value Tracer::sized(const Value& value, const Shape& shape) {
-  if (unsized_equations_) check_coordinates(*unsized_equations_, shape, precision_);
   if (shape_of(value) == shape) return value;
   check_count(value);
   Pending result = pending(value);
@@ -175,7 +187,8 @@ Shape Tracer::shape(const Value& value) const {
   if (!is_image(value)) throw Error("expected an image, but found " + describe(value));
   if (const std::optional<Shape> own = shape_of(value)) return *own;
   if (!default_size_) {
-    throw Error("nothing here gives row() and col() a size; first make the destination with NEW, or add 0 * an image");
+    throw Error(fmt::format("nothing here gives {} a size; first make the destination with NEW, or add 0 * an image",
+                            draws_.empty() ? "row() and col()" : "the random numbers"));
   }
   return *default_size_;
 }
@@ -192,12 +205,29 @@ std::vector<ArrayPtr> Tracer::gather_inputs(minivm::Program& program, std::vecto
 
 Map Tracer::map_of(const Value& value) {
   const Pending cells = pending(value);
-  if (cells.evolving) throw Error("a state that evolves can be read only cell by cell, not as a whole image");
-  Map map{shape(value), precision_, builder_.extract(cells.node), {}, boundary_};
+  if (cells.evolving) throw Error("what evolves can be read only cell by cell, not as a whole image");
+  Map map{shape(value), precision_, builder_.extract(cells.node)};
   check_has_rows(map.shape);
-  check_coordinates(map.program, map.shape, precision_);
+  resolve_draws(map.program, map.shape);
   map.inputs = gather_inputs(map.program);
+  if (!map.program.stencils.empty()) map = within_sides(std::move(map), boundary_.sides());
+  check_coordinates(map.program, map.shape);
   return with_inputs_realised(std::move(map));
+}
+
+// Choices by place can join a fused loop, but cost for each tap.
+Map Tracer::within_sides(Map map, const Sides& sides) {
+  constexpr int kMostReachByChoices = 3;
+  map.boundary = sides.are_alike() ? sides.of.front() : ir::base_of({&sides, 1});
+  if (sides.are_alike()) return map;
+  if (reach_of(map.program).widest() <= kMostReachByChoices || map.program.uses(Opcode::bounded)) {
+    static_cast<minivm::Graph&>(map.program) =
+        ir::with_sides(map.program, {map.shape, map.boundary, sides, {}, false}, map.program.parameters);
+    return map;
+  }
+  check_coordinates(map.program, map.shape);
+  for (ArrayPtr& input : map.inputs) input = realised(input);
+  return {map.shape, map.precision, minivm::unary(Opcode::input), {map_through_windows(backend_, map, sides)}};
 }
 
 Value Tracer::computed(Value value) {
@@ -229,29 +259,6 @@ Matrix Tracer::matrix(const Value& value) {
   const Shape size = shape(value);
   if (size.channels != 1) throw Error("a matrix has one channel, but this is " + describe(value));
   return {size.height, size.width, read_cells(*image(value).array, whole_channel(size, 0))};
-}
-
-Value Tracer::layer(const std::optional<Shape>& shape) { return Pending{new_input(nullptr), shape, false, true}; }
-
-Tracer::Equations Tracer::equations(std::span<const Value> results, std::span<const Value> layers) {
-  std::vector<NodeId> roots;
-  for (const Value& result : results) roots.push_back(pending(result).node);
-  std::vector<int> leading;
-  for (const Value& state : layers) leading.push_back(builder_.node(pending(state).node).index);
-  Equations equations{builder_.extract(roots)};
-  equations.inputs = gather_inputs(equations.program, std::move(leading));
-  for (ArrayPtr& input : equations.inputs) input = realised(input);
-
-  std::optional<Shape> size;
-  for (const std::span<const Value> values : {layers, results}) {
-    for (const Value& value : values) size = size ? size : shape_of(value);
-  }
-  if (size) {
-    check_coordinates(equations.program, *size, precision_);
-  } else {
-    unsized_equations_ = equations.program;
-  }
-  return equations;
 }
 
 }  // namespace cnum

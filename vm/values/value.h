@@ -37,9 +37,9 @@ struct Image {
 // An image that is not computed yet: a node of the Tracer. It lasts no longer than its statement.
 struct Pending {
   minivm::NodeId node = 0;
-  std::optional<Shape> shape;  // None while it is made of row(), col() and numbers alone.
+  std::optional<Shape> shape;  // None while it is made of row(), col(), random() and numbers alone.
   bool truth = false;
-  bool evolving = false;  // It depends on the state of a network, so it cannot be computed ahead of the run.
+  bool evolving = false;  // It depends on a network's state, time or noise, so it cannot be computed ahead of the run.
 };
 
 // The bytecode of an output function or of `dynamics`.
@@ -58,6 +58,9 @@ std::optional<double> number_in(const Value& value);
 bool is_image(const Value& value);
 bool is_truth(const Value& value);
 std::optional<Shape> shape_of(const Value& value);
+
+// A register of this name holds that number until it is written.
+inline constexpr std::string_view kPi = "pi";
 
 // Throws Error if this is the shape of a table with no rows.
 void check_has_rows(const Shape& shape);

@@ -103,8 +103,9 @@ struct Options {
   bool report = false;                // Times each statement, for Machine::report().
   std::ostream* out = nullptr;        // For PRINT; null is std::cout.
   std::ostream* warnings = nullptr;   // Null is std::cerr.
-  std::optional<std::uint64_t> seed;  // For each RANDOM that gives none; below 2^53.
+  std::optional<std::uint64_t> seed;  // For random numbers that have none; below 2^53.
   std::optional<int> device;          // The GPU, from 0. On a cluster, that of each machine's first rank.
+  bool keeps_tables = false;          // APPEND goes on with the files of earlier runs, as at the prompt.
 
   // Sets backend, threads, device, machine, precision, dt, polarity or seed from its text, and says what would fit if
   // that does not.
@@ -206,6 +207,8 @@ class Machine {
   std::string report() const;
   std::string cost_table() const;
 
+  // As cnum::help_on(), but the definitions of the machine's scripts come first.
+  std::string help_on(std::string_view name) const;
   // The names that could stand where the last word of an unfinished line does.
   std::vector<std::string> names_for(std::string_view line) const;
 
