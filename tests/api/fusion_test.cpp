@@ -101,7 +101,7 @@ class LoopWriter {
                          "c = c > 0.98 ? sqrt(-c) : c < -0.98 ? c / 0 : c\n"});
     loop.before += "t = " + expression(1) + " + a\n";
     for (int count = 1 + below(3); count > 0; --count) loop.body += statement(2);
-    if (below(4) == 0) loop.body += pick({"n = n + 1\n", "n = sum(a > 0)\n", "n = n * 2 % 7\n"});
+    if (below(4) == 0) loop.body += pick({"n = n + 1\n", "n = sum(a > 0)\n", "n = n * 2 % 7\n", "n = n * 0.9\n"});
     if (loop.names_counter) loop.body = pick({"", "n = 2 * i + 3\n"}) + loop.body;
     return loop;
   }
@@ -113,11 +113,15 @@ class LoopWriter {
   std::string image() { return pick({"a", "b", "c", "k", "t"}); }
 
   std::string boundary() {
-    return pick({"", " boundary=1", " boundary=-0.5", " boundary=periodic", " boundary=zeroflux", " boundary=nearest"});
+    return pick({"", " boundary=1", " boundary=-0.5", " boundary=periodic", " boundary=zeroflux", " boundary=nearest",
+                 " boundary=zeroflux left=1", " top=periodic bottom=periodic right=nearest"});
   }
 
   std::string expression(int depth) {
-    if (depth == 0) return below(5) > 0 && !is_first_ ? image() : pick({"a", "b", "0.3", "2", "n", "row()", "col()"});
+    if (depth == 0)
+      return below(5) > 0 && !is_first_
+                 ? image()
+                 : pick({"a", "b", "0.3", "2", "n", "row()", "col()", "(a + random())", "(b * normal())"});
     std::string a = expression(depth - 1);
     const std::string b = expression(depth - 1);
     if (std::exchange(is_first_, false)) return a;
@@ -202,12 +206,13 @@ TEST_CASE("loops that fuse") {
   CHECK(compare({kNoise + "proc smooth a\nrepeat 12\na = (a + a[1,0]) / 2\nend\nend\n", "smooth x\n", 2}) > 20);
 }
 
-TEST_CASE("whole numbers that count the rounds may reach the images") {
+TEST_CASE("numbers that change with the rounds may reach the images") {
   CHECK(compare({kNoise, "x = x[0,1] * 0.9\nold = x > 0.01 ? i : old\n", 30, true}) == 30);
   CHECK(compare({kNoise + "n = 100\n", "where row() == n\nx = n - x\nend\nn = n - 3\ny = x * n\n"}) == 20);
-  CHECK(compare({kNoise + "n = 16777200\n", "x = x / 2 + n\nn = n + 1\n", 30}) == 0);
+  CHECK(compare({kNoise + "n = 16777200\n", "x = x / 2 + n\nn = n + 1\n", 30}) == 30);
   CHECK(compare({kNoise, "x = sat(stencil([1 (i + 5) 1], x))\n", 20, true}) == 0);
-  CHECK(compare({kNoise, "x = stencil([1 0 1] / 4, x + i)\n", 20, true}) == 0);
+  CHECK(compare({kNoise, "x = stencil([1 0 1] / 4, x + i + 0.5)\n", 20, true}) > 0);
+  CHECK(compare({kNoise, "x = x / 2 + sin(i)\n", 20, true}) == 20);
   compare({kNoise, "x = abs(old) ^ i + x % (i - 9)\n", 30, true});
 }
 
@@ -225,7 +230,6 @@ TEST_CASE("a loop that prints now and then fuses the rounds between") {
 TEST_CASE("loops that stay plain") {
   CHECK(compare({kNoise, kLeapfrog, 5}) == 0);
   CHECK(compare({kNoise, kLeapfrog}, {.backend = "ref"}) == 0);
-  CHECK(compare({kNoise, "x = x / 2 + sin(i)\n", 20, true}) == 0);
   CHECK(compare({kNoise, "x = x[0,40]\n"}) == 0);
   CHECK(compare({kNoise + "RANDOM w 9 9\n", "x = sat(stencil(w, x))\n"}) == 0);
   CHECK(compare({"RANDOM x 3 3\n", "x = sat(stencil(x, x))\n"}) == 0);
@@ -279,6 +283,15 @@ TEST_CASE("a temporary that was never stored still has its cells for any later r
        {"g t t y 1\ng u u z 1", "y = x\nz = x\nd y t 1\nd z u 1", "y = t[1,1]\nz = u[1,1]"}) {
     machine.run(loop + reader);
     CHECK(is_same(machine.get("y"), machine.get("z")));
+  }
+}
+
+TEST_CASE("loops fuse with random numbers, with fractions that change, and with sides") {
+  for (const std::string body :
+       {"a = random() < 0.3 ? -a : a[0,1]\n", "t = t * 0.9\na = a[1,0] + t * normal()\n",
+        "where random() < 0.5\na = a + 1\nend\n", "a = laplace(a) / 8 left=1 top=zeroflux\n"}) {
+    for (const std::string size : {"30 40", "9 20 channels=2"})
+      CHECK(compare({.before = "RANDOM a " + size + "\nt = 0.7\n", .body = body, .rounds = 30}) >= 28);
   }
 }
 

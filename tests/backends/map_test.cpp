@@ -18,8 +18,9 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 bool is_rounded(Opcode opcode) {
-  constexpr std::array kRounded{Opcode::exp, Opcode::log, Opcode::tanh,   Opcode::sigmoid,
-                                Opcode::sin, Opcode::cos, Opcode::modulo, Opcode::power};
+  constexpr std::array kRounded{Opcode::exp,   Opcode::log,   Opcode::tanh,   Opcode::sigmoid,
+                                Opcode::sin,   Opcode::cos,   Opcode::modulo, Opcode::power,
+                                Opcode::atan2, Opcode::hypot, Opcode::normal};
   return std::ranges::find(kRounded, opcode) != kRounded.end();
 }
 
@@ -95,8 +96,10 @@ TEST_CASE("every cell function agrees on ordinary and awkward numbers") {
   for (const minivm::CellFunction& function : minivm::kCellFunctions) {
     for (const Precision precision : {Precision::f32, Precision::f64}) {
       compare_with_ref(1, [&](Backend& backend, Dice& dice, Observations& seen) {
+        const bool draws = function.opcode == Opcode::uniform || function.opcode == Opcode::normal;
         const auto operand = [&] {
-          return array_from(backend, {3, 3001}, precision, [&] { return awkward_number(dice); });
+          return array_from(backend, {3, 3001}, precision,
+                            [&] { return draws ? dice.whole(0, (1 << 24) - 1) : awkward_number(dice); });
         };
         const ArrayPtr result = apply_to(backend, function.opcode, {operand(), operand(), operand()});
         // Near their zeros, sine and cosine are only as good as their argument's reduction.
@@ -119,7 +122,8 @@ TEST_CASE("rounded functions are exact where the result is a small whole number"
       {Opcode::tanh, 0, 0, 0},      {Opcode::tanh, -50, 0, -1},      {Opcode::sigmoid, 50, 0, 1},
       {Opcode::sin, 0, 0, 0},       {Opcode::sigmoid, -1000, 0, 0},  {Opcode::cos, 0, 0, 1},
       {Opcode::power, -3, 5, -243}, {Opcode::power, 2, 20, 1048576}, {Opcode::power, 81, 0.5, 9},
-      {Opcode::power, 0, 0, 1},     {Opcode::modulo, -7, 3, 2},      {Opcode::modulo, 7.5, -2.5, 0}};
+      {Opcode::power, 0, 0, 1},     {Opcode::modulo, -7, 3, 2},      {Opcode::modulo, 7.5, -2.5, 0},
+      {Opcode::hypot, -5, 12, 13},  {Opcode::atan2, 0, 3, 0}};
   for (const Subject& subject : subjects()) {
     for (const Precision precision : {Precision::f32, Precision::f64}) {
       for (const Example& example : examples) {

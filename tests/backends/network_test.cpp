@@ -62,6 +62,26 @@ TEST_CASE("genes agree on small images") {
   });
 }
 
+TEST_CASE("numbers that vary reach each stage of each step, and the measure") {
+  compare_with_ref(40, [](Backend& backend, Dice& dice, Observations& seen) {
+    Dynamics dynamics = random_dynamics(backend, dice, dice.one_in(8) ? Shape{70, 600} : dice.ragged_shape(), seen);
+    Stepping& stepping = dynamics.stepping;
+    if (stepping.method != Method::discrete && dice.one_in(3)) {
+      stepping.method = dice.pick({Method::euler, Method::heun, Method::rk4, Method::merson, Method::chebyshev});
+      stepping.stages = stepping.method == Method::chebyshev ? 4 : 0;
+      stepping.estimates_error = true;
+    }
+    add_signals(dynamics);
+    const std::unique_ptr<Run> run = backend.start(dynamics);
+    for (int look = 0; look < 2; ++look) {
+      run->advance(dice.whole(1, 3));
+      seen.see("the speed", run->measure(ir::kSpeed, HUGE_VAL, Rect::of(stepping.shape)),
+               rounding(stepping.precision, 10 * kRoundingUnits));
+    }
+    see_result(run->finish(dice.whole(0, 2), true), true, rounding(stepping.precision, kRoundingUnits), seen);
+  });
+}
+
 TEST_CASE("every method agrees on its steps and on their errors") {
   compare_with_ref(80, [](Backend& backend, Dice& dice, Observations& seen) {
     Dynamics dynamics = random_dynamics(backend, dice, dice.ragged_shape(), seen);

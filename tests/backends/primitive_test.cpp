@@ -61,5 +61,17 @@ TEST_CASE("a pattern may have any bits") {
   });
 }
 
+TEST_CASE("distances and measures of regions agree") {
+  compare_with_ref(20, [](Backend& backend, Dice& dice, Observations& seen) {
+    const Shape shape{dice.whole(1, 40), dice.pick({1, 7, 90, 4100})};
+    const Precision precision = dice.precision();
+    const int rarity = dice.pick({2, 30, 3000});
+    const ArrayPtr tags =
+        array_from(backend, shape, precision, [&] { return dice.one_in(rarity) ? -1 : dice.whole(1, 5); });
+    seen.see("the distances", backend.perform(DistanceTransform{tags}), rounding(precision, 2));
+    seen.see("the measures", backend.perform(Measuring{tags, 6}), kExact);
+  });
+}
+
 }  // namespace
 }  // namespace cnum::test

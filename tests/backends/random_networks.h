@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "backends/ir/minivm_builder.h"
+#include "backends/ir/passes/sides.h"
 #include "tests/backends/subjects.h"
 
 namespace cnum::test {
@@ -20,6 +21,39 @@ inline Stepping random_stepping(Backend& backend, Dice& dice, const Shape& shape
                             cell_bytes(stepping.precision), static_cast<int>(stepping.boundary.kind),
                             static_cast<int>(stepping.method), stepping.step, stepping.mask != nullptr));
   return stepping;
+}
+
+inline Sides random_sides(Dice& dice) {
+  Sides sides{{dice.boundary(), dice.boundary(), dice.boundary(), dice.boundary()}};
+  for (std::size_t side = 0; side < sides.of.size(); ++side) {
+    if (sides.of[side].kind == Boundary::Kind::periodic)
+      sides.of[side] = sides.of[side ^ 1U] = {Boundary::Kind::periodic};
+  }
+  return sides;
+}
+
+// Adds to the first rate a number that changes within each step, and a random one that changes with the steps.
+inline void add_signals(Dynamics& dynamics) {
+  minivm::Parameters& numbers = dynamics.rates.parameters;
+  const auto first = static_cast<minivm::ParameterId>(numbers.size());
+  numbers.insert(numbers.end(), {0, 0, 4096});
+  const NodeId rate = dynamics.rates.results.front();
+  static_cast<minivm::Graph&>(dynamics.rates) = rewritten(
+      dynamics.rates,
+      [&, graph = minivm::Graph(dynamics.rates)](minivm::GraphBuilder& b, const minivm::Node& node,
+                                                 NodeId id) -> std::optional<NodeId> {
+        if (id != rate) return std::nullopt;
+        const NodeId cell = b.apply(
+            Opcode::add, b.apply(Opcode::multiply, b.apply(Opcode::row), b.parameter(first + 2)), b.apply(Opcode::col));
+        const NodeId draw = b.apply(Opcode::normal, cell, b.parameter(first + 1), b.parameter(first + 2));
+        return b.apply(Opcode::add, b.copy(node, graph), b.apply(Opcode::multiply, b.parameter(first), draw));
+      });
+  const bool knows_alone = !dynamics.stepping.estimates_error && dynamics.stepping.method <= Method::rk4;
+  dynamics.signals = {{first, first + 1}, [=](const Instant& instant, std::span<double> values) {
+                        values[0] = 0.1 * std::sin(static_cast<double>(instant.step) + instant.share) +
+                                    (knows_alone ? 0.02 * instant.alone : 0);
+                        values[1] = static_cast<double>(7 * instant.step);
+                      }};
 }
 
 inline minivm::Program random_output(Dice& dice) {
@@ -43,6 +77,11 @@ inline Gene random_gene(Backend& backend, Dice& dice, const Shape& shape, int mo
   gene.input = field(4, 1);
   gene.start = field(4, 2);
   gene.bias = field(2, 0.5);
+  if (most_radius > 1 && reach_of(gene.feedback).widest() <= 3 && dice.one_in(6)) {
+    gene.sides = random_sides(dice);
+    gene.stepping.boundary = ir::base_of({&*gene.sides, 1});
+    seen.describe("own sides");
+  }
   seen.describe(fmt::format("{} taps, own output {}", gene.feedback.size(), gene.output.has_value()));
   return gene;
 }

@@ -17,10 +17,11 @@ constexpr Shape kShape{23, 150};
 ir::Step counting_step() {
   enum Fields : ir::FieldId { kA, kB, kColumn };
   ir::Step step{kShape, Precision::f64, {Boundary::Kind::periodic}, 2, 3};
-  step.counter = 2;
+  step.first_varying = 2;
+  step.varying = 1;
   minivm::GraphBuilder builder;
   step.setup.push_back({{builder.graph(std::array{builder.apply(Opcode::col)})}, kColumn, true});
-  const NodeId gain = builder.apply(Opcode::multiply, builder.parameter(*step.counter), builder.input(kColumn));
+  const NodeId gain = builder.apply(Opcode::multiply, builder.parameter(step.first_varying), builder.input(kColumn));
   const std::array next{builder.apply(Opcode::add, builder.input(kA), gain),
                         builder.neighbour(builder.input(kB), 0, 1)};
   step.stages.push_back({{builder.graph(next), {kA, kB, kColumn}}, {kA, kB}});
@@ -33,7 +34,8 @@ void check_counting(Backend& backend) {
   for (const double first : {0.0, 100.0}) {
     double cell = 0;
     const ArrayPtr places = array_from(backend, kShape, Precision::f64, [&] { return cell++; });
-    const std::unique_ptr<Run> run = plan({places, places}, {0, 1, first});
+    const std::unique_ptr<Run> run = plan({places, places}, {0, 1, -1});
+    run->follow({2, 1, [=](std::int64_t step, std::span<double> n) { n[0] = first + static_cast<double>(step); }});
     run->advance(3);
     CHECK(run->measure(0, HUGE_VAL, {.bottom = 1, .right = 3}) == 2 + 2 * (3 * first + 3));
     const Run::Result result = run->finish(37, true);

@@ -45,7 +45,7 @@ def test_a_card_is_missing(cluster, first, cause):
 
 def test_mpi_cuda_runs_or_says_once_why_not(cluster):
     done = cluster.launch("PRINT 1", *cluster.group(3, backend="mpi:cuda"))
-    assert done.stdout == "1\n" or only_error(done, 2).endswith("; use -b mc")
+    assert done.stdout == "1\n" or only_error(done, 2).endswith("with -b mc or -b mpi")
 
 
 @pytest.mark.parametrize("script, status", [("include g.cdo", 2), ("INPUT old.npy a", 1),

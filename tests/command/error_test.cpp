@@ -30,7 +30,7 @@ void check_errors(int status, const std::vector<Case>& cases) {
 
 TEST_CASE("syntax errors") {
   check_errors(2, {
-                      {"PRINT 1\nx = 1 +", "2:8", "found the end of the line but expected a value"},
+                      {"PRINT 1\nx = 1 +", "2:7", "expected a value after this '+'"},
                       {"x = (1 + 2", "1:5", "'(' is never closed"},
                       {"def g < 1 2 3\nPRINT 1", "2:1", "the '<' on line 1 is still open"},
                       {"x = (1))", "1:8", "found ')'"},
@@ -72,7 +72,9 @@ TEST_CASE("habits from other languages get advice") {
                       {"a[1,1] = 5", "1:8", "where row() == r"},
                       {"elif x == 2", "1:9", "else if"},
                       {"for i = 1 to 3", "1:11", "repeat N as i"},
-                      {"PRINT \"{1:.2f}\"", "1:13", "a format has no letter"},
+                      {"PRINT \"{1:d}\"", "1:11", "a format starts with a number"},
+                      {"function f(a) a + 1", "1:1", "function name(a, b) ="},
+                      {"for i = 1 to 3", "1:11", "repeat N as i"},
                       {"PRINT \"a}\"", "1:9", "}} for a brace"},
                       {"ASSERT count(1) == 0", "1:17", "an expression goes in ( )"},
                       {"x = [k 1]", "1:6", "a register or a sum goes in ( )"},
@@ -108,7 +110,7 @@ TEST_CASE("errors that the checker finds") {
                       {"proc p a a\nend", "1:10", "two operands are called 'a'"},
                       {"proc p a\nend\np", "3:1", "expected: p a"},
                       {"if 1\nproc p\nend\nend", "2:1", "outside every block"},
-                      {"x = sqr(2)", "1:5", "did you mean 'sqrt'?"},
+                      {"x = sqtr(2)", "1:5", "did you mean 'sqrt'?"},
                       {"x = max([1])", "1:5", "use maxval"},
                       {"a = 1\nx = a[] + 1", "2:5", "an empty []"},
                       {"a = 1\nx = stencil([1], sum(a[]))", "2:22", "an empty []"},
@@ -129,6 +131,11 @@ TEST_CASE("errors that the checker finds") {
                       {"dynamics d x\nx' = 1\nend\nd 1 5", "4:3", "a register to write"},
                       {"PRINT 1\nPRINT $1", "2:7", "needs $1"},
                   });
+}
+
+TEST_CASE("an unknown function is not corrected to an unrelated one") {
+  for (const std::string name : {"sinc", "erf", "cov", "atan3", "logit"})
+    CHECK(cnum({"-e", "x = " + name + "(2)"}).errors.find("did you mean") == std::string::npos);
 }
 
 TEST_CASE("errors while running") {

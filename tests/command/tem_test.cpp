@@ -86,31 +86,22 @@ TEST_CASE("the gene has its file's name, made callable") {
   CHECK(step(kPlain, "k\xC3\xA9k.tem", "k_k").out == kPlainState);
 }
 
-TEST_CASE("a template that is more than linear is refused by its keyword") {
-  for (const auto& [keyword, kind] : std::vector<std::pair<std::string, std::string>>{
-           {"nonlin_feedback", "nonlinear"},
-           {"NONLIN_CONTROL", "nonlinear"},
-           {"nonlin_d", "nonlinear"},
-           {"delay", "delayed"},
-           {"Delayed_Feedback", "delayed"},
-           {"nrlayers", "layered"},
-           {"layer", "layered"},
-           {"label", "sequenced"},
-           {"loop", "sequenced"},
-       }) {
-    std::string text = "control 0 a 0\ncurrent 1 current 2\n  ";
-    std::string cause = "'";
-    check_refused(text.append(keyword).append(": 2\n"), "3:3",
-                  cause.append(keyword).append("' makes this a ").append(kind));
-  }
-}
-
 TEST_CASE("slips are refused at their place") {
   check_refused("current 1\ncontrol\n1 2 3\n4 5 6\n7 8\n", "2:1", "control has 8 numbers, but neighborhood 1 takes 9");
   check_refused(kSum + "0\n", "1:1", "has 10 numbers");
   check_refused("current\n" + kSum, "1:1", "current takes 1 number, but has 0");
   check_refused("current 1 2", "1:1", "but has 2");
-  check_refused(kSum + kSum, "5:1", "control is given twice; the first is on line 1");
+  check_refused("nonlin_control\n0 0 0\n0 a0 0\n0 0 0\n", "3:3", "no line defines the function a");
+  check_refused("nonlin_control\n0 0 0\n0 a+ 0\n0 0 0\n", "3:3", "'a+'");
+  check_refused(kSum + "a 1 2 0 0 1\n", "5:1", "2 points take 4 numbers, but this function has 3");
+  check_refused(kSum + "a 1 2 1 0 0 1\n", "5:11", "rising x");
+  check_refused(kSum + "a 2 1 0 0\n", "5:3", "mode");
+  check_refused("nonlin_d\nx+u#\n", "2:1", "x-u#");
+  check_refused("nrlayers 2\nfeedback from 3\n", "2:15", "from 1 to 2");
+  check_refused("delayed_feedback\n", "1:1", "'delay 3' above it");
+  check_refused("delay 0\n", "1:7", "above 0");
+  check_refused("template 1\ncurrent 1\nloop 1 2\n", "3:1", "needs its label");
+  check_refused("label 1\ntemplate 1\nlabel 2\ntemplate 1\nloop 1 2\ntemplate 1\nloop 2 2\n", "7:1", "must not cross");
   check_refused("current 0,5", "1:9", "'0,5'");
   check_refused("current 1:2", "1:10", "':2'");
   check_refused("current 1e999", "1:9", "'1e999'");

@@ -164,7 +164,7 @@ TEST_CASE("-b cuda runs, or says why not and what does") {
   } catch (const Error& error) {
     CHECK(outcome.status == 1);
     CHECK(outcome.errors == std::string("cnum: error: ") + error.what() + "\n");
-    CHECK(outcome.errors.ends_with("; use -b mc\n"));
+    CHECK(outcome.errors.ends_with("with -b mc or -b mpi\n"));
   }
 }
 

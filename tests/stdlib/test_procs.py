@@ -59,3 +59,56 @@ def test_proc_takes_colours_truth_and_its_own_result(cnum, rng, call):
     assert_grey(cnum.script(call.format("out"), out=colour, markers=markers), expected)
     assert_grey(cnum.script("out = u > 0\n" + call.format("out"), u=colour, markers=markers), expected)
     assert_binary(cnum.script(call.format("u") + "\nout = u", u=colour, markers=markers), colour)
+
+
+@job("lifeLike")
+@pytest.mark.parametrize("rule, born, survive", [("B36/S23", [3, 6], [2, 3]),
+                                                 ("s/b02", [0, 2], []), ("125/3", [3], [1, 2, 5])])
+def test_a_rule_counts_neighbours(cnum, rng, name, rule, born, survive):
+    start = cells = rng.random((20, 30)) < 0.4
+    for _ in range(10):
+        counts = ndimage.correlate(cells * 1, SQUARE, mode="wrap") - cells
+        cells = np.where(cells, np.isin(counts, survive), np.isin(counts, born))
+    assert_binary(cnum.script(f'repeat 10\n{name} out out "{rule}" boundary=periodic\nend', out=start), cells)
+
+
+@job("lenia")
+def test_lenia_grows_by_its_ring(cnum, rng, name):
+    start = world = 0.3 * rng.random((30, 40))
+    r = np.hypot(*np.mgrid[-5:6, -5:6]) / 5
+    ring = (4 * r * (1 - r)) ** 4 * (r < 1)
+    for _ in range(3):
+        around = ndimage.correlate(world, ring / ring.sum(), mode="wrap")
+        world = (world + (2 * (1 - (around - 0.15) ** 2 / (9 * 0.03 ** 2)).clip(0) ** 4 - 1) / 8).clip(0, 1)
+    assert_grey(cnum.script(f"{name} out 5 8 0.15 0.03 3", out=start), world)
+
+
+@job("gaussianBlur")
+@pytest.mark.parametrize("sigma", [0.1, 1.3, 12])
+def test_gaussian_blur(cnum, rng, name, sigma):
+    image = 5 * rng.normal(size=(30, 45))
+    assert_grey(cnum.script(f"{name} u out {sigma}", u=image), ndimage.gaussian_filter(image, sigma), 1e-5)
+
+
+@job("otsu")
+def test_otsu_leaves_the_least_variance_within_the_classes(cnum, rng, name):
+    image = rng.normal(size=(40, 50)) + 4 * (rng.random((40, 50)) < 0.3)
+
+    def within(level):
+        return sum(part.var() * part.size for part in (image[image > level], image[image <= level]))
+
+    assert within(cnum.script(f"{name} u out", u=image).item()) < 1.001 * min(map(within, np.linspace(0, 4, 400)))
+    assert cnum.script(f"{name} [1 1 5] out").item() == pytest.approx(3, abs=0.02)
+    assert cnum.script(f"{name} [2 2] out").item() == 2
+
+
+@job("splitTouching")
+def test_discs_that_overlap_are_parted(cnum, name):
+    rows, cols = np.mgrid[:60, :90]
+    discs = [np.hypot(rows - y, cols - x) <= r for y, x, r in [(15, 15, 10), (20, 31, 8), (33, 38, 9), (50, 8, 1)]]
+    discs.append(np.hypot((rows - 30 - (cols - 70) / 2) / 20, (cols - 70) / 8) <= 1)
+    regions = cnum.script(f"{name} u out 1", u=np.any(discs, 0))
+    assert np.array_equal(regions > 0, np.any(discs, 0)) and regions.max() == 5
+    labels = [np.median(regions[disc]) for disc in discs]
+    assert len(set(labels)) == 5
+    assert all((regions[disc] == label).mean() > 0.9 for disc, label in zip(discs, labels))
