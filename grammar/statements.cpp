@@ -132,7 +132,8 @@ bool opens_for(const Statement& call) {
 Statement for_of(const Statement& call) {
   if (call.operands.size() > 3 || !call.options.empty() || call.operands[2].form == Operand::Form::word)
     throw Fault(call.operands[2].position,
-                "expected one matrix, register or (expression), as in: for h in [1 0.5 0.25]");
+                "expected one matrix, register or (expression), as in: for h in [1 0.5 0.25]; or for a counted loop: "
+                "repeat N as i");
   return {Kind::each, call.position, {call.operands[0].terms[0].text, call.operands[0].position}};
 }
 

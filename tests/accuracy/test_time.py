@@ -160,3 +160,17 @@ def test_functions_agree_with_numpy(cnum, rng, precision, error):
     done = cnum(script, "--precision", precision, want=" ".join(names), a=a, b=b)
     for name, (text, cells) in zip(names, expected.items()):
         np.testing.assert_allclose(getattr(done, name), cells, rtol=error, err_msg=text)
+
+
+@pytest.mark.parametrize("coupling, start", [("", "[0.5]"), ("+ 0.1 * laplace(u)", "[0.5 0.5]")])
+@pytest.mark.parametrize("rate", [3.5, 5])
+def test_a_population_that_dies_down_grows_again_on_time(cnum, rate, coupling, start):
+    # Hutchinson's equation. In its logarithm it is a quadrature of its own past.
+    per_lag, logs = 2000, [math.log(0.5)]
+    for step in range(45 * per_lag):
+        then = [math.exp(logs[max(step + ahead - per_lag, 0)]) for ahead in (0, 1)]
+        logs.append(logs[-1] + rate / per_lag * (1 - sum(then) / 2))
+    script = f"dynamics d u boundary=zeroflux\nu' = {rate} * u * (1 - delay(u, 1)) {coupling}\nend\nu = {start}\n"
+    trace = cnum(script + "d u 45 trace=h", want="h").h
+    expected = np.exp(np.interp(trace[:, 0], np.arange(len(logs)) / per_lag, logs))
+    assert np.abs(trace[:, 1] - expected).max() < 0.01 * expected.max()

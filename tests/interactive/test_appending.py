@@ -123,3 +123,10 @@ def test_a_pattern_is_written_as_it_is_read(command, shape, most):
 def test_a_bad_pattern_is_refused(command, text, cause):
     Path("a.rle").write_text(text)
     assert cause in command.error("INPUT a.rle a")
+
+
+def test_rows_that_the_run_has_read_are_not_lost(command):
+    Path("log.csv").write_text("1,2\n3,4\n")
+    assert "first OUTPUT" in command.error("INPUT log.csv old\nAPPEND log.csv 5 6")
+    command.prints("INPUT log.csv old\nOUTPUT log.csv old\nAPPEND log.csv 5 6")
+    assert rows_of("log.csv") == [["1", "2"], ["3", "4"], ["5", "6"]]

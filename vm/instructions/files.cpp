@@ -48,7 +48,7 @@ io::ReadOptions input_options(const Call& call) {
 
 void input(Call& call) {
   if (const io::FileKind kind = io::kind_of(call.text("file"));
-      kind == io::FileKind::animation || kind == io::FileKind::npy)
+      kind == io::FileKind::animation || kind == io::FileKind::npy || kind == io::FileKind::table)
     call.context().kept<Animations>().note_source(call.text("file"));
   call.give("out", image_from(io::read_array(call.text("file"), input_options(call), call.context().backend())));
 }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "backends/base/error.h"
+#include "vm/instructions/boundaries.h"
 #include "vm/instructions/catalogue.h"
 #include "vm/instructions/files.h"
 #include "vm/instructions/gene.h"
@@ -69,10 +70,15 @@ void keep(Call& call, const Gene& gene, const learning::Objective& objective, co
   if (is_free(call, 'B')) learned["B"] = std::make_shared<const Matrix>(weights.control);
   if (call.find("save") == nullptr || !context.backend().communicator().is_root()) return;
   const double dt = objective.dt_for(weights);
-  io::write_text(
-      call.text("save"),
-      fmt::format("-- A learned gene (format 2), with a mean squared error of {:.3g}.\n", finding.error) +
-          learning::definition_text(call.text("gene"), gene, weights, dt, call.number("time"), call.word("binary")));
+  const BoundaryOptions options = boundary_of(call);
+  std::map<std::string_view, Boundary> boundary{{"boundary", {}}};
+  for (std::size_t i = 0; i < options.given.size(); ++i) {
+    if (options.given[i]) boundary[boundary_options()[i].name] = *options.given[i];
+  }
+  io::write_text(call.text("save"),
+                 fmt::format("-- A learned gene (format 2), with a mean squared error of {:.3g}.\n", finding.error) +
+                     learning::definition_text(call.text("gene"), gene, weights, dt, call.number("time"),
+                                               call.word("binary"), boundary));
 }
 
 void check_saving(const std::string& file) {

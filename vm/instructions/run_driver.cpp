@@ -251,6 +251,8 @@ Run::Result RunDriver::run_to_end(bool with_state) {
   if (judges_on_the_way) {
     is_settled_ = settle();
     if (!is_settled_ && !call_.wants("settled")) {
+      if (const double lag = network_.timing().longest_lag(); lag >= end_time_)
+        throw Error(fmt::format("a network with a delay of {:g} cannot settle by limit={}", lag, end_time_));
       throw Error(
           fmt::format("the network did not settle by limit={}; give a time, a higher limit=, a smaller dt=, or "
                       "settled=REGISTER to go on regardless",

@@ -127,6 +127,10 @@ void append_to_file(Call& call, const Blocks& blocks) {
   }
   rows.header = call.find("header") != nullptr ? io::header_line(call.text("header"), rows.columns, separator)
                                                : io::guard_before(rows.lines, rows.columns, separator);
+  struct Headers : std::map<std::string, std::string> {};
+  const std::string header = call.find("header") != nullptr ? call.text("header") : "";
+  if (call.context().kept<Headers>().try_emplace(rows.file, header).first->second != header && !header.empty())
+    call.context().warn(fmt::format("header= has no effect, as an earlier APPEND has begun {}", rows.file));
   call.context().out().flush();  // The file may be standard output.
   append_rows(call.context(), rows);
   call.give("table", call["table"]);
@@ -159,6 +163,8 @@ void append_rows(Context& context, const TableRows& rows) {
       check_columns(known->second.columns, rows.columns);
       return known->second.file.add(rows.lines);
     }
+    if (context.kept<Animations>().is_source(name))
+      throw Error("this run has read it, and APPEND would begin it afresh; to keep its rows, first OUTPUT them to it");
     files.emplace(name, TableFile{rows.columns, io::GrowingFile::begun(rows.file, rows.header + rows.lines)});
   });
 }

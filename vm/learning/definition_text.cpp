@@ -70,14 +70,13 @@ std::string boundary_text(const Boundary& boundary) {
 }  // namespace
 
 std::string definition_text(const std::string& name, const Gene& gene, const Weights& weights, double dt, double time,
-                            std::string_view binary) {
+                            std::string_view binary, const std::map<std::string_view, Boundary>& boundary) {
   std::string text = "def " + name;
   if (gene.output) text += " { y = " + output_text(*gene.output) + " }";
-  text +=
-      fmt::format(" z={} A={} B={} boundary={} dt={} time={}", weights.z.entries.front(), matrix_text(weights.feedback),
-                  matrix_text(weights.control), boundary_text(gene.stepping.boundary), dt, time);
-  for (std::size_t side = 0; gene.sides && side < Sides::kNames.size(); ++side)
-    text += fmt::format(" {}={}", Sides::kNames[side], boundary_text(gene.sides->of[side]));
+  text += fmt::format(" z={} A={} B={}", weights.z.entries.front(), matrix_text(weights.feedback),
+                      matrix_text(weights.control));
+  for (const auto& [option, value] : boundary) text += fmt::format(" {}={}", option, boundary_text(value));
+  text += fmt::format(" dt={} time={}", dt, time);
   if (gene.stepping.method != Method::euler)
     text += gene.stepping.method == Method::heun ? " method=heun" : " method=rk4";
   if (const auto* bias = std::get_if<double>(&gene.bias); bias != nullptr && *bias != 0)

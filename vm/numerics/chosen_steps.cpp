@@ -152,8 +152,9 @@ ChosenSteps::Trial ChosenSteps::attempt(std::int64_t steps) {
   }
   trial.error = 0;
   for (int layer = 0; layer < network_.layer_count(); ++layer) {
-    const double error = largest(network_.backend(), trial.layers[network_.layer_count() + layer]);
-    trial.error = folded(Reduction::max, trial.error, error / scale_of(trial, layer));
+    ArrayPtr& errors = trial.layers[network_.layer_count() + layer];
+    errors = populations_.weighed(layer, trial.layers[layer], errors, scale_of(trial, layer));
+    trial.error = folded(Reduction::max, trial.error, largest(network_.backend(), errors) / scale_of(trial, layer));
   }
   if (can_jump_) trial.error *= kJumpUnderestimate;
   if (std::isnan(trial.error)) return {};
@@ -242,9 +243,9 @@ void ChosenSteps::check_progress() const {
                     end_, step));
   }
   if (const double lag = network_.timing().shortest_lag(); !options_.settles && options_.time > 100 * kLongRun * lag) {
-    throw Error(
-        fmt::format("no step can be longer than the delay of {:g}, so this run would need over {:.0e}; give a dt=", lag,
-                    options_.time / lag));
+    throw Error(fmt::format(
+        "no step can be longer than the delay of {:g}, so this run would need over {:.0e} of them; give a dt=", lag,
+        options_.time / lag));
   }
   if (options_.method == Method::euler && !options_.settles && taken_ > kLongRun && steps_left > 100 * kLongRun) {
     throw Error(fmt::format("method=euler would need some {:.0e} steps for error={}; leave method= out, or give a dt=",
@@ -269,7 +270,8 @@ std::int64_t ChosenSteps::next_stretch(double goal) {
     if (lasting < 1) allowed = std::max(allowed, std::min(allowed / lasting, kRoughlyRight));
     const double noise = trial.run ? noise_of(trial, steps) : 0;
     // In f32, a step that is so short beside the time may never carry a layer across its jump.
-    if (network_.is_single() && (2 * noise > allowed || (can_jump_ && step < 1e-6 * end_))) {
+    if (network_.is_single() && (2 * noise > allowed || (can_jump_ && step < 1e-6 * end_) ||
+                                 (trial.run && populations_.would_underflow(trial.layers)))) {
       widen();
       continue;
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "vm/numerics/integrator.h"
+#include "vm/numerics/populations.h"
 #include "vm/numerics/ranges.h"
 #include "vm/numerics/step_choice.h"
 #include "vm/numerics/stiffness.h"
@@ -77,6 +78,7 @@ class ChosenSteps final : public Integrator {
 
   Network& network_;  // Its state is that at the start of the stretch under way.
   Options options_;
+  Populations populations_{network_};
   StiffnessBound bound_;
   double stiffness_;
   StepChoice choice_;
