@@ -22,6 +22,9 @@ struct Shape {
   Index filters = 0;
 
   Index plane_cells() const { return height * width; }
+  // An array with four axes is a batch: so many images, each with so many channels.
+  Index images() const { return filters > 0 ? filters : 1; }
+  Index depth() const { return channels / images(); }
   Index cells() const { return height * width * channels; }
   bool operator==(const Shape&) const = default;
 };

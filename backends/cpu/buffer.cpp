@@ -70,7 +70,7 @@ class Pool {
   using Allocations = std::vector<std::unique_ptr<Allocation>>;
 
   static constexpr std::size_t kMaxIdleBytes = std::size_t{256} << 20;
-  static constexpr std::size_t kMaxIdleCount = 256;
+  static constexpr std::size_t kMaxIdleCount = 2048;
 
   Pool() { idle_.reserve(kMaxIdleCount); }  // So that put() cannot throw.
 

@@ -247,7 +247,7 @@ struct CellFunctions {
   }
 
   static void install(Kernels<Cell>& kernels) {
-#define CNUM_KERNEL(opcode, spelling, operands, truth, formula) \
+#define CNUM_KERNEL(opcode, spelling, operands, truth, formula, ...) \
   links<opcode, operands>(std::make_integer_sequence<int, operands>()),
     kernels.cell_functions = {CNUM_CELL_FUNCTIONS(CNUM_KERNEL)};
 #undef CNUM_KERNEL

@@ -35,13 +35,14 @@ class CpuBackend final : public Backend {
   ArrayPtr map(const Map& operation) override {
     if (const std::optional<Map> narrow = wide_.narrowed(operation)) return map(*narrow);
     if (must_wrap(operation)) return map(with_bounded_stored(operation));
-    return sweep_of(operation).compute({fields_of(operation), operation.program.parameters}, operation.shape);
+    return sweep_of(operation, joins_channels(operation))
+        .compute({fields_of(operation), operation.program.parameters, operation.may_flush}, operation.shape);
   }
 
   double reduce(const Map& cells, Reduction reduction) override {
     if (const std::optional<Map> narrow = wide_.narrowed(cells)) return reduce(*narrow, reduction);
     if (must_wrap(cells)) return reduce(with_bounded_stored(cells), reduction);
-    return sweep_of(cells).reduce({fields_of(cells), cells.program.parameters}, reduction);
+    return sweep_of(cells, false).reduce({fields_of(cells), cells.program.parameters}, reduction);
   }
 
   ArrayPtr noise(const Noise& operation) override {
@@ -128,9 +129,17 @@ class CpuBackend final : public Backend {
     return whole;
   }
 
-  Sweep& sweep_of(const Map& map) {
-    return *sweeps_.find(MapForm(map), is_worth_keeping(map.program), [&] {
-      const Canvas canvas = Canvas::for_graph(map.program, map.shape, map.boundary);
+  // Small channels are quicker as one.
+  static bool joins_channels(const Map& map) {
+    return map.shape.channels > 1 && map.program.stencils.empty() && !map.program.knows_place() &&
+           std::ranges::all_of(map.inputs, [&](const ArrayPtr& input) { return input && input->shape().channels > 1; });
+  }
+
+  Sweep& sweep_of(const Map& map, bool as_one_channel) {
+    MapForm form(map);
+    if (as_one_channel) form.shape = {map.shape.channels * map.shape.height, map.shape.width};
+    return *sweeps_.find(form, is_worth_keeping(map.program), [&] {
+      const Canvas canvas = Canvas::for_graph(map.program, form.shape, map.boundary);
       RoutineBuilder builder(canvas);
       builder.output(builder.splice(map.program, builder.inputs(map.inputs.size())).front());
       return Sweep::make(context_, canvas, builder.finish(), map.precision);

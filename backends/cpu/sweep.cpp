@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "backends/cpu/flush_denormals.h"
 #include "backends/cpu/interpreter.h"
 #include "backends/cpu/largest.h"
 #include "backends/cpu/transfer.h"
@@ -52,6 +53,8 @@ class PieceWorker {
       room += cells(load.margin);
     }
     const View<Cell> result = destination.origin != nullptr ? destination : View<Cell>{room, pitch({})};
+    std::optional<FlushDenormals> flush;
+    if (operands.may_flush) flush.emplace();
     interpreter_.aim(piece.area, loads_, {&result, 1});
     interpreter_.run(piece.area);
     return result;

@@ -13,6 +13,7 @@ namespace cnum::cpu {
 struct Operands {
   std::span<const Field> inputs;
   Parameters parameters;
+  bool may_flush = false;  // As a Map's.
 };
 
 // Passes of a routine with one output over a canvas. The canvas is cut into pieces, and those are shared out in chunks;

@@ -44,6 +44,10 @@ class TiledRun final : public Run {
     if (!take(steps)) throw Diverged();
   }
 
+  void advance_unchecked(std::int64_t steps) override {
+    if (steps > 0) take(steps, false);
+  }
+
   double measure(int index, double enough, const Rect& cells) override {
     const ir::Measure& measure = step_.measures[index];
     std::unique_ptr<Sweep>& sweep = plan_->measures[index];
@@ -61,7 +65,7 @@ class TiledRun final : public Run {
   }
 
   Result show(bool with_output) override {
-    take(0);
+    if (!is_whole_) take(0);
     Result result{with_output && step_.output ? output().compute({fields_, parameters_}, step_.shape) : nullptr};
     for (int layer = 0; layer < step_.layers; ++layer) result.layers.push_back(std::get<ArrayPtr>(fields_[layer]));
     return result;
@@ -69,7 +73,7 @@ class TiledRun final : public Run {
 
   void set_state(Arrays layers) override {
     std::ranges::move(layers, fields_.begin());
-    is_checked_ = false;
+    is_checked_ = is_whole_ = false;
   }
 
   Result finish(std::int64_t steps, bool /*with_state*/) override {
@@ -97,7 +101,7 @@ class TiledRun final : public Run {
 
   // Tells whether the state is then finite. Even with no steps, a pass checks the state and gives each layer an array
   // of the run's shape.
-  bool take(std::int64_t steps) {
+  bool take(std::int64_t steps, bool checks = true) {
     if (steps == 0 && is_checked_) return is_finite_;
     const Scheme& scheme = plan_->scheme;
     double operations = scheme.planes();  // Loading and storing.
@@ -109,9 +113,10 @@ class TiledRun final : public Run {
     do {
       const Index now = std::min(steps, tiling.steps);
       steps -= now;
-      take_pass(tiling, now, threads, steps == 0 && !step_.is_exact);
+      take_pass(tiling, now, threads, steps == 0 && checks && !step_.is_exact);
     } while (steps > 0);
-    is_checked_ = true;
+    is_checked_ = checks;
+    is_whole_ = true;
     return is_finite_;
   }
 
@@ -147,6 +152,7 @@ class TiledRun final : public Run {
   ir::Parameters parameters_;
   ir::Clock clock_;
   std::vector<std::shared_ptr<HostArray>> spares_;
+  bool is_whole_ = false;  // Each layer is an array of the run's shape.
   bool is_checked_ = false;
   std::atomic<bool> is_finite_ = true;
 };

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "backends/interface/hopfield_lowering.h"
+#include "backends/interface/windows.h"
 #include "backends/ir/minivm_builder.h"
 
 namespace cnum {
@@ -107,6 +108,47 @@ ArrayPtr lowered(Backend& backend, const FirstTrue& operation) {
 }
 
 ArrayPtr lowered(Backend& backend, const HopfieldTraining& operation) { return train_by_products(backend, operation); }
+
+// A matrix product for each row of taps, with a copy of the cells that each of those meets.
+ArrayPtr lowered(Backend& backend, const WeightGradient& operation) {
+  const Window& rows = operation.layer.rows;
+  const Window& cols = operation.layer.cols;
+  const Precision precision = operation.layer.precision;
+  const Index inputs = operation.layer.inputs;
+  const Index outputs = operation.layer.outputs;
+  ArrayPtr input = operation.input;
+  if (const Shape& own = input->shape(); rows.before + rows.after + cols.before + cols.after > 0) {
+    input = window_of(backend, input, Sides(),
+                      {-rows.before, own.height + rows.after, -cols.before, own.width + cols.after});
+  }
+  const Shape& padded = input->shape();
+  const auto [height, width, channels, filters] = operation.seed->shape();
+  const Index images = channels / outputs;
+  const Index plane = height * width;
+  const Index depth = images * plane;
+  const ArrayPtr seed = backend.perform(Rearrangement{
+      {images, plane, outputs},
+      precision,
+      {{operation.seed, {outputs, images, plane}, {0, {plane, outputs * plane, 1}}, {0, {depth, plane, 1}}}}});
+  Rearrangement result{operation.shape(), precision};
+  const Index lines = inputs * cols.size;
+  for (Index down = 0; down < rows.size; ++down) {
+    const Walk windows{
+        down * rows.dilation * padded.width,
+        {padded.plane_cells(), cols.dilation, inputs * padded.plane_cells(), rows.stride * padded.width, cols.stride}};
+    const ArrayPtr met = backend.perform(Rearrangement{{images, plane, lines},
+                                                       precision,
+                                                       {{input,
+                                                         {inputs, cols.size, images, height, width},
+                                                         windows,
+                                                         {0, {cols.size * depth, depth, plane, width, 1}}}}});
+    const ArrayPtr sums = backend.perform(
+        Product{{outputs, lines}, precision, 1, outputs, lines, depth, {seed, 0, depth}, {met, 0, depth}});
+    result.pieces.push_back(
+        {sums, {outputs * inputs, cols.size}, {0, {cols.size, 1}}, {down * cols.size, {rows.size * cols.size, 1}}});
+  }
+  return backend.perform(result);
+}
 
 // Any other goes to the host.
 ArrayPtr lowered(Backend& backend, auto operation) {

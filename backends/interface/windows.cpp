@@ -63,35 +63,43 @@ ArrayPtr window_of(Backend& backend, const ArrayPtr& array, const Sides& sides, 
   return backend.perform(window);
 }
 
-ArrayPtr map_through_windows(Backend& backend, const Map& map, const Sides& sides) {
+WindowedMap windowed(const Map& map, int near) {
   using minivm::NodeId;
   using minivm::Opcode;
-  // A plain neighbour of an input may be any distance away, and so gets a window of its own.
-  std::vector<std::pair<ArrayPtr, minivm::Weight>> sources;
-  for (const ArrayPtr& input : map.inputs) sources.emplace_back(input, minivm::Weight{});
-  const minivm::Graph near = rewritten(
+  std::vector<std::pair<int, minivm::Weight>> sources;
+  for (int input = 0; input < std::ssize(map.inputs); ++input) sources.emplace_back(input, minivm::Weight{});
+  const minivm::Graph rest = rewritten(
       map.program, [&](minivm::GraphBuilder& builder, const minivm::Node& node, NodeId id) -> std::optional<NodeId> {
         if (node.opcode != Opcode::stencil || !is_plain_neighbour(map.program.stencils[node.index]))
           return std::nullopt;
         const minivm::Node& operand = map.program.nodes[map.program.nodes[id].operands[0]];
-        if (operand.opcode != Opcode::input) return std::nullopt;
-        sources.emplace_back(map.inputs[operand.index], map.program.stencils[node.index].front());
+        if (operand.opcode != Opcode::input || reach_of(map.program.stencils[node.index]).widest() <= near)
+          return std::nullopt;
+        sources.emplace_back(operand.index, map.program.stencils[node.index].front());
         return builder.input(static_cast<int>(sources.size()) - 1);
       });
-  const Rect area = Rect::of(map.shape).grown(reach_of(near));
+  const Rect area = Rect::of(map.shape).grown(reach_of(rest));
   Map larger{{area.height(), area.width(), map.shape.channels, map.shape.filters}, map.precision, map.program};
   minivm::Parameters& numbers = larger.program.parameters;
   static_cast<minivm::Graph&>(larger.program) =
-      rewritten(near, [&](minivm::GraphBuilder& builder, const minivm::Node& node, NodeId) -> std::optional<NodeId> {
+      rewritten(rest, [&](minivm::GraphBuilder& builder, const minivm::Node& node, NodeId) -> std::optional<NodeId> {
         if (node.opcode != Opcode::row && node.opcode != Opcode::col) return std::nullopt;
         numbers.push_back(static_cast<double>(node.opcode == Opcode::row ? area.top : area.left));
         return builder.apply(Opcode::add, builder.apply(node.opcode),
                              builder.parameter(static_cast<int>(numbers.size()) - 1));
       });
+  std::vector<WindowedMap::Source> windows;
   for (const int index : renumber_inputs(larger.program)) {
-    const auto& [array, offset] = sources[index];
-    larger.inputs.push_back(window_of(backend, array, sides, area.moved(offset.down, offset.right)));
+    const auto& [input, offset] = sources[index];
+    windows.push_back({input, area.moved(offset.down, offset.right)});
   }
+  return {std::move(larger), std::move(windows), area};
+}
+
+ArrayPtr map_through_windows(Backend& backend, const Map& map, const Sides& sides) {
+  auto [larger, sources, area] = windowed(map, 0);
+  for (const auto& [input, window] : sources)
+    larger.inputs.push_back(window_of(backend, map.inputs[input], sides, window));
   const ArrayPtr cells = backend.map(larger);
   return larger.shape == map.shape ? cells : backend.perform(Overlay{map.shape, cells, nullptr, area.top, area.left});
 }

@@ -57,6 +57,17 @@ class Layer {
   virtual ArrayPtr run(const ArrayPtr& input) = 0;
 };
 
+// The slope of a loss by each weight of a layer, as (outputs, inputs, height, width): the sum, over all images and
+// windows, of the output's seed times the input under that tap.
+struct WeightGradient {
+  Convolution layer;  // Of one group. Its numbers and activation do not count.
+  ArrayPtr input;
+  ArrayPtr seed;  // Of the result's shape and precision.
+
+  Shape shape() const { return {layer.rows.size, layer.cols.size, layer.outputs * layer.inputs, layer.outputs}; }
+  ArraySlots arrays() { return {&input, &seed}; }
+};
+
 // Each channel alone. Padding never wins a maximum, and NaN always does. A window that meets no cell of the image
 // gives minus infinity or 0.
 struct Pooling {

@@ -18,6 +18,7 @@ struct Map {
   minivm::Program program;
   Arrays inputs;
   Boundary boundary;
+  bool may_flush = false;  // Whether denormal numbers, which some processors are slow on, may count as zero.
 };
 
 // A Map without its numbers and arrays: all that a plan for it may depend on.

@@ -11,6 +11,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -20,46 +21,52 @@
 
 namespace cnum::minivm {
 
-// Functions of the values a, b and c of one cell: X(opcode, spelling in CDO, operands, gives a truth, formula). The
-// last two are defined only for the operands that draws.h names.
-#define CNUM_CELL_FUNCTIONS(X)                                                        \
-  X(negate, "-", 1, false, (-a))                                                      \
-  X(abs, "abs", 1, false, std::abs(a))                                                \
-  X(sat, "sat", 1, false, (a < -1 ? -1 : a > 1 ? 1 : a))                              \
-  X(sign, "sign", 1, false, (a > 0 ? 1 : a < 0 ? -1 : a == 0 ? 0 : a))                \
-  X(sqrt, "sqrt", 1, false, std::sqrt(a))                                             \
-  X(exp, "exp", 1, false, std::exp(a))                                                \
-  X(log, "log", 1, false, std::log(a))                                                \
-  X(tanh, "tanh", 1, false, std::tanh(a))                                             \
-  X(sigmoid, "sigmoid", 1, false, (1 / (1 + std::exp(-a))))                           \
-  X(sin, "sin", 1, false, std::sin(a))                                                \
-  X(cos, "cos", 1, false, std::cos(a))                                                \
-  X(floor, "floor", 1, false, std::floor(a))                                          \
-  X(round, "round", 1, false, std::round(a))                                          \
-  X(bipolar, "bipolar", 1, false, (a > 0 ? 1 : -1))                                   \
-  X(logical_not, "not", 1, true, (!(a > 0)))                                          \
-  X(add, "+", 2, false, (a + b))                                                      \
-  X(subtract, "-", 2, false, (a - b))                                                 \
-  X(multiply, "*", 2, false, (a * b))                                                 \
-  X(divide, "/", 2, false, (a / b))                                                   \
-  X(modulo, "%", 2, false, floored_modulo(a, b))                                      \
-  X(power, "^", 2, false, std::pow(a, b))                                             \
-  X(atan2, "atan2", 2, false, std::atan2(a, b))                                       \
-  X(hypot, "hypot", 2, false, std::hypot(a, b))                                       \
-  X(min, "min", 2, false, (a < b || a != a ? a : b))                                  \
-  X(max, "max", 2, false, (a > b || a != a ? a : b))                                  \
-  X(less, "<", 2, true, (a < b))                                                      \
-  X(less_equal, "<=", 2, true, (a <= b))                                              \
-  X(greater, ">", 2, true, (a > b))                                                   \
-  X(greater_equal, ">=", 2, true, (a >= b))                                           \
-  X(equal, "==", 2, true, (a == b))                                                   \
-  X(not_equal, "!=", 2, true, (a != b))                                               \
-  X(logical_and, "and", 2, true, (a > 0 && b > 0))                                    \
-  X(logical_or, "or", 2, true, (a > 0 || b > 0))                                      \
-  X(clamp, "clamp", 3, false, (b != b || c != c ? b + c : a < b ? b : a > c ? c : a)) \
-  X(select, "?", 3, false, (a > 0 ? b : c))                                           \
-  X(uniform, "uniform", 3, false, cnum::draws::uniform(a, b, c))                      \
-  X(normal, "normal", 3, false, cnum::draws::normal(a, b, c))
+// Functions of the values a, b and c of one cell: X(opcode, spelling in CDO, operands, gives a truth, formula, slopes).
+// The slopes are by each operand in turn, as the terms of terms.h, and v is the function's value. The last two
+// functions are defined only for the operands that draws.h names.
+#define CNUM_CELL_FUNCTIONS(X)                                                                                 \
+  X(negate, "-", 1, false, (-a), -1)                                                                           \
+  X(abs, "abs", 1, false, std::abs(a), sign(a))                                                                \
+  X(sat, "sat", 1, false, (a < -1 ? -1 : a > 1 ? 1 : a), v == a)                                               \
+  X(sign, "sign", 1, false, (a > 0 ? 1 : a < 0 ? -1 : a == 0 ? 0 : a), 0)                                      \
+  X(sqrt, "sqrt", 1, false, std::sqrt(a), 0.5 / v)                                                             \
+  X(exp, "exp", 1, false, std::exp(a), v)                                                                      \
+  X(log, "log", 1, false, std::log(a), 1 / a)                                                                  \
+  X(tanh, "tanh", 1, false, std::tanh(a), 1 - v * v)                                                           \
+  X(sigmoid, "sigmoid", 1, false, (1 / (1 + std::exp(-a))), v*(1 - v))                                         \
+  X(sin, "sin", 1, false, std::sin(a), cos(a))                                                                 \
+  X(cos, "cos", 1, false, std::cos(a), -sin(a))                                                                \
+  X(floor, "floor", 1, false, std::floor(a), 0)                                                                \
+  X(round, "round", 1, false, std::round(a), 0)                                                                \
+  X(bipolar, "bipolar", 1, false, (a > 0 ? 1 : -1), 0)                                                         \
+  X(logical_not, "not", 1, true, (!(a > 0)), 0)                                                                \
+  X(add, "+", 2, false, (a + b), 1, 1)                                                                         \
+  X(subtract, "-", 2, false, (a - b), 1, -1)                                                                   \
+  X(multiply, "*", 2, false, (a * b), b, a)                                                                    \
+  X(divide, "/", 2, false, (a / b), 1 / b, -v / b)                                                             \
+  X(modulo, "%", 2, false, floored_modulo(a, b), 1, (v - a) / b)                                               \
+  X(power, "^", 2, false, std::pow(a, b), b* pow(a, b - 1), choose(v != 0, v * log(a), 0))                     \
+  X(atan2, "atan2", 2, false, std::atan2(a, b), b / hypot(a, b) / hypot(a, b), -a / hypot(a, b) / hypot(a, b)) \
+  X(hypot, "hypot", 2, false, std::hypot(a, b), choose(v, a / v, 0), choose(v, b / v, 0))                      \
+  X(min, "min", 2, false, (a < b || a != a ? a : b), v == a, v != a)                                           \
+  X(max, "max", 2, false, (a > b || a != a ? a : b), v == a, v != a)                                           \
+  X(less, "<", 2, true, (a < b), 0)                                                                            \
+  X(less_equal, "<=", 2, true, (a <= b), 0)                                                                    \
+  X(greater, ">", 2, true, (a > b), 0)                                                                         \
+  X(greater_equal, ">=", 2, true, (a >= b), 0)                                                                 \
+  X(equal, "==", 2, true, (a == b), 0)                                                                         \
+  X(not_equal, "!=", 2, true, (a != b), 0)                                                                     \
+  X(logical_and, "and", 2, true, (a > 0 && b > 0), 0)                                                          \
+  X(logical_or, "or", 2, true, (a > 0 || b > 0), 0)                                                            \
+  X(clamp, "clamp", 3, false,                                                                                  \
+    (b != b || c != c ? b + c                                                                                  \
+     : a < b          ? b                                                                                      \
+     : a > c          ? c                                                                                      \
+                      : a),                                                                                             \
+    v == a, v != a && v == b, v != a && v != b)                                                                \
+  X(select, "?", 3, false, (a > 0 ? b : c), 0, a > 0, !a)                                                      \
+  X(uniform, "uniform", 3, false, cnum::draws::uniform(a, b, c), 0)                                            \
+  X(normal, "normal", 3, false, cnum::draws::normal(a, b, c), 0)
 
 enum class Opcode : std::uint8_t {
   parameter,  // The number that parameter Node::index has.
@@ -68,7 +75,7 @@ enum class Opcode : std::uint8_t {
   col,        // Likewise its column.
   stencil,    // The sum over Graph::stencils[Node::index] of weight * (operand at that neighbour).
   bounded,    // Its operand inside the image, and what the boundary makes of that outside.
-#define CNUM_OPCODE(opcode, spelling, operands, truth, formula) opcode,
+#define CNUM_OPCODE(opcode, spelling, operands, truth, formula, ...) opcode,
   CNUM_CELL_FUNCTIONS(CNUM_OPCODE)
 #undef CNUM_OPCODE
 };
@@ -82,7 +89,7 @@ struct CellFunction {
 };
 
 inline constexpr std::array kCellFunctions{
-#define CNUM_ENTRY(opcode, spelling, operands, truth, formula) \
+#define CNUM_ENTRY(opcode, spelling, operands, truth, formula, ...) \
   CellFunction{Opcode::opcode, #opcode, spelling, operands, truth},
     CNUM_CELL_FUNCTIONS(CNUM_ENTRY)
 #undef CNUM_ENTRY
@@ -110,8 +117,8 @@ constexpr Real floored_modulo(Real a, Real b) {
 template <class Real>
 constexpr Real apply(Opcode opcode, Real a, Real b = 0, Real c = 0) {
   switch (opcode) {
-#define CNUM_CASE(opcode, spelling, operands, truth, formula) \
-  case Opcode::opcode:                                        \
+#define CNUM_CASE(opcode, spelling, operands, truth, formula, ...) \
+  case Opcode::opcode:                                             \
     return static_cast<Real>(formula);
     CNUM_CELL_FUNCTIONS(CNUM_CASE)
 #undef CNUM_CASE
@@ -123,6 +130,8 @@ constexpr Real apply(Opcode opcode, Real a, Real b = 0, Real c = 0) {
 using NodeId = std::int32_t;
 using ParameterId = std::int32_t;
 using Parameters = std::vector<double>;
+// The parameters that a gradient may be taken by. None of them stands for a second number that happens to be equal.
+using Variables = std::map<ParameterId, Variable>;
 
 struct Node {
   Opcode opcode = Opcode::parameter;
@@ -173,6 +182,7 @@ struct Graph {
 
 struct Program : Graph {
   Parameters parameters;
+  Variables variables;
 
   bool operator==(const Program&) const = default;
 };

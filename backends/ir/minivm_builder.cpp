@@ -104,18 +104,30 @@ NodeId Builder::apply(Opcode opcode, NodeId a, NodeId b, NodeId c) {
   return squares ? GraphBuilder::apply(Opcode::multiply, a, a) : GraphBuilder::apply(opcode, a, b, c);
 }
 
-NodeId Builder::stencil(NodeId operand, const Taps& taps) {
+ParameterId Builder::parameter_for(double value, Variable variable) {
+  if (variable == 0) return known_numbers_.place_of(value, parameters_);
+  const auto [known, is_new] = known_variables_.try_emplace(variable, static_cast<ParameterId>(parameters_.size()));
+  if (is_new) {
+    parameters_.push_back(value);
+    variables_.emplace(known->second, variable);
+  }
+  return known->second;
+}
+
+NodeId Builder::stencil(NodeId operand, const Taps& taps, Variable first) {
   if (taps.empty()) return constant(0);
-  if (taps.size() == 1 && taps[0].weight == 1) return neighbour(operand, taps[0].down, taps[0].right);
-  Stencil weights(taps.size());
-  std::ranges::transform(taps, weights.begin(), [&](const Tap& tap) {
-    return Weight{tap.down, tap.right, parameter_for(tap.weight)};
-  });
+  if (taps.size() == 1 && taps[0].weight == 1 && first == 0) return neighbour(operand, taps[0].down, taps[0].right);
+  Stencil weights;
+  weights.reserve(taps.size());
+  for (const auto& [down, right, weight] : taps)
+    weights.push_back({down, right, parameter_for(weight, first == 0 ? 0 : first + weights.size())});
   return weigh(operand, weights);
 }
 
 NodeId Builder::splice(Program program, std::span<const NodeId> inputs) {
-  renumber_parameters(program, [&](ParameterId id) { return parameter_for(program.parameters[id]); });
+  renumber_parameters(program, [&](ParameterId id) {
+    return parameter_for(program.parameters[id], program.variables.contains(id) ? program.variables.at(id) : 0);
+  });
   return GraphBuilder::splice(program, inputs).front();
 }
 
@@ -127,6 +139,7 @@ Program Builder::extract(std::span<const NodeId> results) const {
     if (new_ids[id] == kUnused) {
       new_ids[id] = static_cast<ParameterId>(program.parameters.size());
       program.parameters.push_back(parameters_[id]);
+      if (variables_.contains(id)) program.variables.emplace(new_ids[id], variables_.at(id));
     }
     return new_ids[id];
   });

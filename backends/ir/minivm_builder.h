@@ -54,11 +54,15 @@ class Builder : public GraphBuilder {
   Builder() { most_nodes_ = kMaxNodes; }
 
   NodeId constant(double value) { return parameter(parameter_for(value)); }
+  NodeId number(double value, Variable variable) { return parameter(parameter_for(value, variable)); }
+  // Of a constant.
   std::optional<double> number_at(NodeId id) const {
-    return node(id).opcode == Opcode::parameter ? std::optional(parameters_[node(id).index]) : std::nullopt;
+    const bool is_constant = node(id).opcode == Opcode::parameter && !variables_.contains(node(id).index);
+    return is_constant ? std::optional(parameters_[node(id).index]) : std::nullopt;
   }
   NodeId apply(Opcode opcode, NodeId a = 0, NodeId b = 0, NodeId c = 0);
-  NodeId stencil(NodeId operand, const Taps& taps);
+  // Unless `first` is 0, the taps have the variables from that one on.
+  NodeId stencil(NodeId operand, const Taps& taps, Variable first = 0);
   // Of a program with one result.
   NodeId splice(Program program, std::span<const NodeId> inputs);
 
@@ -67,10 +71,12 @@ class Builder : public GraphBuilder {
   Program extract(NodeId result) const { return extract({&result, 1}); }
 
  private:
-  ParameterId parameter_for(double value) { return known_numbers_.place_of(value, parameters_); }
+  ParameterId parameter_for(double value, Variable variable = 0);
 
   Parameters parameters_;
   NumberIndex known_numbers_;
+  Variables variables_;
+  std::map<Variable, ParameterId> known_variables_;
 };
 
 // Replaces each parameter's id with change(id).

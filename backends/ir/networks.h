@@ -54,6 +54,12 @@ inline constexpr int kMaxFractionBits = 20;
 // x' = -x + sum(A * y) + sum(B * u) + z + bias. At a fixed boundary u, x and y all have its value outside; at the
 // others, y outside is the y of the cell that stands for that place.
 struct Gene {
+  // For a gradient. A template that has variables takes the place of its taps, zeros and all.
+  struct Variables {
+    Variable z = 0, input = 0, start = 0, bias = 0;
+    Matrix feedback, control;
+  };
+
   Stepping stepping;
   double z = 0;
   Taps feedback;                          // A
@@ -70,6 +76,7 @@ struct Gene {
 
   // If they differ. They then take the place of the stepping's boundary, which is their ir::base_of().
   std::optional<Sides> sides;
+  std::shared_ptr<const Variables> variables;
 };
 
 // Where in a run the rates are taken.

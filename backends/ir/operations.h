@@ -133,6 +133,6 @@ struct Scattering {
 
 using Operation = std::variant<Rearrangement, LineReduction, Resampling, Product, Pooling, Selection, HopfieldTraining,
                                Transposition, Spreading, Accumulation, Overlay, Matching, FirstTrue, Labelling,
-                               DistanceTransform, Measuring, Voting, Scattering>;
+                               DistanceTransform, Measuring, Voting, Scattering, WeightGradient>;
 
 }  // namespace cnum

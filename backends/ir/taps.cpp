@@ -4,17 +4,19 @@
 
 namespace cnum {
 
-Taps taps_of(const Matrix& matrix) {
+Taps all_taps_of(const Matrix& matrix) {
   Taps taps(matrix.entries.size());
-  auto next = taps.begin();
-  for (Index row = 0; row < matrix.height; ++row) {
-    for (Index col = 0; col < matrix.width; ++col) {
-      const double weight = matrix.entries[row * matrix.width + col];
-      if (weight == 0) continue;
-      *next++ = {static_cast<int>(row - matrix.height / 2), static_cast<int>(col - matrix.width / 2), weight};
-    }
+  for (Index row = 0, i = 0; row < matrix.height; ++row) {
+    for (Index col = 0; col < matrix.width; ++col, ++i)
+      taps[i] = {static_cast<int>(row - matrix.height / 2), static_cast<int>(col - matrix.width / 2),
+                 matrix.entries[i]};
   }
-  taps.erase(next, taps.end());
+  return taps;
+}
+
+Taps taps_of(const Matrix& matrix) {
+  Taps taps = all_taps_of(matrix);
+  std::erase_if(taps, [](const Tap& tap) { return tap.weight == 0; });
   return taps;
 }
 

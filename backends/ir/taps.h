@@ -1,17 +1,22 @@
 #pragma once
 
 #include <compare>
+#include <cstdint>
 #include <vector>
 
 #include "backends/base/boundary.h"
 
 namespace cnum {
 
+// Names a number whose slope is being followed, and is 0 for any other. Back ends pay it no heed.
+using Variable = std::uint64_t;
+
 // A small table of numbers on the host, row by row.
 struct Matrix {
   Index height = 1;
   Index width = 1;
   std::vector<double> entries{0.0};
+  Variable first_variable = 0;  // Unless it is 0, the other entries have those that follow it.
 };
 
 // One weight of a template, and the neighbour that it weighs.
@@ -28,6 +33,8 @@ using Taps = std::vector<Tap>;
 
 // Both sides of `matrix` are odd, and its middle entry weighs the cell itself.
 Taps taps_of(const Matrix& matrix);
+// Likewise, but with its zeros.
+Taps all_taps_of(const Matrix& matrix);
 
 // How far something extends on each side of a cell or an image; never negative.
 struct Margin {

@@ -60,6 +60,9 @@ class Cluster final : public Backend {
   ArrayPtr distributed(const auto& /*operation*/) { return nullptr; }
   ArrayPtr distributed(const Rearrangement& operation) { return rearrange_channels(*ranks_, operation); }
   ArrayPtr distributed(const Product& operation) { return multiply(*ranks_, operation, accountant().layout.map); }
+  ArrayPtr distributed(WeightGradient whole) {
+    return on_host(whole.arrays(), [&](Backend& host) { return host.perform(whole); });
+  }
   ArrayPtr distributed(const HopfieldTraining& operation) {
     if (operation.rule == HopfieldTraining::Rule::hebb) return operation.patterns;
     HopfieldTraining whole = operation;

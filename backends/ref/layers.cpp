@@ -76,6 +76,25 @@ double pooled(const Pooling& pooling, const Grid& input, Index row, Index col) {
 
 std::unique_ptr<Layer> prepare(const Convolution& operation) { return std::make_unique<PlainLayer>(operation); }
 
+ArrayPtr perform(const WeightGradient& operation) {
+  const Convolution& layer = operation.layer;
+  return array_of(operation.shape(), layer.precision, [&](Index kernel) {
+    return Grid::of(layer.rows.size, layer.cols.size, [&](Index down, Index right) {
+      double sum = 0;
+      for (Index image = 0; image < operation.input->shape().channels / layer.inputs; ++image) {
+        const Grid& input = channel_of(operation.input, image * layer.inputs + kernel % layer.inputs);
+        const Grid& seed = channel_of(operation.seed, image * layer.outputs + kernel / layer.inputs);
+        for (Index row = 0; row < seed.height(); ++row) {
+          for (Index col = 0; col < seed.width(); ++col)
+            sum +=
+                seed.at(row, col) * input.sample(layer.rows.place(row, down), layer.cols.place(col, right), Boundary());
+        }
+      }
+      return sum;
+    });
+  });
+}
+
 ArrayPtr perform(const Pooling& operation) {
   const Shape& shape = operation.shape;
   return array_of(shape, operation.input->precision(), [&](Index channel) {

@@ -264,8 +264,8 @@ Vector call(Maths& maths, Vector (Maths::*function)(Operands...), const std::arr
 Vector cell_function(VectorBuilder& builder, Opcode function, Vector a, Vector b, Vector c) {
   Maths maths(builder);
   switch (function) {
-#define CNUM_CASE(opcode, spelling, operands, truth, formula) \
-  case Opcode::opcode:                                        \
+#define CNUM_CASE(opcode, spelling, operands, truth, formula, ...) \
+  case Opcode::opcode:                                             \
     return call(maths, &Maths::opcode, {a, b, c});
     CNUM_CELL_FUNCTIONS(CNUM_CASE)
 #undef CNUM_CASE

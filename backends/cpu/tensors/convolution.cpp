@@ -22,7 +22,7 @@ class PackedLayer final : public Layer {
 
   ArrayPtr run(const ArrayPtr& input) override {
     const auto result = std::make_shared<HostArray>(layer_.result_shape(input->shape()), layer_.precision);
-    const Staging staging(layer_.rows, layer_.cols, result->shape(), most_inputs_, sizeof(Cell));
+    const Staging staging(layer_.rows, layer_.cols, laid_out(result->shape()), most_inputs_, sizeof(Cell));
     const Index bundles = std::ssize(bundles_);
     const Index tasks = input->shape().channels / layer_.inputs * bundles * staging.tiles();
     const Index cost_of_cell = kMoveCost + most_inputs_ * std::ssize(staging.taps());
@@ -40,6 +40,11 @@ class PackedLayer final : public Layer {
   }
 
  private:
+  // A window of one cell sees an image as one long row.
+  Shape laid_out(const Shape& shape) const {
+    return layer_.rows == Window() && layer_.cols == Window() ? Shape{1, shape.plane_cells(), shape.channels} : shape;
+  }
+
   struct Tile {
     const HostArray& input;
     const HostArray& result;
@@ -71,7 +76,7 @@ class PackedLayer final : public Layer {
     const Rect& area = tile.area;
     for (Index i = 0; i < std::ssize(bundle.inputs); ++i) {
       const Cell* channel = tile.input.template channel<Cell>(tile.image * layer_.inputs + bundle.inputs[i]);
-      staging.stage(channel, tile.input.shape(), area, scratch.staged.row(i));
+      staging.stage(channel, laid_out(tile.input.shape()), area, scratch.staged.row(i));
     }
     const Index count = (area.height() - 1) * staging.pitch() + area.width();
     for (const OutputBlock<Cell>& block : bundle.blocks) {
@@ -82,7 +87,7 @@ class PackedLayer final : public Layer {
       }
       for (Index i = 0; i < std::ssize(block.bias); ++i) {
         const View<Cell> out{tile.result.template channel<Cell>(tile.image * layer_.outputs + block.first_output + i),
-                             tile.result.shape().width};
+                             laid_out(tile.result.shape()).width};
         kernels_.activate(layer_.activation, {scratch.sums.row(i), staging.pitch()}, area.height(), area.width(),
                           out.moved(area.top, area.left));
       }

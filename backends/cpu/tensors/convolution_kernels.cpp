@@ -76,6 +76,54 @@ struct ConvolutionLoops {
     }
   }
 
+  using Rows = std::span<const Cell* const>;
+
+  // The last row of each kind stands in for any past it.
+  template <Index kSeeds, Index kLines>
+  static HWY_NOINLINE void correlate_block(Rows seeds, Rows lines, const RowsInPairs& rows, View<double> totals) {
+    const Cell* seed[kSeeds];
+    const Cell* line[kLines];
+    Vector sums[kSeeds * kLines];
+    CNUM_UNROLLED for (Index i = 0; i < kSeeds; ++i) seed[i] = seeds[std::min(i, std::ssize(seeds) - 1)];
+    CNUM_UNROLLED for (Index j = 0; j < kLines; ++j) line[j] = lines[std::min(j, std::ssize(lines) - 1)];
+    CNUM_UNROLLED for (Vector& sum : sums) sum = hn::Zero(kTag);
+    for (Index row = 0; row < rows.height; ++row) {
+      Index seed_at = row * rows.seed_pitch;
+      for (Index at = row * rows.line_pitch, end = at + rows.width; at < end; at += kLanes, seed_at += kLanes) {
+        Vector kept[kSeeds];
+        CNUM_UNROLLED for (Index i = 0; i < kSeeds; ++i) kept[i] = loaded_once(hn::LoadU(kTag, seed[i] + seed_at));
+        CNUM_UNROLLED for (Index j = 0; j < kLines; ++j) {
+          const Vector passing = loaded_once(hn::LoadU(kTag, line[j] + at));
+          CNUM_UNROLLED for (Index i = 0; i < kSeeds; ++i) sums[i * kLines + j] =
+              hn::MulAdd(passing, kept[i], sums[i * kLines + j]);
+        }
+      }
+    }
+    CNUM_UNROLLED for (Index i = 0; i < kSeeds * kLines; ++i) {
+      if (i / kLines < std::ssize(seeds) && i % kLines < std::ssize(lines))
+        totals.row(i / kLines)[i % kLines] += hn::GetLane(hn::SumOfLanes(kTag, sums[i]));
+    }
+  }
+
+  template <Index kSeeds, Index kLines>
+  static void correlate_by(Rows seeds, Rows lines, const RowsInPairs& rows, double* totals) {
+    const View<double> all{totals, std::ssize(lines)};
+    const Index down = divide_up(std::ssize(seeds), kSeeds);
+    const Index across = divide_up(std::ssize(lines), kLines);
+    // The fewer rows are read again and again, and stay in the cache.
+    const bool seeds_stay = seeds.size() < lines.size();
+    for (Index block = 0; block < down * across; ++block) {
+      const Index i = kSeeds * (seeds_stay ? block % down : block / across);
+      const Index j = kLines * (seeds_stay ? block / down : block % across);
+      correlate_block<kSeeds, kLines>(seeds.subspan(i), lines.subspan(j), rows, all.moved(i, j));
+    }
+  }
+
+  static void correlate(Rows seeds, Rows lines, const RowsInPairs& rows, double* totals) {
+    if (seeds.size() < 3) return correlate_by<1, 9>(seeds, lines, rows, totals);
+    correlate_by<kBlockOutputs == kMaxBlockOutputs ? 4 : 3, 4>(seeds, lines, rows, totals);
+  }
+
   template <Activation kActivation>
   static HWY_INLINE Vector activated(Vector sum) {
     const Vector one = hn::Set(kTag, 1);
@@ -111,7 +159,7 @@ struct ConvolutionLoops {
     activate_as<Activation::none>(sums, height, width, out);
   }
 
-  static ConvolutionKernels<Cell> kernels() { return {kLanes, kBlockOutputs, add<>, activate}; }
+  static ConvolutionKernels<Cell> kernels() { return {kLanes, kBlockOutputs, add<>, correlate, activate}; }
 };
 
 void install_convolution_kernels(ConvolutionKernelTables& tables) {

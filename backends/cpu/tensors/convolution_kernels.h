@@ -21,6 +21,14 @@ struct Connections {
   std::vector<Cell> weights;   // Input, tap, output.
 };
 
+// The cells of a seed and a line that meet.
+struct RowsInPairs {
+  Index height = 1;
+  Index width = 0;  // Of whole vectors.
+  Index seed_pitch = 0;
+  Index line_pitch = 0;
+};
+
 template <class Cell>
 struct ConvolutionKernels {
   Index lanes = 1;
@@ -29,6 +37,9 @@ struct ConvolutionKernels {
   // start from `bias`, which has one number for each row, unless that is null.
   void (*add)(const Connections<Cell>& connections, View<const Cell> staged, std::span<const Index> taps, Index count,
               const Cell* bias, View<Cell> sums) = nullptr;
+  // Adds to totals[i * lines.size() + j] the sum of the products of seeds[i] and lines[j].
+  void (*correlate)(std::span<const Cell* const> seeds, std::span<const Cell* const> lines, const RowsInPairs& rows,
+                    double* totals) = nullptr;
   // Writes exactly `width` cells of each row.
   void (*activate)(Activation activation, View<const Cell> sums, Index height, Index width, View<Cell> out) = nullptr;
 };

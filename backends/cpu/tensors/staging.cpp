@@ -8,7 +8,6 @@ namespace {
 constexpr Index kStagedBytes = 192 << 10;  // With sums and weights, this stays in a second-level cache of 512 KiB.
 constexpr Index kMaxTileCells = 4096;
 constexpr Index kMinTileCells = 96;  // The longest run of sums that a kernel keeps in registers.
-constexpr Index kMaxShift = 32;
 
 // `to` gets `count` cells of a row of `width`, from column `first` on and `stride` apart, with zeros outside the row.
 template <class Cell>

@@ -13,6 +13,8 @@ namespace cnum::cpu {
 // the tile's sums, which therefore run on from one row to the next, with a few unused places between.
 class Staging {
  public:
+  static constexpr Index kMaxShift = 32;  // Of a tap within its plane.
+
   // `inputs` is the most channels that are staged at once.
   Staging(const Window& rows, const Window& cols, const Shape& result, Index inputs, Index cell_bytes);
 

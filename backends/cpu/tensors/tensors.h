@@ -21,6 +21,7 @@ class Tensors {
   ArrayPtr perform(const Resampling& operation) const;
   ArrayPtr perform(const Product& operation) const;
   ArrayPtr perform(const Pooling& operation) const;
+  ArrayPtr perform(const WeightGradient& operation) const;
   std::unique_ptr<Layer> prepare(const Convolution& operation) const;
 
  private:

@@ -101,8 +101,8 @@ class Interpreter {
 
   CNUM_DEVICE void compute(const Instruction& instruction) const {
     switch (instruction.opcode) {
-#define CNUM_CASE(opcode, spelling, operands, truth, formula) \
-  case minivm::Opcode::opcode:                                \
+#define CNUM_CASE(opcode, spelling, operands, truth, formula, ...) \
+  case minivm::Opcode::opcode:                                     \
     return apply<minivm::Opcode::opcode, operands>(instruction);
       CNUM_CELL_FUNCTIONS(CNUM_CASE)
 #undef CNUM_CASE

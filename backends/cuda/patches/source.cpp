@@ -124,7 +124,7 @@ class StageWriter {
 std::string cell_functions() {
   std::string text = "#define CNUM_DRAW CNUM_DEVICE\n";
   text.append(draws_text()).append("namespace cell {\nnamespace std = maths;\n");
-#define CNUM_DEFINE(opcode, spelling, operands, truth, formula) \
+#define CNUM_DEFINE(opcode, spelling, operands, truth, formula, ...) \
   text += "CNUM_DEVICE Real " #opcode "(Real a, Real b = 0, Real c = 0) { return Real(" #formula "); }\n";
   CNUM_CELL_FUNCTIONS(CNUM_DEFINE)
 #undef CNUM_DEFINE

@@ -103,6 +103,7 @@ Separated separate(const Gene& gene) {
 
 Separated separate(const Dynamics& dynamics) {
   Separated call{{.equations = dynamics.rates}, dynamics.rates.parameters, dynamics.inputs};
+  call.variables = dynamics.rates.variables;
   if (dynamics.stepping.estimates_error) {
     const auto layers = static_cast<FieldId>(dynamics.rates.results.size());
     call.fields.insert(call.fields.begin() + layers, layers, nullptr);

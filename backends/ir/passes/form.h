@@ -56,6 +56,9 @@ struct Separated {
   Arrays fields;                                 // Null for those that are drawn or set up.
   std::vector<std::pair<FieldId, Noise>> drawn;  // For the back end to make.
   Clock clock;
+  minivm::Variables variables;
+  // For each field with mismatch that has a variable: that, and the slope of the field by it.
+  std::map<FieldId, std::pair<Variable, Noise>> drawn_variables;
 };
 
 Separated separate(const Gene& gene);

@@ -82,8 +82,12 @@ Stepping separate_gene(const Gene& gene, Separated& call) {
   form.sides = gene.sides;
   Parameters& parameters = call.parameters;
   if (gene.output) std::tie(form.output, parameters) = std::tie(*gene.output, gene.output->parameters);
+  if (gene.output) call.variables = gene.output->variables;
   parameters.reserve(kUsualParameters);
-  const auto given = [&](double number) {
+  static const Gene::Variables kNoVariables;
+  const Gene::Variables& variables = gene.variables ? *gene.variables : kNoVariables;
+  const auto given = [&](double number, Variable variable = 0) {
+    if (variable != 0) call.variables.emplace(parameters.size(), variable);
     parameters.push_back(number);
     return static_cast<ParameterId>(parameters.size()) - 1;
   };
@@ -99,32 +103,42 @@ Stepping separate_gene(const Gene& gene, Separated& call) {
   }
 
   call.fields.resize(GeneForm::kOwnWeights);
-  const auto operand = [&](const Field& value, FieldId field) -> std::optional<ParameterId> {
-    if (const auto* number = std::get_if<double>(&value)) return given(*number);
+  const auto operand = [&](const Field& value, FieldId field, Variable variable) -> std::optional<ParameterId> {
+    if (const auto* number = std::get_if<double>(&value)) return given(*number, variable);
     call.fields[field] = std::get<ArrayPtr>(value);
     return std::nullopt;
   };
-  const auto stencil = [&](const Taps& given_taps, Mismatch::Part part) {
-    if (!gene.bits && !gene.mismatch) return minivm::stencil_of(given_taps, parameters);
-    Taps taps = given_taps;
+  const auto stencil = [&](const Taps& given_taps, const Matrix& dense, Mismatch::Part part) {
+    Variable variable = dense.first_variable;
+    if (!gene.bits && !gene.mismatch && variable == 0) return minivm::stencil_of(given_taps, parameters);
+    Taps taps = variable != 0 ? all_taps_of(dense) : given_taps;
+    minivm::Stencil weights;
     for (Tap& tap : taps) {
       if (gene.mismatch) {
-        call.drawn.emplace_back(call.fields.size(),
-                                Noise{stepping.shape, stepping.precision, Noise::Distribution::normal,
-                                      gene.mismatch->key(part, tap), tap.weight, tap.weight * gene.mismatch->sigma});
+        Noise own{
+            stepping.shape,      stepping.precision, Noise::Distribution::normal, gene.mismatch->key(part, tap), 1,
+            gene.mismatch->sigma};
+        if (variable != 0) call.drawn_variables.emplace(call.fields.size(), std::pair(variable++, own));
+        own.offset *= tap.weight;
+        own.scale *= tap.weight;
+        call.drawn.emplace_back(call.fields.size(), own);
         call.fields.emplace_back();
+        tap.weight = 1;
+      } else if (gene.bits) {
+        tap.weight = quantized(stepping.step * tap.weight);
+      } else {
+        weights.push_back({tap.down, tap.right, given(tap.weight, variable++)});
       }
-      tap.weight = gene.mismatch ? 1 : quantized(stepping.step * tap.weight);
     }
-    return minivm::stencil_of(taps, parameters);
+    return weights.empty() ? minivm::stencil_of(taps, parameters) : weights;
   };
-  if (gene.mismatch) stencil({{0, 0, gene.z}}, Mismatch::Part::z);
-  form.control = stencil(gene.control, Mismatch::Part::control);
-  form.feedback = stencil(gene.feedback, Mismatch::Part::feedback);
-  form.z = given(gene.z);
-  form.input = operand(gene.input, GeneForm::kInput);
-  form.start = operand(gene.start, GeneForm::kState);
-  form.bias = operand(gene.bias, GeneForm::kBias);
+  if (gene.mismatch) stencil({{0, 0, gene.z}}, {1, 1, {gene.z}, variables.z}, Mismatch::Part::z);
+  form.control = stencil(gene.control, variables.control, Mismatch::Part::control);
+  form.feedback = stencil(gene.feedback, variables.feedback, Mismatch::Part::feedback);
+  form.z = given(gene.z, variables.z);
+  form.input = operand(gene.input, GeneForm::kInput, variables.input);
+  form.start = operand(gene.start, GeneForm::kState, variables.start);
+  form.bias = operand(gene.bias, GeneForm::kBias, variables.bias);
   form.holds = !gene.output && !gene.bits && stepping.step <= 1;
   form.has_mismatch = gene.mismatch.has_value();
   return stepping;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "backends/ir/terms.h"
+
 namespace cnum::ir {
 
 using minivm::NodeId;
@@ -38,67 +40,28 @@ Tangents::Change Tangents::chosen(NodeId condition, Change a, Change b) {
   return apply(Opcode::select, condition, a.value_or(builder_.constant(0)), b.value_or(builder_.constant(0)));
 }
 
-Tangents::Change Tangents::at_kink(NodeId condition, Change a, Change b) {
-  if (kind_ == Kind::exact) return chosen(condition, a, b);
-  return a && b ? apply(Opcode::max, *a, *b) : a ? a : b;
-}
-
 Tangents::Change Tangents::of_function(Opcode opcode, NodeId value, const std::array<NodeId, 3>& operands,
                                        const std::array<Change, 3>& changes) {
-  const auto [a, b, c] = operands;
-  const auto [da, db, dc] = changes;
-  const NodeId one = builder_.constant(1);
-  const NodeId minus_one = builder_.constant(-1);
-  switch (opcode) {
-    case Opcode::negate:
-      return times(minus_one, da);
-    case Opcode::abs:
-      return at_kink(a, da, times(minus_one, da));
-    case Opcode::sat:
-      return at_kink(apply(Opcode::equal, value, a), da, {});
-    case Opcode::sqrt:
-      return times(apply(Opcode::divide, builder_.constant(0.5), value), da);
-    case Opcode::exp:
-      return times(value, da);
-    case Opcode::log:
-      return times(apply(Opcode::divide, one, a), da);
-    case Opcode::tanh:
-      return times(apply(Opcode::subtract, one, apply(Opcode::multiply, value, value)), da);
-    case Opcode::sigmoid:
-      return times(apply(Opcode::multiply, value, apply(Opcode::subtract, one, value)), da);
-    case Opcode::sin:
-      return times(apply(Opcode::cos, a), da);
-    case Opcode::cos:
-      return times(apply(Opcode::negate, apply(Opcode::sin, a)), da);
-    case Opcode::add:
-      return plus(da, db);
-    case Opcode::subtract:
-      return plus(da, times(minus_one, db));
-    case Opcode::multiply:
-      return plus(times(b, da), times(a, db));
-    case Opcode::divide:
-      return times(apply(Opcode::divide, one, b), plus(da, times(apply(Opcode::negate, value), db)));
-    case Opcode::modulo:
-      return plus(da, times(apply(Opcode::divide, apply(Opcode::subtract, value, a), b), db));
-    case Opcode::power:
-      return plus(times(apply(Opcode::multiply, b, apply(Opcode::power, a, apply(Opcode::subtract, b, one))), da),
-                  times(apply(Opcode::multiply, value, apply(Opcode::log, a)), db));
-    case Opcode::atan2: {
-      const NodeId square = apply(Opcode::add, apply(Opcode::multiply, a, a), apply(Opcode::multiply, b, b));
-      return times(apply(Opcode::divide, one, square), plus(times(b, da), times(apply(Opcode::negate, a), db)));
+  constexpr std::array kKinked{Opcode::abs, Opcode::sat, Opcode::min, Opcode::max, Opcode::clamp};
+  if (opcode == Opcode::select) return chosen(operands[0], changes[1], changes[2]);
+  const terms::Writer writer{builder_, [&](double number) { return builder_.constant(number); }};
+  const auto term = [&](NodeId id) {
+    const std::optional<double> number = builder_.number_at(id);
+    return number ? terms::Term(*number) : terms::Term(writer, id);
+  };
+  const std::array slopes = slopes_of(opcode, term(operands[0]), term(operands[1]), term(value));
+  Change sum;
+  for (int i = 0; i < operand_count(opcode); ++i) {
+    if (!changes[i] || !terms::has_slope(opcode, i)) continue;
+    if (kind_ == Kind::bound && std::ranges::count(kKinked, opcode) > 0) {
+      sum = sum ? apply(Opcode::max, *sum, *changes[i]) : changes[i];
+    } else if (slopes[i].is_truth()) {
+      sum = plus(sum, chosen(slopes[i].node(writer), changes[i], {}));
+    } else {
+      sum = plus(sum, slopes[i].number() == 1 ? changes[i] : times(slopes[i].node(writer), changes[i]));
     }
-    case Opcode::hypot:
-      return times(apply(Opcode::divide, one, value), plus(times(a, da), times(b, db)));
-    case Opcode::min:
-    case Opcode::max:
-      return at_kink(apply(Opcode::equal, value, a), da, db);
-    case Opcode::clamp:
-      return at_kink(apply(Opcode::equal, value, a), da, at_kink(apply(Opcode::equal, value, b), db, dc));
-    case Opcode::select:
-      return chosen(a, db, dc);
-    default:
-      return {};
   }
+  return sum;
 }
 
 std::vector<Tangents::Change> Tangents::of(const minivm::Program& program, std::span<const NodeId> inputs,

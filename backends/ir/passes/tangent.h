@@ -32,7 +32,6 @@ class Tangents {
   Change times(minivm::NodeId slope, Change change);
   Change plus(Change a, Change b);
   Change chosen(minivm::NodeId condition, Change a, Change b);
-  Change at_kink(minivm::NodeId condition, Change a, Change b);
   Change of_function(minivm::Opcode opcode, minivm::NodeId value, const std::array<minivm::NodeId, 3>& operands,
                      const std::array<Change, 3>& changes);
 
