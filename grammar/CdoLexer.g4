@@ -2,6 +2,10 @@
 // quotient in an expression. So the start of a line picks a mode, and each bracket pushes one.
 lexer grammar CdoLexer;
 
+@header {
+#include <strings.h>
+}
+
 @members {
 // A stray closing bracket is the parser's to report.
 size_t popMode() override { return modeStack.empty() ? mode : antlr4::Lexer::popMode(); }
@@ -9,11 +13,16 @@ size_t popMode() override { return modeStack.empty() ? mode : antlr4::Lexer::pop
 // After an operator an expression goes on in the next line. `and` and `or` are names unless they follow a value.
 bool followsOperator = false;
 bool followsValue = false;
+// `minimize` is a name like any other until some line has had the option that a fit needs.
+bool mayHaveFit = false;
+bool followsRounds = false;
 
 std::unique_ptr<antlr4::Token> nextToken() override {
   std::unique_ptr<antlr4::Token> next = antlr4::Lexer::nextToken();
   const size_t kind = next->getType();
   if (kind == antlr4::Token::EOF) return next;
+  mayHaveFit |= followsRounds && kind == EQUALS;
+  followsRounds = kind == NAME && strcasecmp(next->getText().c_str(), "rounds") == 0;
   const bool isWord = kind == AND || kind == OR;
   followsOperator = (isWord && followsValue) || (kind >= CARET && kind <= COLON) || kind == SIGNATURE;
   followsValue = (isWord && !followsValue) || kind == NAME || kind == AS || kind == NUMBER || kind == ARGUMENT ||
@@ -45,6 +54,10 @@ IF : [iI][fF] -> mode(EXPRESSION) ;
 WHILE : [wW][hH][iI][lL][eE] -> mode(EXPRESSION) ;
 REPEAT : [rR][eE][pP][eE][aA][tT] -> mode(EXPRESSION) ;
 WHERE : [wW][hH][eE][rR][eE] -> mode(EXPRESSION) ;
+MINIMIZE : [mM][iI][nN][iI][mM][iI][zZ][eE] {
+  if (!mayHaveFit) setType(NAME);
+  setMode(mayHaveFit ? EXPRESSION : OPERANDS);
+} ;
 ELSEWHERE : [eE][lL][sS][eE][wW][hH][eE][rR][eE] -> mode(OPERANDS) ;
 END : [eE][nN][dD] -> mode(OPERANDS) ;
 BREAK : [bB][rR][eE][aA][kK] -> mode(OPERANDS) ;

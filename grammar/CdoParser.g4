@@ -18,6 +18,7 @@ statement
   | DEF NAME outputFunction? gene? option*              # definition
   | (INCLUDE | JUMP | PROC | DYNAMICS | FRAMES) argument*  # keywordStatement
   | (IF | WHILE | WHERE) expression                     # condition
+  | MINIMIZE expression                                 # loss
   | REPEAT expression (AS name)?                        # repetition
   | ELSE (IF expression)?                               # alternative
   | (ELSEWHERE | BREAK | END)                           # bareKeyword

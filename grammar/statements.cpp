@@ -137,6 +137,24 @@ Statement for_of(const Statement& call) {
   return {Kind::each, call.position, {call.operands[0].terms[0].text, call.operands[0].position}};
 }
 
+// Nor is `fit`, but no gene or proc takes that option.
+bool opens_fit(const Word& name, const std::vector<Tree::ArgumentContext*>& arguments) {
+  return lower_case(name.text) == "fit" && std::ranges::any_of(arguments, [](Tree::ArgumentContext* argument) {
+           return argument->option() != nullptr && lower_case(argument->getStart()->getText()) == "rounds";
+         });
+}
+
+Statement fit_of(Position position, std::vector<Tree::ArgumentContext*> arguments) {
+  Statement fit{Kind::fit, position};
+  if (arguments.size() > 2 && lower_case(arguments.end()[-2]->getText()) == "as" &&
+      arguments.back()->operand() != nullptr && arguments.back()->operand()->NAME() != nullptr) {
+    fit.name = leading_name(arguments.back()->getStart());
+    arguments.resize(arguments.size() - 2);
+  }
+  add_arguments(fit, arguments);
+  return fit;
+}
+
 Kind kind_of(const antlr4::Token* keyword) {
   switch (keyword->getType()) {
     case Tree::INCLUDE:
@@ -178,6 +196,7 @@ void ScriptBuilder::add(Tree::StatementContext& tree) {
   Statement statement{kind_of(first), position_of(first)};
   if (auto* call = dynamic_cast<Tree::CallStatementContext*>(&tree)) {
     statement.name = leading_name(first);
+    if (opens_fit(statement.name, call->argument())) return open(fit_of(statement.position, call->argument()), first);
     add_arguments(statement, call->argument());
     opens_for(statement) ? open(for_of(statement), first, statement.operands[2].terms) : append(std::move(statement));
   } else if (auto* function = dynamic_cast<Tree::FunctionContext*>(&tree)) {
@@ -197,6 +216,8 @@ void ScriptBuilder::add(Tree::StatementContext& tree) {
     open(std::move(statement), first);
   } else if (auto* condition = dynamic_cast<Tree::ConditionContext*>(&tree)) {
     open(std::move(statement), first, expression_of(*condition->expression()));
+  } else if (auto* loss = dynamic_cast<Tree::LossContext*>(&tree)) {
+    append({Kind::minimize, statement.position, {}, expression_of(*loss->expression())});
   } else if (auto* repetition = dynamic_cast<Tree::RepetitionContext*>(&tree)) {
     if (repetition->name() != nullptr) statement.name = leading_name(repetition->name()->getStart());
     open(std::move(statement), first, expression_of(*repetition->expression()));

@@ -97,11 +97,13 @@ struct Statement {
     include,     // operands
     jump,        // operands
     exit_loop,   // break
+    minimize,    // expression
     // The rest have blocks.
     procedure,  // proc name operands
     dynamics,   // dynamics name operands options
     frames,     // operands options
     repeat,     // `name` is the counter, if there is one.
+    fit,        // operands options; `name` likewise.
     each,       // for name in the condition
     loop,       // while
     branch,     // if: a block for it, and for each `else if` and `else`.

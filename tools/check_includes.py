@@ -11,7 +11,8 @@ LAYERS = [
     "backends/base", "backends/ir", "backends/interface", "backends/ref",
     "backends/cpu backends/cuda backends/sim backends/mpi",
     "backends/registry",
-    "vm/io", "vm/onnx", "vm/numerics", "vm/learning", "vm/values", "vm/instructions", "vm/bytecode",
+    "vm/io", "vm/onnx", "vm/numerics", "vm/learning", "vm/gradients", "vm/values", "vm/instructions",
+    "vm/bytecode",
     "vm/compiler vm/runtime",
     "vm/api", "tools", "tests",
 ]

@@ -51,6 +51,7 @@ void Progress::erase() {
 void Progress::on_run() {
   run_began_ = clock_seconds();
   next_at_ = run_began_ + 1;
+  fit_.clear();
 }
 
 void Progress::on_statement(std::string_view name, std::string_view /*file*/, int line) {
@@ -72,6 +73,15 @@ std::int64_t Progress::on_step(const Step& step) {
   return std::clamp(kUpdatesUnseen / step.cells, kLeastSteps, kMostSteps);
 }
 
+void Progress::on_round(std::int64_t done, std::int64_t rounds, double loss) {
+  const double now = clock_seconds();
+  fit_ = done < rounds ? fmt::format("fit, round {} of {}, loss {:.4g}", done, rounds, loss) : "";
+  if (done == 1) first_round_ended_ = now;
+  if (done <= 1 || done >= rounds) return;
+  const double seconds_a_round = (now - first_round_ended_) / static_cast<double>(done - 1);
+  fit_ += fmt::format(", {} left", time_text(seconds_a_round * static_cast<double>(rounds - done)));
+}
+
 std::string Progress::network_text() const {
   std::string text = fmt::format(", t = {:.6g}", step_->time());
   text += step_->settles ? " until it settles" : fmt::format(" of {:.6g}", step_->end_time);
@@ -86,8 +96,8 @@ std::string Progress::network_text() const {
 void Progress::on_pulse() {
   const double now = clock_seconds();
   if (now < next_at_ || is_hushed_) return;
-  const std::string text = fmt::format("[{}] line {}: {}{}", time_text(now - run_began_), line_, statement_,
-                                       step_ ? network_text() : remark_);
+  const std::string work = fmt::format("line {}: {}{}", line_, statement_, step_ ? network_text() : remark_);
+  const std::string text = fmt::format("[{}] {}", time_text(now - run_began_), fit_.empty() ? work : fit_);
   next_at_ = now + (is_terminal_ ? 0.2 : std::min(now - run_began_, 60.0));
   if (!is_terminal_) {
     errors_ << text << std::endl;

@@ -24,6 +24,7 @@ class Progress : public Watcher {
   std::int64_t on_step(const Step& step) override;
   bool wants_images() const override { return false; }
   void on_remark(std::string_view text) override { remark_ = ", " + std::string(text); }
+  void on_round(std::int64_t done, std::int64_t rounds, double loss) override;
   void on_pulse() override;
 
  private:
@@ -41,6 +42,8 @@ class Progress : public Watcher {
   std::string_view statement_;
   int line_ = 0;
   std::string remark_;
+  std::string fit_;  // It outlasts the statements of a round.
+  double first_round_ended_ = 0;
   std::optional<Step> step_;
 };
 

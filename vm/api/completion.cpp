@@ -10,6 +10,7 @@
 #include "vm/compiler/remembered.h"
 #include "vm/instructions/catalogue.h"
 #include "vm/instructions/files.h"
+#include "vm/instructions/fitting.h"
 #include "vm/instructions/functions.h"
 #include "vm/values/names.h"
 
@@ -60,12 +61,14 @@ std::vector<std::string> completions(std::string_view line, const std::vector<st
   for (const std::string& name : registers) offer(name);
   if (line.empty()) {
     for (const std::string_view keyword : syntax::kKeywords) offer(keyword);
-    for (const std::string_view keyword : {"for", "function"}) offer(keyword);
+    for (const std::string_view keyword : {"fit", "for", "function", "minimize"}) offer(keyword);
     for (const Instruction& instruction : instructions()) offer(instruction.name);
     for (const auto& [name, instruction] : defined) offer(name);
   }
-  defined.insert(
-      {{"def", &gene_instruction()}, {"dynamics", &dynamics_instruction()}, {"frames", &frames_instruction()}});
+  defined.insert({{"def", &gene_instruction()},
+                  {"dynamics", &dynamics_instruction()},
+                  {"fit", &fit_instruction()},
+                  {"frames", &frames_instruction()}});
   const Instruction* callee = defined.contains(head) ? defined.find(head)->second : find_instruction(head);
   if (callee == nullptr || std::ranges::count(line, '(') > std::ranges::count(line, ')')) {
     for (const Function& function : functions()) offer(function.name, "(");

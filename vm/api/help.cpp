@@ -11,6 +11,7 @@
 #include "vm/compiler/remembered.h"
 #include "vm/instructions/catalogue.h"
 #include "vm/instructions/files.h"
+#include "vm/instructions/fitting.h"
 #include "vm/instructions/functions.h"
 #include "vm/values/names.h"
 
@@ -27,6 +28,8 @@ struct StatementHelp {
 constexpr std::array kStatements{
     StatementHelp{"repeat", "repeat COUNT [as NAME]\n    ...\nend", "Runs the block COUNT times; NAME counts from 0."},
     StatementHelp{"for", "for NAME in MATRIX\n    ...\nend", "Runs the block for each entry, in reading order."},
+    StatementHelp{"minimize", "minimize NUMBER",
+                  "In a fit: takes the gradient of a loss through all that the round has done."},
     StatementHelp{"while", "while NUMBER\n    ...\nend", "Runs the block for as long as a number is positive."},
     StatementHelp{"break", "break", "Leaves the innermost loop."},
     StatementHelp{"if", "if NUMBER\n    ...\n[else if NUMBER\n    ...]\n[else\n    ...]\nend",
@@ -65,11 +68,12 @@ std::string row(const std::string& label, const Parameter& parameter) {
 std::string page(const Instruction& instruction) {
   const bool is_defined = find_instruction(instruction.name) == nullptr;
   const std::string_view name = &instruction == &dynamics_instruction() ? "NAME OPERAND..." : "NAME";
-  std::string text =
-      fmt::format("{}\n{}\n\n",
-                  &instruction == &frames_instruction() ? "frames FILE as FRAME\n    ...\nend"
-                                                        : usage(instruction, is_defined ? name : instruction.name),
-                  instruction.summary);
+  std::string text = fmt::format(
+      "{}\n{}\n\n",
+      &instruction == &fit_instruction()      ? "fit REGISTER... rounds=N [as COUNTER]\n    ...\n    minimize LOSS\nend"
+      : &instruction == &frames_instruction() ? "frames FILE as FRAME\n    ...\nend"
+                                              : usage(instruction, is_defined ? name : instruction.name),
+      instruction.summary);
   for (const Parameter& operand : instruction.operands) {
     if (operand.presence != Presence::hidden) text += row(placeholder(operand), operand);
   }
@@ -107,6 +111,7 @@ std::vector<HelpSection> help_sections() {
         {std::string(keyword), std::string(keyword), std::string(summary), fmt::format("{}\n{}\n", form, summary)});
   }
   sections.back().topics.push_back(topic(frames_instruction()));
+  sections.back().topics.push_back(topic(fit_instruction()));
   sections.push_back({"Instructions"});
   for (const Instruction& instruction : instructions()) sections.back().topics.push_back(topic(instruction));
   sections.back().topics.push_back(topic(gene_instruction()));

@@ -51,6 +51,10 @@ void Watchers::on_remark(std::string_view text) {
   for (const Member& member : all_) member.watcher->on_remark(text);
 }
 
+void Watchers::on_round(std::int64_t done, std::int64_t rounds, double loss) {
+  for (const Member& member : all_) member.watcher->on_round(done, rounds, loss);
+}
+
 void Watchers::on_show(std::string_view title, const std::function<ArrayPtr()>& image) {
   for (const Member& member : all_) member.watcher->on_show(title, [&] { return cells_of(*image()); });
 }

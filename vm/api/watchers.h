@@ -21,6 +21,7 @@ class Watchers final : public Observer {
   void on_statement(std::string_view name, std::string_view file, int line) override;
   std::int64_t on_moment(const Moment& moment) override;
   void on_remark(std::string_view text) override;
+  void on_round(std::int64_t done, std::int64_t rounds, double loss) override;
   void on_show(std::string_view title, const std::function<ArrayPtr()>& image) override;
 
  private:

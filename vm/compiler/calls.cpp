@@ -67,7 +67,7 @@ class SiteBuilder {
   void add_options(const Scope& scope, const std::vector<syntax::Option>& options) {
     std::set<std::string_view> in_this_list;
     for (const syntax::Option& option : options) {
-      const Parameter& parameter = option_named(scope, option.name, *site_.instruction);
+      const Parameter& parameter = option_named(scope, option.name, *site_.instruction, name_);
       if (!in_this_list.insert(parameter.name).second) {
         scope.fail(option.name.position, fmt::format("{} is given twice", parameter.name));
       }
@@ -78,7 +78,7 @@ class SiteBuilder {
   // LEARN takes them as hidden operands, and has no use for some.
   void add_options_to_learn(const Scope& scope, const std::vector<syntax::Option>& options) {
     for (const syntax::Option& option : options) {
-      if (const Parameter* hidden = learn_operand_for(option_named(scope, option.name, gene_instruction())))
+      if (const Parameter* hidden = learn_operand_for(option_named(scope, option.name, gene_instruction(), name_)))
         add(scope, option.value, *hidden);
     }
   }
@@ -143,17 +143,6 @@ class SiteBuilder {
 
   void pushed(const Scope& scope, syntax::Position position, std::string_view parameter) {
     site_.inputs.push_back({&site_.instruction->parameter(parameter), scope.at(position)});
-  }
-
-  const Parameter& option_named(const Scope& scope, const syntax::Word& name, const Instruction& instruction) const {
-    std::vector<std::string_view> names;
-    for (const Parameter& option : instruction.options) {
-      if (same_in_any_case(option.name, name.text)) return option;
-      names.push_back(option.name);
-    }
-    std::string hint = suggestion(name.text, names);
-    if (hint.empty() && !names.empty()) hint = fmt::format("; its options are {}", fmt::join(names, ", "));
-    scope.fail(name.position, fmt::format("{} has no option '{}'{}", name_, name.text, hint));
   }
 
   Compilation& compilation_;
@@ -304,6 +293,18 @@ void compile_proc_call(Compilation& compilation, const Scope& scope, const State
 }
 
 }  // namespace
+
+const Parameter& option_named(const Scope& scope, const syntax::Word& name, const Instruction& instruction,
+                              std::string_view callee) {
+  std::vector<std::string_view> names;
+  for (const Parameter& option : instruction.options) {
+    if (same_in_any_case(option.name, name.text)) return option;
+    names.push_back(option.name);
+  }
+  std::string hint = suggestion(name.text, names);
+  if (hint.empty() && !names.empty()) hint = fmt::format("; its options are {}", fmt::join(names, ", "));
+  scope.fail(name.position, fmt::format("{} has no option '{}'{}", callee, name.text, hint));
+}
 
 int begin_statement(Compilation& compilation, const Scope& scope, syntax::Position position, std::string name,
                     int destination) {

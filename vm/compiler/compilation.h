@@ -70,6 +70,16 @@ std::vector<const syntax::Option*> compile_boundary(Compilation& compilation, co
 // 0, if `are_all`.
 void check_sides(const Scope& scope, std::initializer_list<const std::vector<syntax::Option>*> lists, bool are_all);
 
+// fits.cpp
+
+// The parts of a fit's loop, in their order. The first leaves the number of rounds on the stack.
+void compile_fit_start(Compilation& compilation, const Scope& scope, const syntax::Statement& fit);
+void compile_round_start(Compilation& compilation, const Scope& scope, const syntax::Statement& fit);
+void compile_minimize(Compilation& compilation, const Scope& scope, const syntax::Statement& fit,
+                      const syntax::Statement& minimize);
+void compile_round_end(Compilation& compilation, const Scope& scope, const syntax::Statement& fit);
+void compile_fit_end(Compilation& compilation, const Scope& scope, const syntax::Statement& fit);
+
 // formulas.cpp
 
 // Compiled on first use.
@@ -80,6 +90,9 @@ void declare_operands(const Scope& scope, const std::vector<const syntax::Operan
 // calls.cpp
 
 void compile_call(Compilation& compilation, const Scope& scope, const syntax::Statement& call);
+// Throws Fault if there is none.
+const Parameter& option_named(const Scope& scope, const syntax::Word& name, const Instruction& instruction,
+                              std::string_view callee);
 // Makes the gene lose what it has learned.
 void compile_forgetting(Compilation& compilation, const Scope& scope, const Definition& gene);
 // Finds the faults of a `def` or `dynamics` where it stands, whether it is called or not.

@@ -155,6 +155,8 @@ std::string Definitions::advice(std::string_view name, int file) const {
   if (is_in_standard_library(name)) return "; it is in the standard library, so add: include ip.cdo";
   if (find_function(name) != nullptr) return fmt::format("; it is a function, as in: out = {}(...)", name);
   if (same_in_any_case(name, "for")) return "; write: for x in [1 2 3], or for a counted loop: repeat N as i";
+  if (same_in_any_case(name, "fit") || same_in_any_case(name, "minimize"))
+    return "; a fit is written: fit NAME... rounds=N, then its lines and minimize LOSS, then end";
   if (same_in_any_case(name, "function")) return "; a function is written: function name(a, b) = EXPRESSION";
   std::vector<std::string_view> names = this->names();
   for (const Instruction& instruction : instructions()) names.push_back(instruction.name);

@@ -6,6 +6,7 @@
 #include "grammar/parse.h"
 #include "vm/compiler/compilation.h"
 #include "vm/compiler/function_advice.h"
+#include "vm/instructions/fitting.h"
 #include "vm/instructions/functions.h"
 #include "vm/values/names.h"
 #include "vm/values/printing.h"
@@ -61,6 +62,7 @@ class ExpressionCompiler {
     const Term* mark = nullptr;  // An a[] in it that no stencil has taken yet.
     Traits traits;
     std::optional<int> constant;
+    const Term* name = nullptr;  // If it is just that register.
   };
   using Slots = std::span<const Slot>;
 
@@ -72,7 +74,7 @@ class ExpressionCompiler {
 
   static Slot joined(Slots operands) {
     Slot all;
-    for (const auto& [mark, traits, constant] : operands) {
+    for (const auto& [mark, traits, constant, name] : operands) {
       if (all.mark == nullptr) all.mark = mark;
       all.traits = {all.traits.evolves || traits.evolves, all.traits.is_noisy || traits.is_noisy};
     }
@@ -140,7 +142,7 @@ class ExpressionCompiler {
       scope.load(term.text, term.position);
     }
     const bool has_traits = has_state && expansions_.empty() && scope.timed->names.contains(term.text);
-    return {.traits = has_traits ? scope.timed->names.at(term.text) : Traits()};
+    return {.traits = has_traits ? scope.timed->names.at(term.text) : Traits(), .name = &term};
   }
 
   // In equations, fails unless the value may fit the parameter, which takes no image that evolves.
@@ -267,6 +269,17 @@ class ExpressionCompiler {
       scope.fail(term.position, "noise() cannot be delayed; let it drive a layer, and delay that");
   }
 
+  Slot gradient(const Scope& scope, const Term& term, const Slot& operand) {
+    if (operand.name == nullptr || !expansions_.empty() || (scope.timed != nullptr && scope.timed->has_state)) {
+      scope.fail(term.position,
+                 "grad() takes the name of a register that a fit changes; for a slope across an image, write (a[0,1] - "
+                 "a[0,-1]) / 2");
+    }
+    scope.out.routine().code.pop_back();  // The register's own load.
+    scope.load(gradient_register(operand.name->text), term.position);
+    return {};
+  }
+
   Slot call(const Scope& scope, const Term& term, const Function& function) {
     if (term.count < function.least_operands || term.count > function.most_operands) {
       const bool has_whole_form = term.count == 1 && function.most_operands > 4;
@@ -275,6 +288,7 @@ class ExpressionCompiler {
                                has_whole_form ? fmt::format("; for a whole image, use {}val", function.name) : ""));
     }
     const Slots operands = std::span(stack_).last(term.count);
+    if (function.name == "grad") return gradient(scope, term, operands[0]);
     check_timing(scope, term, function, operands);
     Slot result = joined(operands);
     if (function.kind == Function::Kind::size) result.traits = {};

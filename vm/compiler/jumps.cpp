@@ -35,6 +35,7 @@ int Jumps::leave_to(std::size_t level, syntax::Position position) const {
   for (std::size_t inner = level + 1; inner < open_.size(); ++inner) {
     if (open_[inner].role == Role::shared_frame)
       scope_.fail(position, "nothing can leave a loop with split=frame early, as its frames may run at once");
+    if (open_[inner].role == Role::fit) scope_.fail(position, "a jump cannot leave a fit; break can");
     if (open_[inner].role == Role::where) scope_.emit(position, Op::end_where);
   }
   return scope_.emit(position, Op::jump);
@@ -84,7 +85,8 @@ void Jumps::jump(const syntax::Operand& target) {
 void Jumps::exit_loop(syntax::Position position) {
   for (std::size_t level = open_.size(); level-- > 0;) {
     if (open_[level].role == Role::shared_frame) leave_to(level - 1, position);
-    if (open_[level].role == Role::loop) return open_[level].breaks.push_back(leave_to(level, position));
+    if (open_[level].role == Role::loop || open_[level].role == Role::fit)
+      return open_[level].breaks.push_back(leave_to(level, position));
   }
   scope_.fail(position, "this 'break' is not inside a repeat or a while");
 }

@@ -11,7 +11,7 @@ namespace cnum::compiler {
 // The blocks that are open in one routine and one file, and the jumps that wait for their targets' addresses.
 class Jumps {
  public:
-  enum class Role : std::uint8_t { plain, loop, where, shared_frame };
+  enum class Role : std::uint8_t { plain, loop, where, shared_frame, fit };
 
   explicit Jumps(const Scope& scope) : scope_(scope) {}
 

@@ -93,6 +93,11 @@ class StatementCompiler {
         return frames(statement);
       case Kind::repeat:
         return repeat(statement);
+      case Kind::fit:
+        return fit(statement);
+      case Kind::minimize:
+        if (fit_ == nullptr) scope_.fail(statement.position, "minimize belongs inside: fit NAME... rounds=N ... end");
+        return compile_minimize(compilation_, scope_, *fit_, statement);
       case Kind::each:
         return each(statement);
       case Kind::loop:
@@ -205,16 +210,41 @@ class StatementCompiler {
     if (block.condition.back().kind == syntax::Term::Kind::number) {
       check_literal(scope_, block.condition.back().position, count_parameter(), Number{block.condition.back().number});
     }
+    const int next = count_rounds(statement);
+    loop_body(block, next, next);
+  }
+
+  // Takes their number from the stack. Returns the address at which each begins.
+  int count_rounds(const Statement& loop) {
     const int round = scope_.out.hidden_register("round");
     scope_.out.hidden_register("rounds");
-    scope_.emit(block.position, Op::begin_repeat, 0, round);
-    const int next = scope_.emit(block.position, Op::next_repeat, 0, round);
-    if (statement.name.text.empty()) {
-      scope_.emit(block.position, Op::drop);
+    scope_.emit(loop.position, Op::begin_repeat, 0, round);
+    const int next = scope_.emit(loop.position, Op::next_repeat, 0, round);
+    if (loop.name.text.empty()) {
+      scope_.emit(loop.position, Op::drop);
     } else {
-      scope_.emit(statement.name.position, Op::set, scope_.out.named_register(statement.name.text));
+      scope_.emit(loop.name.position, Op::set, scope_.out.named_register(loop.name.text));
     }
-    loop_body(block, next, next);
+    return next;
+  }
+
+  void fit(const Statement& statement) {
+    if (std::exchange(fit_, &statement) != nullptr)
+      scope_.fail(statement.position, "a fit cannot stand inside another");
+    const int start = begin_statement(compilation_, scope_, statement.position, "fit");
+    const int row = scope_.out.routine().code[start].a;
+    compile_fit_start(compilation_, scope_, statement);
+    const int next = count_rounds(statement);
+    scope_.emit(statement.position, Op::statement, row, -1);
+    compile_round_start(compilation_, scope_, statement);
+    const std::vector<int> breaks = compile(statement.blocks.front(), Jumps::Role::fit);
+    scope_.emit(statement.position, Op::statement, row, -1);
+    compile_round_end(compilation_, scope_, statement);
+    scope_.emit(statement.position, Op::jump, next);
+    scope_.out.land(next);
+    for (const int address : breaks) scope_.out.land(address);
+    compile_fit_end(compilation_, scope_, statement);
+    fit_ = nullptr;
   }
 
   void each(const Statement& statement) {
@@ -297,6 +327,7 @@ class StatementCompiler {
   Compilation& compilation_;
   Scope scope_;
   Jumps jumps_;
+  const Statement* fit_ = nullptr;  // The one that is open.
 };
 
 }  // namespace

@@ -120,8 +120,8 @@ class SlipFinder {
     std::vector<int> suspects;
     std::vector<int> meant;
     for (int reg = 0; reg < std::ssize(names); ++reg) {
-      // The compiler's own registers, and the rates of a `dynamics`, have names that no script can give.
-      if (names[reg].size() > kLongestCompared || names[reg].find_first_of(".'") != std::string::npos) continue;
+      // The compiler's own registers, gradients and the rates of a `dynamics` have names that no script can give.
+      if (names[reg].size() > kLongestCompared || names[reg].find_first_of(".'(") != std::string::npos) continue;
       if (is_suspect(routine, reg)) suspects.push_back(reg);
       if (may_be_meant(routine, reg)) meant.push_back(reg);
     }

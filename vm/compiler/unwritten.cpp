@@ -119,6 +119,9 @@ class ReadChecker {
     const Routine& home = program_.routines[owner];
     const std::string& name = home.registers[reg];
     const Location& location = program_.routines[routine].code[address].location;
+    if (name.ends_with(')'))
+      throw Fault(location,
+                  fmt::format("{} has a value only after the minimize of a fit that changes that register", name));
     std::vector<std::string_view> known(home.registers.begin(), home.registers.begin() + home.operands);
     for (const Code& code : home.code) for_writes(code, [&](int other) { known.push_back(home.registers[other]); });
     known.insert(known.end(), compilation_.parameters.begin(), compilation_.parameters.end());

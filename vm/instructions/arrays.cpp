@@ -22,6 +22,27 @@ Shape plane_shape(Tracer& tracer, const std::vector<Value>& operands) {
   return {shape.height, shape.width};
 }
 
+// `count` runs of `length` cells. A single run has one axis, which keeps it on the ranks of a cluster.
+Rearrangement::Piece runs_of(const ArrayPtr& source, Index count, Index length, Index from, Index from_pitch, Index to,
+                             Index to_pitch) {
+  if (count == 1) return {source, {length}, {from, {1}}, {to, {1}}};
+  return {source, {count, length}, {from, {from_pitch, 1}}, {to, {to_pitch, 1}}};
+}
+
+ArrayPtr batch_of(Backend& backend, const Arrays& arrays) {
+  const Shape& first = arrays.front()->shape();
+  Rearrangement joined{{first.height, first.width, 0}, arrays.front()->precision()};
+  for (const ArrayPtr& array : arrays) {
+    const Shape& own = array->shape();
+    if (own.depth() != first.depth())
+      throw Error(fmt::format("the images of a batch must have the same channels, but these are {} and {}",
+                              to_string(first), to_string(own)));
+    joined.pieces.push_back(runs_of(array, 1, own.cells(), 0, 0, joined.shape.cells(), 0));
+    joined.shape = four_axes(joined.shape.filters + own.images(), own.depth(), own.height, own.width);
+  }
+  return backend.perform(joined);
+}
+
 void stack_channels(Call& call) {
   Tracer& tracer = call.tracer();
   std::vector<Value> sources = call.all("more");
@@ -29,10 +50,28 @@ void stack_channels(Call& call) {
   const Shape plane = plane_shape(tracer, sources);
   Arrays arrays;
   for (const Value& source : sources) arrays.push_back(tracer.image(tracer.sized(source, plane)).array);
-  call.give("out", Image{stacked(call.context().backend(), arrays), std::ranges::all_of(sources, is_truth)});
+  const auto join = call.word("along") == "batch" ? batch_of : stacked;
+  call.give("out", Image{join(call.context().backend(), arrays), std::ranges::all_of(sources, is_truth)});
 }
 
-void take_channel(Call& call) { call.give("out", channel_of(call.tracer(), call["in"], call.whole("channel"))); }
+void check_part(std::string_view what, Index last, Index count, const Shape& shape) {
+  if (last < count) return;
+  throw Error(fmt::format("there is no {} {} in {} of {}: they count from 0 to {}", what, last,
+                          shape.filters > 0 ? "a batch" : "an image", to_string(shape), count - 1));
+}
+
+void take_channel(Call& call) {
+  const Index first = call.whole("channel");
+  const Index count = call.whole("count");
+  if (call.word("along") == "channels") return call.give("out", channel_of(call.tracer(), call["in"], first, count));
+  const auto [array, truth] = call.tracer().image(call["in"]);
+  const Shape& shape = array->shape();
+  check_part("image", first + count - 1, shape.images(), shape);
+  const Shape part{shape.height, shape.width, count * shape.depth(), call.find("count") != nullptr ? count : 0};
+  const Index start = first * shape.depth() * shape.plane_cells();
+  const Rearrangement images{part, array->precision(), {runs_of(array, 1, part.cells(), start, 0, 0, 0)}};
+  call.give("out", Image{call.context().backend().perform(images), truth});
+}
 
 void reduce_along(Call& call) {
   const Image image = call.tracer().image(call["in"]);
@@ -44,9 +83,12 @@ void reduce_along(Call& call) {
   } else if (call.word("along") == "cols") {
     reduction.shape.height = 1;
     reduction.lines = {image.array, shape.channels, shape.height, shape.width};
+  } else if (call.word("along") == "batch") {
+    reduction.shape = {shape.height, shape.width, shape.depth()};
+    reduction.lines = {image.array, 1, shape.images(), reduction.shape.cells()};
   } else {
-    reduction.shape = {shape.height, shape.width};
-    reduction.lines = {image.array, 1, shape.channels, shape.plane_cells()};
+    reduction.shape = {shape.height, shape.width, shape.images(), shape.filters};
+    reduction.lines = {image.array, shape.images(), shape.depth(), shape.plane_cells()};
   }
   const std::string_view op = call.word("op");
   reduction.reduction = op == "min" ? Reduction::min : op == "max" ? Reduction::max : Reduction::sum;
@@ -77,54 +119,74 @@ void select_tagged(Call& call) {
 
 }  // namespace
 
-Image channel_of(Tracer& tracer, const Value& image, Index channel) {
+Image channel_of(Tracer& tracer, const Value& image, Index channel, Index count) {
   const auto [array, truth] = tracer.image(image);
   const Shape& shape = array->shape();
-  if (channel >= shape.channels) {
-    throw Error(fmt::format("there is no channel {} in an image of {}: they count from 0 to {}", channel,
-                            to_string(shape), shape.channels - 1));
-  }
-  const Index cells = shape.plane_cells();
+  check_part("channel", channel + count - 1, shape.depth(), shape);
+  const Index plane = shape.plane_cells();
   const Rearrangement part{
-      {shape.height, shape.width}, array->precision(), {{array, {cells}, {channel * cells, {1}}, {0, {1}}}}};
+      {shape.height, shape.width, shape.images() * count, shape.filters},
+      array->precision(),
+      {runs_of(array, shape.images(), count * plane, channel * plane, shape.depth() * plane, 0, count * plane)}};
   return {tracer.backend().perform(part), truth};
 }
 
 ArrayPtr stacked(Backend& backend, const Arrays& arrays) {
-  Rearrangement joined{{arrays.front()->shape().height, arrays.front()->shape().width, 0}, arrays.front()->precision()};
+  Shape shape = std::ranges::max(arrays, {}, [](const ArrayPtr& array) { return array->shape().filters; })->shape();
+  const Index images = shape.images();
+  Index depth = 0;
   for (const ArrayPtr& array : arrays) {
-    joined.pieces.push_back({array, {array->shape().cells()}, {0, {1}}, {joined.shape.cells(), {1}}});
-    joined.shape.channels += array->shape().channels;
-    check_limits(joined.shape);
+    if (array->shape().images() != images && array->shape().images() != 1)
+      throw Error(fmt::format("the batches do not match: {} and {}", to_string(shape), to_string(array->shape())));
+    check_limits({shape.height, shape.width, images * (depth += array->shape().depth())});
+  }
+  shape.channels = images * depth;
+  Rearrangement joined{shape, arrays.front()->precision()};
+  for (Index first = 0; const ArrayPtr& array : arrays) {
+    const Index length = array->shape().depth() * shape.plane_cells();
+    joined.pieces.push_back(runs_of(array, images, length, 0, array->shape().images() > 1 ? length : 0, first,
+                                    depth * shape.plane_cells()));
+    first += length;
   }
   return backend.perform(joined);
 }
 
 std::vector<Instruction> array_instructions() {
   const Parameter in{"in", Type::image, "An image."};
+  const Parameter along{.name = "along",
+                        .type = Type::word,
+                        .help = "With batch, whole images in place of channels: the first of four axes.",
+                        .words = {"channels", "batch"}};
   return {
       {.name = "STACK",
        .summary = "Puts the channels of images of one size together, in order.",
        .operands = {{"first", Type::image, "An image, or a number for a constant channel."},
                     {"more", Type::image, "Likewise.", Presence::repeated},
                     {"out", Type::destination, "A truth image if all of them are."}},
+       .options = {along},
        .example = "STACK a b 0 colour",
        .run = stack_channels},
       {.name = "CHANNEL",
-       .summary = "Takes one channel out of an image.",
+       .summary = "Takes one channel out of an image, or out of each in a batch.",
        .operands = {in,
                     {.name = "channel", .type = Type::whole, .help = "From 0.", .range = kCount},
                     {"out", Type::destination, "That channel."}},
+       .options = {{.name = "count",
+                    .type = Type::whole,
+                    .help = "So many from that one on.",
+                    .range = {1, kMaxSide},
+                    .fallback = 1},
+                   along},
        .example = "CHANNEL a 0 red",
        .run = take_channel},
       {.name = "REDUCE",
-       .summary = "Gives one value for each row, each column, or each pixel's channels.",
-       .operands = {in, {"out", Type::destination, "A column, a row, or one channel."}},
+       .summary = "Gives one value for each row, each column, each pixel's channels, or each cell's copies in a batch.",
+       .operands = {in, {"out", Type::destination, "A column, a row, one channel, or one image."}},
        .options =
            {{.name = "along",
              .type = Type::word,
              .help = "The lines that become one value each.",
-             .words = {"rows", "cols", "channels"}},
+             .words = {"rows", "cols", "channels", "batch"}},
             {.name = "op", .type = Type::word, .help = "What is taken.", .words = {"sum", "mean", "min", "max"}}},
        .example = "REDUCE a brightest along=channels op=max",
        .run = reduce_along},

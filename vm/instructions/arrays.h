@@ -5,10 +5,10 @@
 
 namespace cnum {
 
-// Throws Error if there is no such channel.
-Image channel_of(Tracer& tracer, const Value& image, Index channel);
+// Of each image, if it is a batch. Throws Error if there is no such channel.
+Image channel_of(Tracer& tracer, const Value& image, Index channel, Index count = 1);
 
-// They have one height, width and precision.
+// They have one height, width and precision. Among batches, a single image serves for each.
 ArrayPtr stacked(Backend& backend, const Arrays& arrays);
 
 }  // namespace cnum

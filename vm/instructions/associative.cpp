@@ -164,7 +164,8 @@ std::vector<Instruction> associative_instructions() {
                     .help = "The rows; by default as many as the indices need.",
                     .range = {1, kMaxSide}}},
        .example = "LABEL (a > 0) regions\nSCATTER 1 regions areas",
-       .run = scatter},
+       .run = scatter,
+       .has_gradient = true},
   };
 }
 

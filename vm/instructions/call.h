@@ -106,6 +106,10 @@ class Call {
   // Nothing if it is a word, or is absent and has no fallback.
   std::optional<double> optional_number(std::string_view name) const;
   double number(std::string_view name) const { return optional_number(name).value(); }
+  // As Tracer::variable_of(); 0 if it was not given.
+  Variable variable(std::string_view name) const {
+    return find(name) != nullptr ? tracer().variable_of((*this)[name]) : 0;
+  }
   Index whole(std::string_view name) const { return static_cast<Index>(number(name)); }
   // Of an option such as at=[10 20], which was given: two whole numbers in that range.
   std::pair<Index, Index> pair(std::string_view name, Range range) const;

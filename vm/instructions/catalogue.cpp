@@ -19,7 +19,11 @@ const std::vector<Instruction>& instructions() {
          {classic_instructions, array_instructions, movement_instructions, product_instructions,
           associative_instructions, hopfield_instructions, layer_instructions, network_instructions}) {
       std::vector<Instruction> computing = family();
-      for (Instruction& instruction : computing) instruction.options.push_back(word_bits_option());
+      for (Instruction& instruction : computing) {
+        instruction.options.push_back(word_bits_option());
+        instruction.has_gradient |=
+            family != associative_instructions && family != hopfield_instructions && family != network_instructions;
+      }
       add(std::move(computing));
     }
     add(learning_instructions());

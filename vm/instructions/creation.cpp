@@ -16,7 +16,8 @@ Shape requested_shape(const Call& call) {
 }
 
 void make_constant(Call& call) {
-  call.give("out", call.tracer().sized(Number{call.number("fill")}, requested_shape(call)));
+  call.give("out", call.tracer().sized(Number{.value = call.number("fill"), .variable = call.variable("fill")},
+                                       requested_shape(call)));
 }
 
 void make_random(Call& call) {
@@ -41,19 +42,22 @@ std::vector<Instruction> creation_instructions() {
   };
   const Parameter channels{
       .name = "channels", .type = Type::whole, .help = "3 for colour.", .range = {1, 65536}, .fallback = 1};
-  const Parameter filters{.name = "filters",
-                          .type = Type::whole,
-                          .help = "Makes weights for CONV, of the shape (filters, channels, height, width).",
-                          .range = {1, 65536}};
+  const Parameter filters{
+      .name = "filters",
+      .type = Type::whole,
+      .help = "Makes weights for CONV, or a batch of images, of the shape (filters, channels, height, width).",
+      .range = {1, 65536}};
   return {
       {.name = "NEW",
        .summary = "Makes a constant image.",
        .operands = operands,
-       .options = {{.name = "fill", .type = Type::number, .help = "Every cell's value.", .fallback = 0},
-                   channels,
-                   filters},
+       .options =
+           {{.name = "fill", .type = Type::number, .help = "Every cell's value.", .fallback = 0, .has_slope = true},
+            channels,
+            filters},
        .example = "NEW canvas 480 640 fill=-1",
-       .run = make_constant},
+       .run = make_constant,
+       .has_gradient = true},
       {.name = "RANDOM",
        .summary = "Makes an image of uniform noise, the same on every back end.",
        .operands = operands,

@@ -87,7 +87,8 @@ const Instruction& dynamics_instruction() {
           "end\n"
           "heat a 0.5 10",
       .run = run_dynamics,
-      .foresee = RunDriver::foresee};
+      .foresee = RunDriver::foresee,
+      .has_gradient = true};
   return instruction;
 }
 

@@ -31,7 +31,7 @@ Value reduce_truth(Tracer& tracer, Operands operands) {
 
 Value mean(Tracer& tracer, Operands operands) {
   const Index cells = is_image(operands[0]) ? tracer.shape(operands[0]).cells() : 1;
-  return Number{tracer.reduce(operands[0], Reduction::sum).value / static_cast<double>(cells)};
+  return tracer.apply(Opcode::divide, {tracer.reduce(operands[0], Reduction::sum), Number{static_cast<double>(cells)}});
 }
 
 template <Index Shape::*side>
@@ -45,11 +45,11 @@ Value coordinate(Tracer& tracer, Operands /*operands*/) {
 }
 
 Value stencil(Tracer& tracer, Operands operands) {
-  return tracer.stencil(stencil_taps(operands[0], tracer), operands[1]);
+  return tracer.stencil(stencil_weights(operands[0], tracer), operands[1]);
 }
 
 Value laplace(Tracer& tracer, Operands operands) {
-  return tracer.stencil({{-1, 0, 1}, {0, -1, 1}, {0, 0, -4}, {0, 1, 1}, {1, 0, 1}}, operands[0]);
+  return tracer.stencil({3, 3, {0, 1, 0, 1, -4, 1, 0, 1, 0}}, operands[0]);
 }
 
 Value channel(Tracer& tracer, Operands operands) {
@@ -66,6 +66,7 @@ Value time(Tracer& tracer, Operands /*operands*/) { return tracer.time(); }
 
 Value delay(Tracer& tracer, Operands operands) {
   check_value(lag_parameter(), operands[1]);
+  tracer.refuse_slope(operands[1], "the length of a delay");
   return tracer.delayed(operands[0], *number_in(operands[1]));
 }
 
@@ -84,11 +85,7 @@ Value at(Tracer& tracer, Operands operands) {
   };
   const Region cell{place(3, "the channel", shape.channels), place(1, "the row", shape.height),
                     place(2, "the column", shape.width)};
-  if (const auto* matrix = std::get_if<MatrixPtr>(&operands[0])) {
-    return Number{(*matrix)->entries[cell.row * shape.width + cell.col]};
-  }
-  const Image image = tracer.image(operands[0]);
-  return Number{read_cells(*image.array, cell).front(), image.truth, image.array->precision() == Precision::f32};
+  return tracer.cell(operands[0], cell);
 }
 
 Value machine_seconds(Tracer& tracer, Operands /*operands*/) {
@@ -188,7 +185,8 @@ const std::vector<Function>& functions() {
       of_one("width", "The number of columns.", size<&Shape::width>, Kind::size),
       of_one("channels", "The number of channels.", size<&Shape::channels>, Kind::size),
       {"at", "a, row, col[, channel]", "One cell; all three count from 0.", 3, 4, {}, at, Kind::whole},
-      {"channel", "a, k", "Channel k of an image, from 0.", 2, 2, {}, channel, Kind::whole},
+      {"channel", "a, k", "Channel k of an image, or of each in a batch, from 0.", 2, 2, {}, channel, Kind::whole},
+      {"grad", "name", "The slope of the loss by a register that fit changes, from minimize on."},
       {"machineSeconds",
        "",
        "The time that the run has taken so far on the machine of -b sim; else 0.",
@@ -223,9 +221,9 @@ const Parameter& lag_parameter() {
   return parameter;
 }
 
-Taps stencil_taps(const Value& matrix, Tracer& tracer) {
+Matrix stencil_weights(const Value& matrix, Tracer& tracer) {
   check_value(stencil_parameter(), matrix);
-  return taps_of(tracer.matrix(matrix));
+  return tracer.matrix(matrix);
 }
 
 int offset_of(const Value& value) {

@@ -35,8 +35,8 @@ const Parameter& stencil_parameter();
 const Parameter& offset_parameter();
 const Parameter& lag_parameter();
 
-// The taps of a stencil's matrix. Throws Error unless it has odd sides.
-Taps stencil_taps(const Value& matrix, Tracer& tracer);
+// A stencil's matrix. Throws Error unless it has odd sides.
+Matrix stencil_weights(const Value& matrix, Tracer& tracer);
 
 // Throws Error unless `value` is a whole number no further from 0 than kMaxSide.
 int offset_of(const Value& value);

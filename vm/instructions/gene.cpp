@@ -36,14 +36,13 @@ Value signed_mask(const Value& value, Tracer& tracer) {
   return image;
 }
 
-Taps template_of(const Call& call, std::string_view name) {
+Matrix template_of(const Call& call, std::string_view name) {
   const Value* given = weights_of(call, name);
-  if (given == nullptr) return {};
-  Taps taps = taps_of(call.tracer().matrix(*given));
-  for (const Tap& tap : taps) {
-    if (!std::isfinite(tap.weight)) throw Error(std::string(name) + " has a weight that is infinite or NaN");
+  Matrix weights = given != nullptr ? call.tracer().matrix(*given) : Matrix();
+  for (const double weight : weights.entries) {
+    if (!std::isfinite(weight)) throw Error(std::string(name) + " has a weight that is infinite or NaN");
   }
-  return taps;
+  return weights;
 }
 
 minivm::Program output_function(const Call& call, const Stepping& stepping) {
@@ -97,13 +96,23 @@ GeneFields gene_fields(const Call& call) {
 Gene gene_of(const Call& call, const Stepping& stepping, const GeneFields& fields, std::string_view bits,
              std::string_view seed) {
   const Value* z = weights_of(call, "z");
+  Tracer& tracer = call.tracer();
+  Gene::Variables numbers{z != nullptr ? tracer.variable_of(*z) : 0,
+                          tracer.variable_of(fields[0]),
+                          tracer.variable_of(fields[1]),
+                          tracer.variable_of(fields[2]),
+                          template_of(call, "A"),
+                          template_of(call, "B")};
   Gene gene{.stepping = stepping,
             .z = z != nullptr ? *number_in(*z) : 0,
-            .feedback = template_of(call, "A"),
-            .control = template_of(call, "B"),
-            .input = field_of(fields[0], stepping.shape, call.tracer()),
-            .start = field_of(fields[1], stepping.shape, call.tracer()),
-            .bias = field_of(fields[2], stepping.shape, call.tracer())};
+            .feedback = taps_of(numbers.feedback),
+            .control = taps_of(numbers.control),
+            .input = field_of(fields[0], stepping.shape, tracer),
+            .start = field_of(fields[1], stepping.shape, tracer),
+            .bias = field_of(fields[2], stepping.shape, tracer)};
+  if ((numbers.z | numbers.input | numbers.start | numbers.bias | numbers.feedback.first_variable |
+       numbers.control.first_variable) != 0)
+    gene.variables = std::make_shared<const Gene::Variables>(std::move(numbers));
   const Sides sides = boundary_of(call).sides();
   if (!sides.are_alike()) gene.sides = sides;
   gene.stepping.boundary = gene.sides ? ir::base_of({&sides, 1}) : sides.of.front();
@@ -133,7 +142,7 @@ const Instruction& gene_instruction() {
                    {.name = "identity", .presence = Presence::hidden},
                    {.name = "own dt", .presence = Presence::hidden}},
       .options = with_stepping_options({
-          {.name = "z", .type = Type::number, .help = "The bias of every cell.", .fallback = 0},
+          {.name = "z", .type = Type::number, .help = "The bias of every cell.", .fallback = 0, .has_slope = true},
           {"A", Type::weights, "The feedback template; absent is 0."},
           {"B", Type::weights, "The control template; absent is 0."},
           {"bias", Type::image, "Added to z, cell by cell."},
@@ -159,7 +168,8 @@ const Instruction& gene_instruction() {
       }),
       .example = "def blur A=[0 .25 0; .25 0 .25; 0 .25 0] boundary=zeroflux\nblur 0 a out 4 state=x",
       .run = run_gene,
-      .foresee = RunDriver::foresee};
+      .foresee = RunDriver::foresee,
+      .has_gradient = true};
   return instruction;
 }
 

@@ -51,6 +51,8 @@ struct Parameter {
   Range range;
   std::vector<std::string_view> words;  // Also accepted, in any case. For Type::word the first is the default.
   std::optional<double> fallback;       // The number where none is given.
+  // Whether a gradient goes through it. In an instruction that has one, images do by default, and numbers do not.
+  std::optional<bool> has_slope;
 };
 
 class Call;
@@ -66,6 +68,8 @@ struct Instruction {
   // Before the run, with only the literal inputs: throws the Error that a call is bound to. With none, an instruction
   // is taken to read each file that it is given.
   void (*foresee)(const Call&, Foresight&) = nullptr;
+  // If so, it runs on the tape in a fit, and does all its work on values that vary through the tracer and back end.
+  bool has_gradient = false;
 
   // The first operand or option of that name, which must exist.
   const Parameter& parameter(std::string_view parameter_name) const;

@@ -1,4 +1,6 @@
 // The layers of convolutional networks.
+#include "vm/gradients/layers.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -32,7 +34,7 @@ Convolution outline_of(const Call& call, const Shape& image) {
   const Value& weights = call["weights"];
   const Shape shape = is_image(weights) ? call.tracer().shape(weights) : Shape();
   const bool is_matrix = shape.filters == 0 && shape.channels == 1;
-  const Index depth = image.channels / std::max<Index>(image.filters, 1);
+  const Index depth = image.depth();
   if (!is_matrix && shape.channels != shape.filters * depth) {
     throw Error(
         fmt::format("the weights are {}; for an image of {} they must be a matrix, or have the shape (out, {}, "
@@ -77,9 +79,11 @@ void cut_connections(const Value& table, Tracer& tracer, Convolution& layer) {
 }
 
 // The layers of a run whose weights are still in some register, so that a loop packs them once.
+template <class Prepared>
 class PreparedLayers {
  public:
-  std::shared_ptr<Layer> layer_for(const Call& call, Convolution layer) {
+  std::shared_ptr<Prepared> layer_for(const Call& call, Convolution layer,
+                                      const std::function<std::shared_ptr<Prepared>(Convolution)>& prepare) {
     std::erase_if(entries_, [](const Entry& entry) {
       return std::ranges::any_of(entry.sources, &std::weak_ptr<const Array>::expired);
     });
@@ -98,7 +102,7 @@ class PreparedLayers {
     layer.weights = cells_in(call["weights"], call.tracer());
     layer.bias = bias_of(call, layer.outputs);
     if (const Value* table = call.find("connect")) cut_connections(*table, call.tracer(), layer);
-    entry.layer = call.context().backend().prepare(layer);
+    entry.layer = prepare(std::move(layer));
     if (lasts && entries_.size() < kMostEntries) entries_.push_back(entry);
     return entry.layer;
   }
@@ -118,11 +122,35 @@ class PreparedLayers {
   struct Entry {
     Key key;
     std::vector<std::weak_ptr<const Array>> sources;
-    std::shared_ptr<Layer> layer;
+    std::shared_ptr<Prepared> layer;
   };
 
   std::vector<Entry> entries_;
 };
+
+// Null if it does not vary. A number is one cell.
+ArrayPtr varying_array(const Call& call, std::string_view name) {
+  const Value* value = call.find(name);
+  if (value == nullptr || !call.tracer().varies(*value)) return nullptr;
+  return call.tracer().image(is_image(*value) ? *value : call.tracer().sized(*value, {})).array;
+}
+
+ArrayPtr convolve_on_tape(const Call& call, const Convolution& outline, const ArrayPtr& image) {
+  using gradients::TrainedLayer;
+  Tracer& tracer = call.tracer();
+  const auto layer = call.context().kept<PreparedLayers<TrainedLayer>>().layer_for(
+      call, outline,
+      [&](Convolution full) { return std::make_shared<TrainedLayer>(tracer.tape()->backend(), std::move(full)); });
+  ArrayPtr weights = varying_array(call, "weights");
+  if (const Value* table = call.find("connect"); table != nullptr && weights) {
+    Convolution links = outline;
+    links.weights.assign(weights->shape().cells(), 1);
+    cut_connections(*table, tracer, links);
+    const Image is_linked{gradients::uploaded(tracer.backend(), weights->shape(), weights->precision(), links.weights)};
+    weights = tracer.image(tracer.apply(minivm::Opcode::select, {is_linked, Image{weights}, Number{0}})).array;
+  }
+  return layer->run(*tracer.tape(), image, weights, varying_array(call, "bias"));
+}
 
 void convolve(Call& call) {
   ArrayPtr image = call.tracer().image(call["in"]).array;
@@ -138,7 +166,9 @@ void convolve(Call& call) {
     image = window_of(call.context().backend(), image, sides, Rect::of(image->shape()).grown({pad, pad, pad, pad}));
     outline.rows.before = outline.rows.after = outline.cols.before = outline.cols.after = 0;
   }
-  call.give("out", Image{call.context().kept<PreparedLayers>().layer_for(call, outline)->run(image)});
+  if (call.tracer().tape() != nullptr) return call.give("out", Image{convolve_on_tape(call, outline, image)});
+  const auto prepare = [&](const Convolution& full) { return call.context().backend().prepare(full); };
+  call.give("out", Image{call.context().kept<PreparedLayers<Layer>>().layer_for(call, outline, prepare)->run(image)});
 }
 
 void pool(Call& call) {

@@ -2,12 +2,15 @@
 
 #include <numeric>
 
+#include "vm/gradients/numbers.h"
+
 namespace cnum::maths {
 
 using minivm::Opcode;
 
 Value tan(Tracer& tracer, std::span<const Value> operands) {
-  if (const std::optional<double> a = number_in(operands[0])) return Number{std::tan(*a)};
+  if (const std::optional<double> a = number_in(operands[0]); a && !tracer.varies(operands[0]))
+    return Number{std::tan(*a)};
   return tracer.apply(Opcode::divide, {tracer.apply(Opcode::sin, operands), tracer.apply(Opcode::cos, operands)});
 }
 
@@ -17,13 +20,15 @@ Value atan(Tracer& tracer, std::span<const Value> operands) {
 
 // The difference of two exponentials would cancel near 0.
 Value sinh(Tracer& tracer, std::span<const Value> operands) {
-  if (const std::optional<double> a = number_in(operands[0])) return Number{std::sinh(*a)};
+  if (const std::optional<double> a = number_in(operands[0]); a && !tracer.varies(operands[0]))
+    return Number{std::sinh(*a)};
   return tracer.apply(Opcode::multiply, {tracer.apply(Opcode::tanh, operands), cosh(tracer, operands)});
 }
 
 // By way of its root, as exp(|a|) overflows a little before the result does.
 Value cosh(Tracer& tracer, std::span<const Value> operands) {
-  if (const std::optional<double> a = number_in(operands[0])) return Number{std::cosh(*a)};
+  if (const std::optional<double> a = number_in(operands[0]); a && !tracer.varies(operands[0]))
+    return Number{std::cosh(*a)};
   const Value root =
       tracer.apply(Opcode::exp, {tracer.apply(Opcode::multiply, {tracer.apply(Opcode::abs, operands), Number{0.5}})});
   const Value half = tracer.apply(Opcode::multiply, {tracer.apply(Opcode::multiply, {root, Number{0.5}}), root});
@@ -39,15 +44,19 @@ Value ceil(Tracer& tracer, std::span<const Value> operands) {
 Value deviation(Tracer& tracer, std::span<const Value> operands) {
   const Value cells = tracer.computed(operands[0]);
   const double count = is_image(cells) ? static_cast<double>(tracer.shape(cells).cells()) : 1;
-  const auto mean_of = [&](const Value& value) { return tracer.reduce(value, Reduction::sum).value / count; };
-  const Value distance = tracer.apply(Opcode::subtract, {cells, Number{mean_of(cells)}});
+  const auto mean_of = [&](const Value& value) {
+    return tracer.apply(Opcode::divide, {tracer.reduce(value, Reduction::sum), Number{count}});
+  };
+  const auto square = [&](const Value& value) { return tracer.apply(Opcode::multiply, {value, value}); };
+  const Value distance = tracer.apply(Opcode::subtract, {cells, mean_of(cells)});
   const double widest = tracer.reduce(tracer.apply(Opcode::abs, {distance}), Reduction::max).value;
-  if (widest == 0 || !std::isfinite(widest)) return Number{widest - widest};
-  const double unit = std::ldexp(1, std::ilogb(widest));
-  const Value scaled = tracer.apply(Opcode::divide, {distance, Number{unit}});
-  const double offset = mean_of(scaled);
-  return Number{unit *
-                std::sqrt(std::max(0.0, mean_of(tracer.apply(Opcode::multiply, {scaled, scaled})) - offset * offset))};
+  if (widest == 0 || !std::isfinite(widest))
+    return tracer.apply(Opcode::multiply, {Number{widest - widest}, square(mean_of(distance))});
+  const Number unit{std::ldexp(1, std::ilogb(widest))};
+  const Value scaled = tracer.apply(Opcode::divide, {distance, unit});
+  const Value variance = tracer.apply(Opcode::subtract, {mean_of(square(scaled)), square(mean_of(scaled))});
+  return tracer.apply(Opcode::multiply,
+                      {unit, tracer.apply(Opcode::sqrt, {tracer.apply(Opcode::max, {variance, Number{0}})})});
 }
 
 Value median(Tracer& tracer, std::span<const Value> operands) {
@@ -59,8 +68,20 @@ Value median(Tracer& tracer, std::span<const Value> operands) {
   const auto upper = cells.begin() + std::ssize(cells) / 2;
   std::nth_element(cells.begin(), upper, cells.end());
   const double lower = cells.size() % 2 == 0 ? *std::max_element(cells.begin(), upper) : *upper;
-  if (lower != *upper) return Number{std::midpoint(lower, *upper)};
-  return Number{.value = lower, .single = array && array->precision() == Precision::f32};
+  Number middle{.value = std::midpoint(lower, *upper),
+                .single = lower == *upper && array && array->precision() == Precision::f32};
+  if (tracer.varies(operands[0])) {
+    // It moves as the cells at the middle do, which are the extremes of those on each side.
+    const Image image = is_literal ? tracer.image(operands[0]) : Image{array};
+    const auto nearest = [&](Opcode side, double bound, Reduction reduction) {
+      const Value is_on_side = tracer.apply(side, {image, Number{bound}});
+      return tracer.reduce(tracer.apply(Opcode::select, {is_on_side, image, Number{neutral_of(reduction)}}), reduction)
+          .variable;
+    };
+    middle.variable = record_sum(*tracer.tape(), {{nearest(Opcode::less_equal, lower, Reduction::max), 0.5},
+                                                  {nearest(Opcode::greater_equal, *upper, Reduction::min), 0.5}});
+  }
+  return middle;
 }
 
 }  // namespace cnum::maths

@@ -39,6 +39,8 @@ class Observer {
   virtual std::int64_t on_moment(const Moment& moment) = 0;
   // How far the statement has got, in its own words.
   virtual void on_remark(std::string_view text) = 0;
+  // Of a fit, after each round. The last call has `done` equal to `rounds`.
+  virtual void on_round(std::int64_t /*done*/, std::int64_t /*rounds*/, double /*loss*/) {}
   virtual void on_show(std::string_view title, const std::function<ArrayPtr()>& image) = 0;
 };
 

@@ -91,6 +91,7 @@ void append_to_register(Call& call, const Blocks& blocks) {
     for (double& entry : block.numbers.entries) entry = entry_of({.value = entry, .single = block.is_single});
     *table = std::move(block.numbers);
   }
+  table->first_variable = 0;
   check_columns(table->width, blocks.columns);
   check_limits({table->height + blocks.rows + 1, table->width});
   for (const Block& block : blocks.all) {

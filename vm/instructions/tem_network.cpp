@@ -78,8 +78,9 @@ class TemEquations {
 
   Value term_of(const tem::Part& part) {
     if (part.keyword == "current") return Number{part.weights.entries.front()};
-    const Taps taps = taps_of(part.weights);
-    Value sum = taps.empty() ? Number{0} : tracer_.stencil(taps, signal(part.source, part.from, part.delay));
+    Value sum = taps_of(part.weights).empty()
+                    ? Number{0}
+                    : tracer_.stencil(part.weights, signal(part.source, part.from, part.delay));
     for (const tem::Entry& entry : part.entries) {
       const auto near = [&](char name) { return tracer_.neighbour(signal(name, part.from), entry.down, entry.right); };
       const auto difference = [&](std::size_t first) {
@@ -189,7 +190,8 @@ const Instruction& tem_instruction() {
            traced_layers_option()}),
       .example = "-- include GLOBMAX.tem\n-- GLOBMAX 0 a out 50 boundary=zeroflux",
       .run = run_tem,
-      .foresee = RunDriver::foresee};
+      .foresee = RunDriver::foresee,
+      .has_gradient = true};
   return instruction;
 }
 

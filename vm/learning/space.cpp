@@ -30,7 +30,7 @@ Space::Space(Weights given, const Freedom& freedom)
 }
 
 void Space::set_free(Matrix Weights::*matrix, Symmetry symmetry, bool centre_only) {
-  auto& [height, width, entries] = fixed_.*matrix;
+  auto& [height, width, entries, unused] = fixed_.*matrix;
   std::ranges::fill(entries, 0);
   std::map<std::pair<Index, Index>, std::vector<Index>> by_place;
   for (Index entry = 0; entry < height * width; ++entry) {

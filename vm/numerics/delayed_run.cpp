@@ -115,12 +115,12 @@ void DelayedRun::step() {
       last = delayed_at(now_.elapsed() + share * h);
       dynamics.inputs.insert(dynamics.inputs.end(), last.begin(), last.end());
     }
-    dynamics.signals.at = [this, forcing = std::move(dynamics.signals.at)](const Instant& instant,
-                                                                           std::span<double> values) {
+    dynamics.signals.at = [shares = shares_, forcing = std::move(dynamics.signals.at)](const Instant& instant,
+                                                                                       std::span<double> values) {
       if (forcing) forcing(instant, values);
-      std::ranges::transform(shares_, values.last(shares_.size()).begin(), [&](double own) {
+      std::ranges::transform(shares, values.last(shares.size()).begin(), [&](double own) {
         double weight = 1;  // Lagrange's.
-        for (const double other : shares_) weight *= other == own ? 1 : (instant.share - other) / (own - other);
+        for (const double other : shares) weight *= other == own ? 1 : (instant.share - other) / (own - other);
         return weight;
       });
     };

@@ -130,7 +130,11 @@ Map Network::where_evolving(minivm::Builder& builder, NodeId node) const {
 
 Map Network::rate_of(int layer) const {
   const auto& [own, rates, inputs, signals] = *dynamics();
-  Map map{own.shape, own.precision, {part_of(rates, rates.results[layer]), rates.parameters}, inputs, own.boundary};
+  Map map{own.shape,
+          own.precision,
+          {part_of(rates, rates.results[layer]), rates.parameters, rates.variables},
+          inputs,
+          own.boundary};
   if (!own.mask) return map;
   minivm::Builder builder;
   std::vector<NodeId> nodes(inputs.size());

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backends/base/interrupts.h"
+#include "vm/gradients/numbers.h"
 #include "vm/instructions/boundaries.h"
 #include "vm/instructions/files.h"
 #include "vm/instructions/functions.h"
@@ -136,11 +137,11 @@ void Interpreter::step(Frame& frame, const Code& code) {
     case Op::mark:
       return replace_top(1, tracer_.mark(stack_.back()));
     case Op::stencil_of_marks:
-      return replace_top(2, tracer_.stencil_of_marks(stencil_taps(top(2)[0], tracer_), top(2)[1]));
+      return replace_top(2, tracer_.stencil_of_marks(stencil_weights(top(2)[0], tracer_), top(2)[1]));
     case Op::boundary:
       return set_boundary(frame, a);
     case Op::layer_boundary:
-      return tracer_.set_boundary_of(*frame.registers[b], a, boundary_of(a, pop_number()));
+      return tracer_.set_boundary_of(*frame.registers[b], a, pop_boundary(a));
     case Op::word_bits:
       check_value(word_bits_option(), stack_.back());
       backend().accountant().layout = {.word_bits = static_cast<int>(*number_in(stack_.back()))};
@@ -219,7 +220,7 @@ void Interpreter::step(Frame& frame, const Code& code) {
 }
 
 bool Interpreter::run_numbers(Frame& frame) {
-  if (rehearsal_ != nullptr || !numbers_.can_start(frame)) return false;
+  if (rehearsal_ != nullptr || tracer_.tape() != nullptr || !numbers_.can_start(frame)) return false;
   if (const Code* statement = numbers_.run()) {
     begin_tracing(frames_.back(), statement->b);
     check_interrupt();
@@ -267,9 +268,15 @@ void Interpreter::load(const Frame& frame, int reg) {
   stack_.push_back(value);
 }
 
+Boundary Interpreter::pop_boundary(int option) {
+  const Value value = pop_number();
+  tracer_.refuse_slope(value, "a boundary");
+  return boundary_of(option, value);
+}
+
 void Interpreter::set_boundary(const Frame& frame, int option) {
   BoundaryOptions options = tracer_.boundary();
-  options.given[option] = boundary_of(option, pop_number());
+  options.given[option] = pop_boundary(option);
   tracer_.set_boundary(frame.imposed.over(options));
 }
 
@@ -285,9 +292,10 @@ void Interpreter::begin_for(Frame& frame, int reg) {
 
 void Interpreter::next_entry(Frame& frame, int reg, int end) {
   auto& counter = std::get<Number>(frame.own[reg]);
-  const std::vector<double>& entries = std::get<MatrixPtr>(frame.own[reg + 1])->entries;
-  if (const auto index = static_cast<std::size_t>(counter.value++); index < entries.size()) {
-    stack_.emplace_back(Number{entries[index], counter.truth, counter.single});
+  const Matrix& matrix = *std::get<MatrixPtr>(frame.own[reg + 1]);
+  if (const auto index = static_cast<Index>(counter.value++); index < std::ssize(matrix.entries)) {
+    stack_.emplace_back(
+        Number{matrix.entries[index], counter.truth, counter.single, false, entry_of(matrix, index).variable});
   } else {
     frame.own[reg + 1] = {};
     frame.next = end;
@@ -296,13 +304,16 @@ void Interpreter::next_entry(Frame& frame, int reg, int end) {
 
 void Interpreter::make_matrix(Index height, Index width) {
   auto matrix = std::make_shared<Matrix>(Matrix{height, width, {}});
+  std::vector<Variable> variables;
   for (Value& entry : top(height * width)) {
     tracer_.draw_once(entry);
     const std::optional<double> number = number_in(entry);
     if (!number) throw Error("an entry of a matrix must be a number, but is " + describe(entry));
     tracer_.check_count(entry);
     matrix->entries.push_back(*number);
+    if (tracer_.tape() != nullptr) variables.push_back(tracer_.variable_of(entry));
   }
+  if (tracer_.tape() != nullptr) matrix->first_variable = record_list(*tracer_.tape(), std::move(variables));
   replace_top(height * width, MatrixPtr(std::move(matrix)));
 }
 
@@ -334,7 +345,7 @@ void Interpreter::execute(const Site& site) {
   Call call(*site.instruction, *this, inputs_, outputs_);
   call.replaces_registers = frames_.back().masks.empty();
   backend().accountant().layout = layout_of(call);
-  site.instruction->run(call);
+  tracer_.tape() != nullptr ? run_on_tape(site, call) : site.instruction->run(call);
 
   tracer_.set_boundary(imposed_boundary());
   for (auto output = outputs_.rbegin(); output != outputs_.rend(); ++output) stack_.push_back(std::move(output->value));

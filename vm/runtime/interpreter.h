@@ -51,7 +51,7 @@ class Interpreter final : public Context {
   void run();
 
   const Settings& settings() const override { return environment_.settings; }
-  Backend& backend() override { return environment_.backend; }
+  Backend& backend() override { return tracer_.backend(); }
   Tracer& tracer() override { return tracer_; }
   std::ostream& out() override { return environment_.out; }
   Observer* observer() override { return environment_.observer; }
@@ -99,6 +99,7 @@ class Interpreter final : public Context {
   void store(const Frame& frame, Value& destination);
   bool was_passed_in(int reg) const;
   void load(const Frame& frame, int reg);
+  Boundary pop_boundary(int option);
   void set_boundary(const Frame& frame, int option);
   void begin_for(Frame& frame, int reg);
   void next_entry(Frame& frame, int reg, int end);
@@ -111,6 +112,9 @@ class Interpreter final : public Context {
   // In rehearsal.cpp. Before the `next_repeat` at that address, it may take many rounds as one network.
   void offer_rounds(Frame& frame, std::size_t address);
   static void check_rehearsable(const Site& site);
+  // In taping.cpp. Runs the call during a round of a fit.
+  void run_on_tape(const Site& site, Call& call);
+
   // In temporaries.cpp. Whether the `store` under way should leave its pending value deferred.
   bool stores_temporary(const Frame& frame);
 

@@ -13,7 +13,7 @@ bool fits_truth(const Value& value) { return is_truth(value) || number_in(value)
 void Masks::add(const Value& condition, Tracer& tracer) {
   check_value({"the mask", Type::image}, condition);
   const std::optional<Shape> own_shape = shape_of(condition);
-  Mask mask{.shape = joint_shape(shape(), own_shape)};
+  Mask mask{.shape = broadcast_shape(shape(), own_shape)};
   if (is_image(condition) && !own_shape) {
     mask.condition = tracer.detach(std::get<Pending>(condition));
   } else {

@@ -11,7 +11,7 @@ namespace cnum {
 
 // a, b, c and `to` are slots: the routine's registers, and after them NumberCode::fixed.
 enum class NumberOp : std::uint8_t {
-#define CNUM_NAME(opcode, spelling, operands, truth, formula) opcode,
+#define CNUM_NAME(opcode, spelling, operands, truth, formula, ...) opcode,
   CNUM_CELL_FUNCTIONS(CNUM_NAME)  // to = the function of a, b and c
 #undef CNUM_NAME
   copy,        // to = a

@@ -214,7 +214,7 @@ const Code* NumberMachine::run() {
     const NumberStep* step = next++;
     place.step = step;
     switch (step->op) {
-#define CNUM_CASE(opcode, spelling, operands, truth, formula)                                                          \
+#define CNUM_CASE(opcode, spelling, operands, truth, formula, ...)                                                     \
   case NumberOp::opcode:                                                                                               \
     if (!apply_step<Opcode::opcode>(*step, slots, spare)) return;                                                      \
     if (minivm::cell_function(Opcode::opcode).gives_truth && next->op == NumberOp::jump_unless && next->a == step->to) \

@@ -7,6 +7,7 @@
 #include "backends/base/exact.h"
 #include "backends/interface/windows.h"
 #include "backends/ir/passes/sides.h"
+#include "vm/gradients/numbers.h"
 #include "vm/values/deferred.h"
 
 namespace cnum {
@@ -69,21 +70,23 @@ NodeId Tracer::new_input(ArrayPtr array) {
 
 ArrayPtr Tracer::upload(const Matrix& matrix) {
   check_has_rows({matrix.height, matrix.width});
-  const std::shared_ptr<Array> array = backend_.allocate({matrix.height, matrix.width}, precision_);
+  const std::shared_ptr<Array> array = backend().allocate({matrix.height, matrix.width}, precision_);
   write_cells(*array, whole_channel(array->shape(), 0), matrix.entries);
+  if (taped_ != nullptr) record_upload(*tape(), array, matrix.first_variable);
   return array;
 }
 
 Pending Tracer::pending(const Value& value) {
   if (const auto* already = std::get_if<Pending>(&value)) return *already;
-  if (const std::optional<double> number = number_in(value)) return {builder_.constant(*number), {}, is_truth(value)};
+  if (const std::optional<double> number = number_in(value))
+    return {builder_.number(*number, variable_of(value)), {}, is_truth(value), false, varies(value)};
   if (!is_image(value)) throw Error("expected a number or an image, but found " + describe(value));
   const auto* held = std::get_if<Image>(&value);
   const auto [array, truth] = held != nullptr ? *held : image(value);
   const auto known = std::ranges::find(inputs_, array);
   const NodeId node =
       known != inputs_.end() ? builder_.input(static_cast<int>(known - inputs_.begin())) : new_input(array);
-  return {node, array->shape(), truth};
+  return {node, array->shape(), truth, false, taped_ != nullptr && tape()->varies(array)};
 }
 
 Value Tracer::apply(Opcode opcode, std::span<const Value> operands) {
@@ -100,7 +103,10 @@ Value Tracer::apply(Opcode opcode, std::span<const Value> operands) {
     const bool tallies = (opcode == Opcode::add || opcode == Opcode::subtract) &&
                          std::ranges::any_of(operands, is_count) && std::isfinite(result) &&
                          result == std::floor(result);
-    return Number{.value = result, .truth = truth, .counts = tallies};
+    return Number{.value = result,
+                  .truth = truth,
+                  .counts = tallies,
+                  .variable = taped_ != nullptr ? variable_for(opcode, operands, result) : 0};
   }
   if (std::optional<Value> result = apply_to_text(opcode, operands)) return *std::move(result);
 
@@ -110,8 +116,9 @@ Value Tracer::apply(Opcode opcode, std::span<const Value> operands) {
     if (opcode == Opcode::select && i > 0) check_count(operands[i]);
     const Pending operand = pending(operands[i]);
     nodes[i] = operand.node;
-    result.shape = joint_shape(result.shape, operand.shape);
+    result.shape = broadcast_shape(result.shape, operand.shape);
     result.evolving |= operand.evolving;
+    result.varies |= operand.varies && terms::has_slope(opcode, static_cast<int>(i));
   }
   result.node = builder_.apply(opcode, nodes[0], nodes[1], nodes[2]);
   return result;
@@ -129,15 +136,13 @@ Value Tracer::neighbour(const Value& value, int down, int right) {
   return result;
 }
 
-Value Tracer::stencil(const Taps& taps, const Value& value) {
-  if (const std::optional<double> number = number_in(value)) {
-    double sum = 0;
-    for (const Tap& tap : taps) sum += tap.weight * *number;
-    return Number{sum};
-  }
+Value Tracer::stencil(const Matrix& weights, const Value& value) {
+  if (number_in(value)) return stencil_of_marks(weights, value);
   Pending result = pending(value);
-  result.node = builder_.stencil(result.node, taps);
+  const Variable first = weights.first_variable;
+  result.node = builder_.stencil(result.node, first != 0 ? all_taps_of(weights) : taps_of(weights), first);
   result.truth = false;
+  result.varies |= first != 0;
   return result;
 }
 
@@ -155,29 +160,32 @@ Value Tracer::mark(const Value& value) {
   return result;
 }
 
-Value Tracer::stencil_of_marks(const Taps& taps, const Value& value) {
-  if (number_in(value)) return stencil(taps, value);
-  Pending result = pending(value);
-  std::optional<NodeId> sum;
-  for (const Tap& tap : taps) {
-    NodeId term = builder_.substitute(result.node, [&](NodeId node) -> std::optional<NodeId> {
-      const auto mark = std::ranges::lower_bound(marks_, std::pair(node, 0));
-      if (mark == marks_.end() || mark->first != node) return std::nullopt;
-      return builder_.neighbour(mark->second, tap.down, tap.right);
-    });
-    if (tap.weight != 1) term = builder_.apply(Opcode::multiply, builder_.constant(tap.weight), term);
-    sum = sum ? builder_.apply(Opcode::add, *sum, term) : term;
+Value Tracer::stencil_of_marks(const Matrix& weights, const Value& value) {
+  std::optional<Value> sum;
+  for (Variable variable = weights.first_variable;
+       const Tap& tap : variable != 0 ? all_taps_of(weights) : taps_of(weights)) {
+    Value term = number_in(value) ? value : pending(value);
+    if (auto* cells = std::get_if<Pending>(&term)) {
+      cells->truth = false;
+      cells->node = builder_.substitute(cells->node, [&](NodeId node) -> std::optional<NodeId> {
+        const auto mark = std::ranges::lower_bound(marks_, std::pair(node, 0));
+        if (mark == marks_.end() || mark->first != node) return std::nullopt;
+        return builder_.neighbour(mark->second, tap.down, tap.right);
+      });
+    }
+    if (tap.weight != 1 || variable != 0 || number_in(term))
+      term = apply(Opcode::multiply, {Number{.value = tap.weight, .variable = variable != 0 ? variable++ : 0}, term});
+    sum = sum ? apply(Opcode::add, {*sum, term}) : term;
   }
-  result.node = sum ? *sum : builder_.constant(0);
-  result.truth = false;
-  return result;
+  if (sum || number_in(value)) return sum.value_or(Number{0});
+  return Pending{builder_.constant(0), shape_of(value), false, pending(value).evolving};
 }
 
 Value Tracer::sized(const Value& value, const Shape& shape) {
   if (shape_of(value) == shape) return value;
   check_count(value);
   Pending result = pending(value);
-  result.shape = joint_shape(result.shape, shape);
+  result.shape = broadcast_shape(result.shape, shape);
   return result;
 }
 
@@ -203,6 +211,15 @@ std::vector<ArrayPtr> Tracer::gather_inputs(minivm::Program& program, std::vecto
   return arrays;
 }
 
+ArrayPtr Tracer::broadcast(const ArrayPtr& input, const Shape& shape) const {
+  if (!input || input->shape().channels == 1 || input->shape().channels == shape.channels) return input;
+  const Index plane = shape.plane_cells();
+  const Walk from{0, input->shape().filters > 1 ? std::vector<Index>{plane, 0, 1} : std::vector<Index>{0, plane, 1}};
+  const Walk to{0, {shape.depth() * plane, plane, 1}};
+  return backend().perform(
+      Rearrangement{shape, input->precision(), {{realised(input), {shape.images(), shape.depth(), plane}, from, to}}});
+}
+
 Map Tracer::map_of(const Value& value) {
   const Pending cells = pending(value);
   if (cells.evolving) throw Error("what evolves can be read only cell by cell, not as a whole image");
@@ -210,6 +227,7 @@ Map Tracer::map_of(const Value& value) {
   check_has_rows(map.shape);
   resolve_draws(map.program, map.shape);
   map.inputs = gather_inputs(map.program);
+  for (ArrayPtr& input : map.inputs) input = broadcast(input, map.shape);
   if (!map.program.stencils.empty()) map = within_sides(std::move(map), boundary_.sides());
   check_coordinates(map.program, map.shape);
   return with_inputs_realised(std::move(map));
@@ -227,7 +245,7 @@ Map Tracer::within_sides(Map map, const Sides& sides) {
   }
   check_coordinates(map.program, map.shape);
   for (ArrayPtr& input : map.inputs) input = realised(input);
-  return {map.shape, map.precision, minivm::unary(Opcode::input), {map_through_windows(backend_, map, sides)}};
+  return {map.shape, map.precision, minivm::unary(Opcode::input), {map_through_windows(backend(), map, sides)}};
 }
 
 Value Tracer::computed(Value value) {
@@ -235,30 +253,50 @@ Value Tracer::computed(Value value) {
   return value;
 }
 
-Image Tracer::deferred(const Value& value) { return {deferred_map(backend_, map_of(value)), is_truth(value)}; }
+Image Tracer::deferred(const Value& value) { return {deferred_map(backend(), map_of(value)), is_truth(value)}; }
 
 Image Tracer::image(const Value& value) {
   if (const auto* already = std::get_if<Image>(&value)) return {realised(already->array), already->truth};
   if (const auto* matrix = std::get_if<MatrixPtr>(&value)) return {upload(**matrix)};
-  return {backend_.map(map_of(value)), is_truth(value)};
+  return {backend().map(map_of(value)), is_truth(value)};
 }
 
 Number Tracer::reduce(const Value& value, Reduction reduction) {
   const bool truth = reduction != Reduction::sum && is_truth(value);
-  if (const std::optional<double> number = number_in(value)) return {*number, truth};
-  return {.value = backend_.reduce(map_of(value), reduction),
+  if (const std::optional<double> number = number_in(value))
+    return {.value = *number, .truth = truth, .variable = variable_of(value)};
+  const Map cells = map_of(value);
+  const double result = backend().reduce(cells, reduction);
+  return {.value = result,
           .truth = truth,
           .single = reduction != Reduction::sum && precision_ == Precision::f32,
-          .counts = reduction == Reduction::sum && is_truth(value)};
+          .counts = reduction == Reduction::sum && is_truth(value),
+          .variable = taped_ != nullptr ? record_reduction(*tape(), cells, reduction, result) : 0};
 }
 
 Matrix Tracer::matrix(const Value& value) {
   check_has_rows(shape_of(value).value_or(Shape()));
-  if (const auto* literal = std::get_if<MatrixPtr>(&value)) return **literal;
-  if (const std::optional<double> number = number_in(value)) return {1, 1, {*number}};
+  if (const auto* literal = std::get_if<MatrixPtr>(&value)) {
+    Matrix copy = **literal;
+    if (!varies(value)) copy.first_variable = 0;
+    return copy;
+  }
+  if (const std::optional<double> number = number_in(value)) return {1, 1, {*number}, variable_of(value)};
   const Shape size = shape(value);
   if (size.channels != 1) throw Error("a matrix has one channel, but this is " + describe(value));
-  return {size.height, size.width, read_cells(*image(value).array, whole_channel(size, 0))};
+  const ArrayPtr array = image(value).array;
+  const Region all = whole_channel(size, 0);
+  return {size.height, size.width, read_cells(*array, all), taped_ != nullptr ? record_cells(*tape(), array, all) : 0};
+}
+
+Number Tracer::cell(const Value& value, const Region& place) {
+  if (const auto* matrix = std::get_if<MatrixPtr>(&value))
+    return entry_of(**matrix, place.row * (*matrix)->width + place.col);
+  const auto [array, truth] = image(value);
+  return {.value = read_cells(*array, place).front(),
+          .truth = truth,
+          .single = array->precision() == Precision::f32,
+          .variable = taped_ != nullptr ? record_cells(*tape(), array, place) : 0};
 }
 
 }  // namespace cnum

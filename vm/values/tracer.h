@@ -1,7 +1,7 @@
 // Arithmetic on values. Numbers are computed at once. Work on images is only noted, as MiniVM nodes, until a result
 // is stored or summed, so an expression of any length reaches the back end as one pass. Registers have no declared
 // types, and this is also how one piece of bytecode serves numbers, images and the equations of a network.
-// tracer_draws.cpp has what concerns random numbers, and tracer_equations.cpp what concerns networks.
+// tracer_draws.cpp has what concerns random numbers, tracer_equations.cpp networks, and tracer_slopes.cpp gradients.
 #pragma once
 
 #include <initializer_list>
@@ -11,6 +11,7 @@
 
 #include "backends/interface/backend.h"
 #include "backends/ir/minivm_builder.h"
+#include "vm/gradients/taped_backend.h"
 #include "vm/numerics/network.h"
 #include "vm/values/boundary_options.h"
 #include "vm/values/value.h"
@@ -31,7 +32,18 @@ class Tracer {
   Tracer(Backend& backend, Precision precision, std::function<std::uint64_t()> next_key = {})
       : backend_(backend), precision_(precision), next_key_(std::move(next_key)) {}
 
-  Backend& backend() const { return backend_; }
+  Backend& backend() const { return taped_ != nullptr ? *taped_ : backend_; }
+
+  // From now on all work is recorded there, unless that is null. Gives the one before.
+  gradients::TapedBackend* record_on(gradients::TapedBackend* taped) { return std::exchange(taped_, taped); }
+  // Null unless work is recorded.
+  gradients::Tape* tape() const { return taped_ != nullptr ? &taped_->tape() : nullptr; }
+  // Whether it has a slope by an unknown of the fit under way.
+  bool varies(const Value& value) const;
+  // That of a number that varies; else 0.
+  Variable variable_of(const Value& value) const;
+  // Throws Error if it varies.
+  void refuse_slope(const Value& value, std::string_view what) const;
 
   // Forgets all that is pending. `size` serves an expression that has none of its own, such as row() + col().
   void begin_statement(const std::optional<Shape>& size);
@@ -47,7 +59,7 @@ class Tracer {
   }
   Value coordinate(minivm::Opcode row_or_col);
   Value neighbour(const Value& value, int down, int right);
-  Value stencil(const Taps& taps, const Value& value);
+  Value stencil(const Matrix& weights, const Value& value);
   // An image that is the value inside, and has the boundary around it.
   Value bounded(const Value& value);
 
@@ -61,7 +73,7 @@ class Tracer {
   void share_arrays_of(const Tracer& other) { channel_numbers_ = other.channel_numbers_; }
   // `a[]`: a stand-in for the neighbour, which stencil_of_marks() replaces with each tap's in turn.
   Value mark(const Value& value);
-  Value stencil_of_marks(const Taps& taps, const Value& value);
+  Value stencil_of_marks(const Matrix& weights, const Value& value);
   // An image of that size, from a number or an image that fits it.
   Value sized(const Value& value, const Shape& shape);
   // A truth becomes +1 or -1; anything else stays.
@@ -85,6 +97,7 @@ class Tracer {
   Image deferred(const Value& value);
   Number reduce(const Value& value, Reduction reduction);
   Matrix matrix(const Value& value);
+  Number cell(const Value& value, const Region& place);
 
   Shape shape(const Value& value) const;
   // For a value that is about to fill a cell as it is. Throws Error if it is a count that the cell cannot hold.
@@ -114,6 +127,10 @@ class Tracer {
   minivm::NodeId new_input(ArrayPtr array);
   int input_of(const Value& stand_in) { return builder_.node(pending(stand_in).node).index; }
   ArrayPtr upload(const Matrix& matrix);
+  // Of a cell function of numbers.
+  Variable variable_for(minivm::Opcode opcode, std::span<const Value> operands, double result);
+  // Repeats an input's channels until it has one, or all those of the shape.
+  ArrayPtr broadcast(const ArrayPtr& input, const Shape& shape) const;
   void check_coordinates(const minivm::Graph& graph, const Shape& shape) const;
   Map within_sides(Map map, const Sides& sides);
 
@@ -130,6 +147,7 @@ class Tracer {
   std::vector<ArrayPtr> gather_inputs(minivm::Program& program, std::vector<int> leading = {}) const;
 
   Backend& backend_;
+  gradients::TapedBackend* taped_ = nullptr;
   Precision precision_;
   std::function<std::uint64_t()> next_key_;
   ArrayPtr channel_numbers_;  // Of the last shape with several channels that was drawn for.

@@ -41,19 +41,27 @@ void Tracer::draw_if_shapeless(Value& value) {
   };
   if (program.knows_place() || !program.stencils.empty() || std::ranges::any_of(program.nodes, is_mark)) return;
   resolve_draws(program, {});
-  std::vector<double> values;
-  evaluate(program, {}, values);
-  value = Number{values[program.results.front()], cells->truth};
+  std::vector<Value> values;
+  for (const auto& [opcode, operands, index] : program.nodes) {
+    std::vector<Value> own(operand_count(opcode));
+    for (std::size_t i = 0; i < own.size(); ++i) own[i] = values[operands[i]];
+    const bool is_parameter = opcode == Opcode::parameter;
+    values.push_back(is_cell_function(opcode) ? apply(opcode, own)
+                     : is_parameter ? Number{.value = program.parameters[index], .variable = program.variables[index]}
+                                    : Number{0});  // The place of the only cell.
+  }
+  const Value& result = values[program.results.front()];
+  value = Number{.value = *number_in(result), .truth = cells->truth, .variable = variable_of(result)};
 }
 
 int Tracer::channel_input(const Shape& shape) {
   if (!channel_numbers_ || channel_numbers_->shape() != shape) {
-    const Unaccounted free(backend_.accountant());
+    const Unaccounted free(backend().accountant());
     Matrix numbers{shape.channels, 1, {}};
     for (Index channel = 0; channel < shape.channels; ++channel)
       numbers.entries.push_back(static_cast<double>(channel));
     const Index plane = shape.plane_cells();
-    channel_numbers_ = backend_.perform(
+    channel_numbers_ = backend().perform(
         Rearrangement{shape, precision_, {{upload(numbers), {shape.channels, plane}, {0, {1, 0}}, {0, {plane, 1}}}}});
   }
   return input_of(Image{channel_numbers_});

@@ -84,7 +84,9 @@ void Tracer::resolve_time(minivm::Program& program, numerics::Forcing& forcing) 
   };
   for (const minivm::Node& node : program.nodes) {
     const std::span operands(node.operands.data(), operand_count(node.opcode));
-    Kind kind = node.opcode == Opcode::parameter || is_cell_function(node.opcode) ? Kind::number : Kind::image;
+    // The host takes no slopes, so what a variable meets is left to the cells.
+    const bool is_constant = node.opcode == Opcode::parameter && !program.variables.contains(node.index);
+    Kind kind = is_constant || is_cell_function(node.opcode) ? Kind::number : Kind::image;
     for (const NodeId operand : operands) kind = std::max(kind, kinds[operand]);
     kinds.push_back(node.opcode == Opcode::input && node.index == time_ ? Kind::timed : kind);
     if (kinds.back() == Kind::image) std::ranges::for_each(operands, offer);
@@ -134,7 +136,7 @@ Tracer::Equations Tracer::equations(std::span<const Value> rates, std::span<cons
   if (is_mixed) static_cast<minivm::Graph&>(program) = ir::with_sides(program, walls, program.parameters);
 
   equations.inputs = gather_inputs(program, std::move(leading));
-  for (ArrayPtr& input : equations.inputs) input = realised(input);
+  for (ArrayPtr& input : equations.inputs) input = realised(broadcast(input, shape));
   check_coordinates(program, shape);
   if (!timing.delays.empty() || !timing.forcing.parameters().empty())
     equations.timing = std::make_shared<const numerics::Timing>(std::move(timing));

@@ -57,6 +57,16 @@ std::optional<Shape> joint_shape(const std::optional<Shape>& a, const std::optio
   return shape;
 }
 
+std::optional<Shape> broadcast_shape(const std::optional<Shape>& a, const std::optional<Shape>& b) {
+  const auto stands_for = [](const Shape& part, const Shape& batch) {
+    return batch.filters > 0 && part.height == batch.height && part.width == batch.width &&
+           part.channels < batch.channels &&
+           (part.filters > 1 ? part.filters == batch.filters && part.depth() == 1 : part.channels == batch.depth());
+  };
+  if (a && b && stands_for(*a, *b)) return b;
+  return a && b && stands_for(*b, *a) ? a : joint_shape(a, b);
+}
+
 std::string describe(const Value& value) {
   if (const auto* number = std::get_if<Number>(&value)) return to_string(*number);
   if (const auto* text = std::get_if<Text>(&value)) return fmt::format("the text \"{}\"", text->text);

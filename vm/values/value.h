@@ -18,6 +18,7 @@ struct Number {
   bool truth = false;   // 1 or 0 from a comparison: +1 or -1 where a gene or a picture takes it.
   bool single = false;  // Straight from an f32 cell, so it prints as 0.1 and not as 0.10000000149011612.
   bool counts = false;  // It counts cells, so it is not rounded on its way into one.
+  Variable variable = 0;
 };
 
 struct Text {
@@ -40,6 +41,7 @@ struct Pending {
   std::optional<Shape> shape;  // None while it is made of row(), col(), random() and numbers alone.
   bool truth = false;
   bool evolving = false;  // It depends on a network's state, time or noise, so it cannot be computed ahead of the run.
+  bool varies = false;    // It has a slope by an unknown of the fit under way.
 };
 
 // The bytecode of an output function or of `dynamics`.
@@ -59,6 +61,10 @@ bool is_image(const Value& value);
 bool is_truth(const Value& value);
 std::optional<Shape> shape_of(const Value& value);
 
+inline Number entry_of(const Matrix& matrix, Index index) {
+  return {.value = matrix.entries[index], .variable = matrix.first_variable != 0 ? matrix.first_variable + index : 0};
+}
+
 // A register of this name holds that number until it is written.
 inline constexpr std::string_view kPi = "pi";
 
@@ -67,6 +73,9 @@ void check_has_rows(const Shape& shape);
 
 // Like common_shape(), where either may be unknown. Throws Error, with both, if they do not fit.
 std::optional<Shape> joint_shape(const std::optional<Shape>& a, const std::optional<Shape>& b);
+
+// As joint_shape(), but the images of a batch may also meet one image with their channels, or one channel each.
+std::optional<Shape> broadcast_shape(const std::optional<Shape>& a, const std::optional<Shape>& b);
 
 // For messages: `3`, `the text "a"`, `an image of 2 x 3`.
 std::string describe(const Value& value);

@@ -85,6 +85,8 @@ class Watcher {
   virtual bool wants_images() const { return true; }
   // How far a long statement such as LEARN has got.
   virtual void on_remark(std::string_view /*text*/) {}
+  // Of a fit, after each round. The last call has `done` equal to `rounds`.
+  virtual void on_round(std::int64_t /*done*/, std::int64_t /*rounds*/, double /*loss*/) {}
   virtual void on_show(std::string_view /*title*/, const std::function<Cells()>& /*image*/) {}
   // About a hundred times a second.
   virtual void on_pulse() {}
