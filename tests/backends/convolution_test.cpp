@@ -61,6 +61,30 @@ TEST_CASE("a convolution may have any window") {
   });
 }
 
+TEST_CASE("the gradient of a layer's weights may have any window, channels and batch") {
+  compare_with_ref(120, [](Backend& backend, Dice& dice, Observations& seen) {
+    Shape shape = dice.one_in(3) ? dice.pick<Shape>({{4, 16}, {3, 32}, {70, 80}}) : dice.ragged_shape();
+    const bool pointwise = dice.one_in(3);
+    const int most = shape.plane_cells() > 200 ? 2 : 9;
+    const Convolution layer{.precision = dice.precision(),
+                            .rows = pointwise        ? Window{}
+                                    : dice.one_in(3) ? Window{3, 1, 1, 1, 1}
+                                                     : dice.window(shape.height, 4),
+                            .cols = pointwise        ? Window{}
+                                    : dice.one_in(3) ? Window{3, 1, 1, 1, 1}
+                                                     : dice.window(shape.width, 5),
+                            .inputs = dice.whole(1, most),
+                            .outputs = dice.whole(1, most)};
+    seen.describe(fmt::format("rows: {}; columns: {}", text_of(layer.rows), text_of(layer.cols)));
+    shape.channels = layer.inputs * dice.whole(1, 3);
+    const auto small_numbers = [&](const Shape& of) {
+      return array_from(backend, of, layer.precision, [&] { return dice.whole(-3, 3); });
+    };
+    const WeightGradient gradient{layer, small_numbers(shape), small_numbers(layer.result_shape(shape))};
+    seen.see("the gradient", backend.perform(gradient), kExact);
+  });
+}
+
 TEST_CASE("a convolution may have 1 to 40 channels, and any table of connections") {
   compare_with_ref(150, [](Backend& backend, Dice& dice, Observations& seen) {
     const Shape shape{dice.whole(1, 5), dice.pick<Index>({1, 3, 8, 19})};

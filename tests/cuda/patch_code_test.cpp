@@ -114,7 +114,7 @@ TEST_CASE("NVRTC compiles random genes and dynamics") {
 TEST_CASE("NVRTC compiles every function of a cell, in both precisions") {
   minivm::Builder builder;
   NodeId value = builder.neighbour(builder.input(0), 0, 1);
-#define CNUM_APPLY(opcode, spelling, operands, truth, formula) \
+#define CNUM_APPLY(opcode, spelling, operands, truth, formula, ...) \
   value = builder.apply(Opcode::add, value, builder.apply(Opcode::opcode, value, builder.input(0), builder.input(1)));
   CNUM_CELL_FUNCTIONS(CNUM_APPLY)
 #undef CNUM_APPLY

@@ -28,7 +28,7 @@ def read(path):
         parts = re.search(r"z=(\S+) A=\[(.*?)\] B=\[(.*?)\]", path.read_text()).groups()
         return np.array([" ".join(parts).replace(";", " ").split()], float)
     with Image.open(path) as picture:
-        return 1 - np.asarray(picture) / 127.5
+        return 1 - np.asarray(picture.convert("RGB") if picture.mode == "P" else picture) / 127.5
 
 
 def spoilt(array, shift):

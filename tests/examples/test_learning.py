@@ -32,6 +32,18 @@ def test_the_learned_gene_removes_noise(picture, gene):
         assert rms(result - clean) ** 2 < 0.05 * rms(noise) ** 2
 
 
+@shows("fit-denoising", "out.png")
+def test_the_fitted_gene_removes_noise(picture):
+    assert rms(picture - bipolar(SHAPES)) ** 2 < 0.03 * 1.6 ** 2 / 3
+
+
+@shows("grow-emblem", "out.gif", shift=3)
+def test_the_film_starts_from_one_cell(first_frame):
+    cell = np.zeros(first_frame.shape[:2], bool)
+    cell[80:85, 80:85] = True
+    assert ((first_frame.mean(2) > 0) == cell).all()
+
+
 @shows("hopfield-recall", "out-damaged.png", "out-cleaned.png", "out.png")
 def test_the_arrow_is_damaged_cleaned_and_recalled(damaged, cleaned, recalled):
     y, x = (np.indices((96, 96)) - 47.5) / 48

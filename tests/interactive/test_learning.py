@@ -46,6 +46,7 @@ def test_weights_are_such_as_a_chip_could_hold(command, symmetry):
     "boundary=periodic dt=0.3 method=heun bias=0.25",
     "{ y = x > -gain and not x[0,1] > 1 ? tanh(gain * -x) : bipolar(x) / 3 } boundary=zeroflux",
     "A=[0.1 0 0 0 0.2] boundary=nearest",
+    "left=1 right=-1 top=zeroflux",
     "B=[0.1 0 0 0 0.2] boundary=zeroflux",
     "{ $01;+|$01;-|-0.5;* } boundary=-0.5 bits=8 mismatch=0.1 seed=4",
 ])
@@ -55,6 +56,11 @@ def test_the_saved_gene_reads_back_to_the_same_result(command, definition):
                              "g u 0 y 1.5\nPRINT y\nPRINT e mean((y - t) ^ 2)")
     assert command.prints(f"include g.cdo\n{data}g u 0 y\nPRINT y", "--dt", "1") == learned[:1]
     assert np.allclose(*map(float, learned[1].split()))
+
+
+def test_a_saved_gene_has_only_the_sides_that_were_given(command):
+    command.prints("def g left=1\nLEARN g [1 2] 0 0 1 budget=5 error=e save=g.cdo")
+    assert re.findall(r"(boundary|left|right|top|bottom)=(\S+)", Path("g.cdo").read_text()) == [("boundary", "0"), ("left", "1")]
 
 
 def test_a_wave_is_learned(command):
