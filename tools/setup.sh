@@ -25,13 +25,14 @@ install_build_packages() {
     libboost-context-dev libcli11-dev libdeflate-dev libedit-dev libexif-dev libfmt-dev libgif-dev libhwy-dev \
     libjpeg-dev libonnx-dev libopencv-dev libopenexr-dev libopenjp2-7-dev libopenmpi-dev libpagmo-dev libpng-dev \
     libprotobuf-dev libswscale-dev libtbb-dev libtiff-dev libutfcpp-dev libwebp-dev libxcb1-dev libzip-dev \
-    nlohmann-json3-dev openmpi-bin pkg-config
+    nlohmann-json3-dev openmpi-bin pkg-config python3-matplotlib
   [[ $(uname -m) != x86_64 ]] || install_packages libxbyak-dev
 }
 
 install_test_packages() {
-  install_packages doctest-dev libonnx-testdata pybind11-dev python3-dev python3-numpy python3-onnx python3-pexpect \
-    python3-pil python3-pytest python3-scipy python3-tifffile ffmpeg time xdotool xvfb
+  install_packages doctest-dev libonnx-testdata pybind11-dev python3-dev python3-ipykernel python3-nbclient \
+    python3-numpy python3-onnx python3-pexpect python3-pil python3-pytest python3-scipy python3-tifffile ffmpeg time \
+    xdotool xvfb
 }
 
 # configure FOLDER [CMAKE OPTION...]. A folder that exists keeps its generator.

@@ -53,6 +53,8 @@ class Array {
   // `cells` holds the region row by row with no gaps, as floats or doubles according to precision().
   virtual void read(const Region& region, void* cells) const = 0;
   virtual void write(const Region& region, const void* cells) = 0;
+  // All cells, channel after channel and row by row, if they lie so in this memory; else null.
+  virtual void* host_cells() const { return nullptr; }
 
  private:
   Shape shape_;

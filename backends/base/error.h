@@ -8,6 +8,10 @@ namespace cnum {
 class __attribute__((visibility("default"))) Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+
+  // Of that place, from 1; 0 if it has none.
+  int line = 0;
+  int column = 0;
 };
 
 // Ends a run that was asked to stop. It is no Error, so that nothing takes it for a fault and adds to its text.

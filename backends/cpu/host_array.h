@@ -29,6 +29,8 @@ class HostArray final : public Array {
     return buffer_.cells<Cell>() + (shape().channels == 1 ? 0 : index * shape().plane_cells());
   }
 
+  void* host_cells() const override { return buffer_.cells<void>(); }
+
   void read(const Region& region, void* cells) const override {
     const std::size_t bytes = region.width * cell_bytes(precision());
     for (Index row = 0; row < region.height; ++row) {

@@ -66,8 +66,8 @@ ArrayPtr window_of(Backend& backend, const ArrayPtr& array, const Sides& sides, 
 WindowedMap windowed(const Map& map, int near) {
   using minivm::NodeId;
   using minivm::Opcode;
-  std::vector<std::pair<int, minivm::Weight>> sources;
-  for (int input = 0; input < std::ssize(map.inputs); ++input) sources.emplace_back(input, minivm::Weight{});
+  std::vector<std::pair<int, minivm::Weight>> sources(map.inputs.size());
+  for (int input = 0; input < std::ssize(sources); ++input) sources[input].first = input;
   const minivm::Graph rest = rewritten(
       map.program, [&](minivm::GraphBuilder& builder, const minivm::Node& node, NodeId id) -> std::optional<NodeId> {
         if (node.opcode != Opcode::stencil || !is_plain_neighbour(map.program.stencils[node.index]))

@@ -36,7 +36,8 @@ FUNCTIONS = ["-{0}", "{0} + {1}", "{0} - {1}", "{0} * {1}", "{0} / (2 + sin({1})
              "(2 + sin({0})) ^ sin({1})", "sin({0}) ^ 3", "{0} ^ 2", "{0} > {1} ? {1} : {2}", "({0} < {1}) * {2}",
              "({0} and not {1} or {2} >= 0.3) + {0}", "abs({0})", "min({0}, {1})", "max({0}, {1}, {2})",
              "clamp({0}, sin({1}) - 1, sin({2}) + 1)", "sat({0})", "sign({0}) * {1}", "sqrt(2 + sin({0}))",
-             "exp(sin({0}))", "log(2 + sin({0}))", "tanh({0})", "sigmoid({0})", "cos({0})", "tan(sin({0}))", "atan({0})",
+             "exp(sin({0}))", "log(2 + sin({0}))", "tanh({0})", "sigmoid({0})", "cos({0})", "tan(sin({0}))",
+             "atan({0})",
              "atan2({0}, {1} + 0.13)", "sinh(sin({0}))", "cosh(sin({0}))", "hypot({0}, {1})", "ceil({0} + 0.31) * {1}",
              "floor({0} + 0.31) * {1}", "round({0} + 0.13) * {1}", "bipolar({0}) * {1}",
              "{0} > 0.1 ? sqrt({0}) * log({0}) : {1}"]
@@ -49,7 +50,8 @@ WHOLE = ["sum({0})", "mean({0})", "std({0})", "median({0})", "minval({0})", "max
 def expression(dice, forms, leaves, depth):
     if depth == 0:
         return dice.choice(leaves)
-    return "(" + dice.choice(forms).format(*(expression(dice, forms, leaves, dice.randrange(depth)) for _ in "abc")) + ")"
+    form = dice.choice(forms)
+    return "(" + form.format(*(expression(dice, forms, leaves, dice.randrange(depth)) for _ in "abc")) + ")"
 
 
 def test_the_lists_have_every_function(request):
@@ -104,7 +106,8 @@ def test_random_programs(cnum, rng, backend):
     "SHIFT c out northeast 2 boundary=zeroflux", "BROADCAST c out row=2", "BROADCAST a out col=1",
     "ACCUMULATE c out", "ACCUMULATE a out along=cols", "CROP c out at=[1 2] size=[3 2]",
     "out = c\nPASTE A out at=[4 -1]", "RESIZE c out size=[4 11]", "RESIZE a out size=[9 3] method=nearest",
-    *(f"REDUCE n out along={along} op={op}" for along, op in zip("rows cols channels batch".split(), "sum mean max min".split())),
+    *(f"REDUCE n out along={along} op={op}"
+      for along, op in zip("rows cols channels batch".split(), "sum mean max min".split())),
     "OUTER t A out", "CROP a m size=[6 3]\nMATVEC m t out", "MATVEC [(p) 1 2; 0 (q) 1] t out",
     *(f"SCATTER a (col() % 3 + 0 * a) out op={op}" for op in ["sum", "mean", "max"]),
     "SELECT a (a > 0) out top=5", "out = 0\nfor e in A\nout = out * p + e\nend",
@@ -155,7 +158,8 @@ def test_large_images_have_the_gradient_of_ref_in_f32(cnum, rng):
             minimize mean(out ^ 2)
         end
         dA = grad(A)\ndw = grad(w)\ndu = grad(u)"""
-    arrays = {name: rng.uniform(-0.2, 0.2, shape) for name, shape in {"A": (3, 5), "w": (5, 2, 3, 3), "u": (70, 530)}.items()}
+    arrays = {name: rng.uniform(-0.2, 0.2, shape)
+              for name, shape in {"A": (3, 5), "w": (5, 2, 3, 3), "u": (70, 530)}.items()}
     fast, plain = (cnum(script, "-b", backend, want="dA dw du", **arrays) for backend in ["mc", "ref"])
     for name in ["dA", "dw", "du"]:
         expected = getattr(plain, name)

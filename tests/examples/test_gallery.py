@@ -1,21 +1,31 @@
 """Each of the eight pictures on each sheet of gallery.cdo."""
 
 import numpy as np
-from scipy import ndimage
+from matplotlib import colormaps
+from scipy import ndimage, spatial
 
 from checks import shows
 from measures import (BALLS, SHAPES, SQUARE, assert_black, assert_follows, assert_halftone, assert_wavelength, bipolar,
                       block_count, blur, grey, life, outline, rms, sign_changes)
 
 
+def values_of(colours):
+    """From -1 at the start of a colour map to +1 at its end, but for photos. All of them must be of one map."""
+    for name in "viridis", "plasma", "cividis", "magma":
+        misses, places = spatial.KDTree(1 - 2 * np.array(colormaps[name].colors)).query(colours)
+        if misses.max() < 0.01:
+            return (places / 127.5 - 1) * (-1 if name == "cividis" else 1)
+    raise AssertionError("these are of no colour map")
+
+
 def pictures(sheet):
     """Each must have a caption and a grey frame."""
-    assert sheet.shape == (456, 1064)
+    assert sheet.shape == (456, 1064, 3)
     for tile in (tile for row in np.vsplit(sheet, 2) for tile in np.hsplit(row, 4)):
         caption, framed = tile[:27], tile[27:221, 4:262]
         assert 0.005 < np.mean(caption > 0) < 0.3
-        assert (abs(framed[outline(np.ones(framed.shape, bool))]) < 0.1).all()
-        yield framed[1:-1, 1:-1]
+        assert (abs(framed[outline(np.ones(framed.shape[:2], bool))]) < 0.1).all()
+        yield values_of(framed[1:-1, 1:-1])
 
 
 def halved_pictures(sheet):

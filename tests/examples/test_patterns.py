@@ -1,6 +1,7 @@
 """Patterns that grow by themselves. Their details depend on every rounding, so only their character is checked."""
 
 import numpy as np
+from matplotlib import colormaps
 from scipy import ndimage, signal
 
 from checks import shows
@@ -15,6 +16,23 @@ def test_stripes_fill_the_periodic_dish(picture):
     assert -0.3 < picture.mean() < -0.05
     for lines in picture, picture.T:
         assert rms(lines[:1] - lines[-1:]) < 1.6 * rms(np.diff(lines, axis=0))
+
+
+@shows("pearson", "out.png", shift=40)
+def test_the_map_has_the_uniform_state_left_of_its_fold_and_nothing_far_right(figure):
+    distances = np.abs((1 - figure[:, :, None]) / 2 - colormaps["viridis"].colors[::5]).sum(3)
+    is_map = distances.min(2) < 0.06
+    labels, count = ndimage.label(is_map)
+    assert count > 0
+    rows, cols = ndimage.find_objects(labels)[np.bincount(labels[is_map]).argmax() - 1]
+    v = distances.argmin(2)[rows, cols]
+    assert v.shape[0] > 500 and v.shape[1] > 500 and rows.start < 30
+    feed, kill = np.meshgrid(np.linspace(0.08, 0.01, v.shape[0]), np.linspace(0.03, 0.07, v.shape[1]), indexing="ij")
+    uniform = (kill < np.sqrt(feed) / 2 - feed - 0.006) & (feed > 0.025)
+    feed, decay = feed[uniform], (feed + kill)[uniform]
+    steady = (feed + np.sqrt(feed ** 2 - 4 * feed * decay ** 2)) / (2 * decay)
+    assert np.corrcoef(v[uniform], steady)[0, 1] > 0.99
+    assert v[kill > 0.0695].mean() < 1
 
 
 @shows("turing", "out.png", shift=16)

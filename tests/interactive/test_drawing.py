@@ -1,4 +1,4 @@
-"""DRAW, TEXT and PLOT."""
+"""DRAW and TEXT."""
 
 import numpy as np
 from PIL import Image
@@ -26,15 +26,3 @@ def test_text_lies_below_and_right_of_its_corner(command):
     rows, cols = np.nonzero(np.array(Image.open("a.png")) < 128)
     assert 9 <= rows.min() <= 13 and 22 <= rows.max() <= 30
     assert 20 <= cols.min() <= 24 and 80 < cols.max() < 140
-
-
-def test_a_plot_has_each_column_in_its_own_colour(command):
-    command.prints('PLOT a.png [0 0 9; 1 5 5; 2 9 0] header="t up down" title="Crossing" size=[300 400]')
-    page = picture("a.png")
-    assert page.shape == (300, 400, 3)
-    for colour, slope in [((0, 0x72, 0xB2), -1), ((0xD5, 0x5E, 0), 1)]:
-        rows, cols = np.nonzero((page[60:] == colour).all(2))
-        assert slope * np.corrcoef(rows, cols)[0, 1] > 0.95
-    for table in ["[1]", "[0 5; 1 5]", "[0 (0 / 0); (1 / 0) 1]", "[1e-30 -1e30; 2e-30 1e30]"]:
-        command.prints(f"PLOT b.png {table}")
-        assert (picture("b.png") == 0).any()

@@ -27,7 +27,8 @@ def test_the_registers_move_as_the_method_says(command, options):
 
 
 def test_what_earlier_rounds_left_is_constant(command):
-    script = "k = 2\nn = 1\na = [1]\nfit k rounds=3 rate=0\nn = n * k\na = a * k\nminimize n + sum(a)\nPRINT grad(k)\nend"
+    script = ("k = 2\nn = 1\na = [1]\nfit k rounds=3 rate=0\nn = n * k\na = a * k\nminimize n + sum(a)\n"
+              "PRINT grad(k)\nend")
     assert command.prints(script) == ["2", "4", "8"]
 
 
@@ -85,7 +86,8 @@ def test_errors_before_the_run(command, script, cause):
 
 
 def test_no_gradient_is_silently_zero(command):
-    _, errors = command.finish(0, "a = 1\nb = [1]\nc = 5\nfit a b c rounds=3\nLABEL b n\nminimize a + sum(n > 0) + sat(c)\nend")
+    _, errors = command.finish(0, "a = 1\nb = [1]\nc = 5\nfit a b c rounds=3\nLABEL b n\n"
+                                  "minimize a + sum(n > 0) + sat(c)\nend")
     assert re.findall("warning: (.*?) in ", errors) == ["the loss does not depend on 'b'", "the gradient of 'c' was 0"]
 
 

@@ -60,7 +60,8 @@ def test_the_saved_gene_reads_back_to_the_same_result(command, definition):
 
 def test_a_saved_gene_has_only_the_sides_that_were_given(command):
     command.prints("def g left=1\nLEARN g [1 2] 0 0 1 budget=5 error=e save=g.cdo")
-    assert re.findall(r"(boundary|left|right|top|bottom)=(\S+)", Path("g.cdo").read_text()) == [("boundary", "0"), ("left", "1")]
+    sides = re.findall(r"(boundary|left|right|top|bottom)=(\S+)", Path("g.cdo").read_text())
+    assert sides == [("boundary", "0"), ("left", "1")]
 
 
 def test_a_wave_is_learned(command):

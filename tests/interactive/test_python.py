@@ -3,6 +3,8 @@
 import os
 import signal
 import threading
+import tracemalloc
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -105,6 +107,70 @@ def test_errors_are_the_commands(command):
                                ({"a b": 1}, {}), ({}, {"backend": "abacus"}), ({}, {"machine": "hap:5"})]:
         with pytest.raises(cnum.Error):
             cnum.run("", registers, **options)
+
+
+def test_errors_have_their_place_and_warnings_are_pythons(capfd):
+    with pytest.raises(cnum.Error) as raised:
+        cnum.run("a = 1\nb = 2 + unknown")
+    assert (raised.value.line, raised.value.column) == (2, 9)
+    unstable = "dynamics d a dt=1\na' = laplace(a)\nend\nRANDOM a 4 4\nd a 1"
+    with pytest.warns(cnum.Warning, match="dt") as caught:
+        cnum.run(unstable)
+    assert caught[0].filename == __file__ and capfd.readouterr().err == ""
+    with warnings.catch_warnings(), pytest.raises(cnum.Warning):
+        warnings.simplefilter("error")
+        cnum.run(unstable)
+
+
+def test_a_callback_sees_each_step_and_may_stop_the_run():
+    machine, seen = cnum.Machine(), []
+    machine.on_each_step(lambda step: seen.append((step, step.time, step.output)))
+    machine.run("dynamics halve a dt=0.5\na' = -a\nend\na = [8 16]\nhalve a 1")
+    assert [(time, a.tolist()) for _, time, a in seen] == [(0, [[8, 16]]), (0.5, [[4, 8]]), (1, [[2, 4]])]
+    with pytest.raises(cnum.Error, match="in the callback"):
+        seen[0][0].state
+    machine.on_each_step(lambda step: 1 / (0.5 - step.time))
+    with pytest.raises(ZeroDivisionError):
+        machine.run("halve a 1")
+    assert machine["a"].tolist() == [[2, 4]]
+
+
+@pytest.mark.parametrize("backend", ["mc", "ref", "cuda-emu"])
+@pytest.mark.parametrize("shape", [(5, 7), (5, 7, 3), (2, 3, 5, 7)])
+def test_a_view_is_read_only_and_outlasts_its_register(backend, shape):
+    array = np.random.default_rng(1).random(shape, "f4")
+    machine = cnum.Machine(backend)
+    machine["a"] = array
+    view = machine.view("a")
+    assert not view.flags.writeable and not np.shares_memory(view, machine["a"])
+    assert backend != "mc" or np.shares_memory(view, machine.view("a"))
+    machine.run("repeat 3\na = a + 1\nend" + "\nPASTE [9] a at=[0 0]" * (len(shape) == 2))
+    del machine
+    assert np.array_equal(view, array)
+
+
+def test_dlpack_goes_both_ways():
+    class Foreign:
+        def __dlpack__(self, **options):
+            return np.arange(6.0).reshape(2, 3).T.__dlpack__(**options)
+
+        def __dlpack_device__(self):
+            return np.arange(1).__dlpack_device__()
+
+    machine = cnum.Machine().run("b = 2 * a", {"a": Foreign()})
+    # Before NumPy 2.1, DLPack cannot say that an array is read-only.
+    is_new = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
+    assert np.from_dlpack(machine.view("b") if is_new else machine["b"]).tolist() == [[0, 6], [2, 8], [4, 10]]
+
+
+def test_a_run_copies_only_what_is_read():
+    big = np.zeros((1000, 1000), "f4")
+    tracemalloc.start()
+    registers = cnum.run("b = a + 1\nc = a + 2\ntotal = sum(b)", {"a": big})
+    assert registers["total"] == 1e6 and tracemalloc.get_traced_memory()[1] < big.nbytes / 4
+    tracemalloc.stop()
+    registers["c"][0, 0] = 7
+    assert registers["c"][0, :2].tolist() == [7, 2]
 
 
 def test_other_threads_run_meanwhile_and_ctrl_c_is_honoured():

@@ -50,6 +50,14 @@ def test_expressions_print_and_errors_lose_nothing(prompt):
     assert prompt.leave() == 0
 
 
+def test_with_no_display_show_and_plot_draw_in_the_terminal(prompt):
+    black_over_white = "\x1b[38;2;0;0;0;48;2;255;255;255m\u2580"
+    shown = prompt.enter("NEW a 72 3\nSHOW (row() == 0 ? 1 : a - 1)")
+    assert shown.startswith(3 * black_over_white + "\x1b[0m\n") and shown.endswith("72 x 3")
+    plotted = prompt.enter('PLOT a.png [0 0; 10 5] header="t height"')
+    assert "\u2580" in plotted and "t from -0.5 to 10.5" in plotted and "blue: height" in plotted
+
+
 def test_blocks_and_genes_go_over_several_lines_and_last(prompt):
     prompt.enter("def invert < 0\n0 0 0 0 0 0 0 0 0\n0 0 0 0 -1 0 0 0 0 > dt=1")
     prompt.enter("proc flip a\ninvert a 0 a 1\nend\nproc greet\nPRINT 42\nend")

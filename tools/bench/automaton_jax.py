@@ -1,4 +1,4 @@
-"""Prints the seconds that JAX takes for a round of cdo-scripts/grow-emblem.cdo: the gradient of 40 steps of 4 images."""
+"""Prints JAX's seconds for a round of cdo-scripts/grow-emblem.cdo: the gradient of 40 steps of 4 images."""
 
 import statistics
 import time

@@ -38,6 +38,7 @@ class Repl {
 
   void run() {
     const Signals signals(machine());
+    session_.draw_in_terminal(out_);
     LineEditor editor(
         {[&](const std::string& line) { return machine().names_for(line); }, [&] { return session_.serve_windows(); }});
     out_ << fmt::format("cnum {} on {}. Type help; Ctrl-D leaves.\n", version(), line_.options.backend) << std::flush;

@@ -22,10 +22,16 @@ Session::Session(const CommandLine& line, std::ostream& out, std::ostream& error
   if (!line.viz.value_or(is_at_terminal_) || line.check || line.disassemble) return;
   view_ = LiveView::make(line.options, line.viz.has_value());
   if (line.viz && !view_->has_display()) {
-    errors << "cnum: warning: no display answers, so --viz shows nothing\n";
+    errors << "cnum: warning: --viz shows nothing: " << view_->why_no_display() << '\n';
   } else {
     machine_.watch(view_);
   }
+}
+
+void Session::draw_in_terminal(std::ostream& out) {
+  if (!view_ || isatty(STDOUT_FILENO) == 0) return;
+  terminal_ = std::make_shared<TerminalView>(progress_ ? progress_->erasing_before(out) : out, line_.options, view_);
+  machine_.watch(terminal_);
 }
 
 Options Session::options_with_streams(std::ostream& out) {
@@ -45,6 +51,7 @@ void Session::run(const std::function<void()>& work) {
       if (progress_) progress_->erase();
     });
     work();
+    if (terminal_) terminal_->flush();
   }
   if (line_.report_file && machine_.rank() == 0) write_text_file(*line_.report_file, machine_.report());
   errors_ << machine_.cost_table();

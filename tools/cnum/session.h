@@ -2,6 +2,7 @@
 
 #include "tools/cnum/command_line.h"
 #include "tools/cnum/progress.h"
+#include "tools/cnum/terminal_view.h"
 
 namespace cnum {
 
@@ -11,6 +12,8 @@ class Session {
   Session(const CommandLine& line, std::ostream& out, std::ostream& errors);
 
   Machine& machine() { return machine_; }
+  // From now on SHOW and PLOT draw there, if windows are on but have no display.
+  void draw_in_terminal(std::ostream& out);
   // Does `work` on the machine, and then writes what the command line asks to know of it.
   void run(const std::function<void()>& work);
   // Serves the windows for a moment. False if none is open.
@@ -25,6 +28,7 @@ class Session {
   std::shared_ptr<Progress> progress_;
   Machine machine_;
   std::shared_ptr<LiveView> view_;
+  std::shared_ptr<TerminalView> terminal_;
 };
 
 }  // namespace cnum

@@ -4,63 +4,17 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include <chrono>
 #include <mutex>
-#include <ostream>
+
+#include "tools/python/arrays.h"
+#include "tools/python/listening.h"
 
 namespace py = pybind11;
 
 namespace {
 
-// Hands each line to a stream of Python's, which is looked up each time, as tests and notebooks replace them.
-class PythonStream final : private std::streambuf, public std::ostream {
- public:
-  explicit PythonStream(const char* name) : std::ostream(this), name_(name) { exceptions(badbit); }
-
- private:
-  std::streamsize xsputn(const char* text, std::streamsize count) override {
-    line_.append(text, count);
-    if (line_.ends_with('\n')) sync();
-    return count;
-  }
-  int overflow(int letter) override {
-    const auto character = static_cast<char>(letter);
-    return letter == EOF ? 0 : static_cast<int>(xsputn(&character, 1));
-  }
-  int sync() override {
-    if (line_.empty()) return 0;
-    const py::gil_scoped_acquire gil;
-    const py::bytes bytes(std::exchange(line_, {}));
-    py::module_::import("sys").attr(name_).attr("write")(bytes.attr("decode")("utf-8", "replace"));
-    return 0;
-  }
-
-  const char* name_;
-  std::string line_;
-};
-
-// Python runs its signal handlers only when asked to.
-class Signals final : public cnum::Watcher {
- public:
-  bool wants_images() const override { return false; }
-
-  void on_run() override { due_ = std::chrono::steady_clock::now() + kApart; }
-  void on_pulse() override {
-    if (std::chrono::steady_clock::now() < due_) return;
-    const py::gil_scoped_acquire gil;
-    on_run();
-    if (PyErr_CheckSignals() == 0) return;
-    raised.emplace();
-    throw cnum::Interrupted();
-  }
-
-  std::optional<py::error_already_set> raised;
-
- private:
-  static constexpr std::chrono::milliseconds kApart{100};  // Taking the GIL from a busy thread takes 5 ms.
-
-  std::chrono::steady_clock::time_point due_;
-};
+using cnum::python::Listening;
+using cnum::python::PythonStream;
 
 class NativeMachine {
  public:
@@ -71,7 +25,7 @@ class NativeMachine {
           for (const auto& [name, text] : texts) options.set(name, text);
           return options;
         }()) {
-    machine_.watch(signals_);
+    machine_.watch(listening_);
   }
 
   // Without the GIL, and one thread at a time.
@@ -84,9 +38,20 @@ class NativeMachine {
       warnings_.clear();
       return work(machine_);
     } catch (const cnum::Interrupted&) {
-      std::exchange(signals_->raised, std::nullopt).value().restore();
+      std::exchange(listening_->raised, std::nullopt).value().restore();
       throw py::error_already_set();
     }
+  }
+
+  void run(const cnum::CompiledScript& script, const std::vector<std::string>& arguments, const py::object& on_step,
+           const py::object& display) {
+    const Listening::Listeners listeners{on_step.is_none() ? py::handle() : py::handle(on_step),
+                                         display.is_none() ? py::handle() : py::handle(display)};
+    with_machine([&](cnum::Machine& machine) {
+      const Listening::Listeners outer = std::exchange(listening_->listeners, listeners);
+      const std::shared_ptr<void> when_done(nullptr, [&](void*) { listening_->listeners = outer; });
+      machine.run(script, arguments);
+    });
   }
 
   // Of the axes (channel, row, column), aligned.
@@ -99,23 +64,19 @@ class NativeMachine {
     with_machine([&](cnum::Machine& machine) { machine.set(name, cells); });
   }
 
-  // An image comes as (its array of those axes, its filters, whether it is a truth image).
   py::object get(const std::string& name) {
-    cnum::Register value = with_machine([&](const cnum::Machine& machine) { return machine.get(name); });
+    if (const auto shared = with_machine([&](const cnum::Machine& machine) { return machine.share(name); }))
+      return cnum::python::image_of(*shared);
+    const cnum::Register value = with_machine([&](const cnum::Machine& machine) { return machine.get(name); });
     if (const auto* number = std::get_if<double>(&value)) return py::float_(*number);
-    if (const auto* text = std::get_if<std::string>(&value)) return py::bytes(*text).attr("decode")("utf-8", "replace");
-    auto* cells = new cnum::Cells(std::get<cnum::Cells>(std::move(value)));
-    const py::capsule owner(cells, [](void* held) { delete static_cast<cnum::Cells*>(held); });
-    const auto array_of = [&](const auto& values) {
-      return py::array({cells->channels, cells->height, cells->width}, values.data(), owner);
-    };
-    return py::make_tuple(std::visit(array_of, cells->values), cells->filters, cells->truth);
+    return cnum::python::text_of(std::get<std::string>(value));
   }
 
  private:
-  PythonStream out_{"stdout"};
-  PythonStream warnings_{"stderr"};
-  std::shared_ptr<Signals> signals_ = std::make_shared<Signals>();
+  // Both are looked up each time, as tests and notebooks replace them.
+  PythonStream out_{[](const py::str& text) { py::module_::import("sys").attr("stdout").attr("write")(text); }};
+  PythonStream warnings_{[](const py::str& text) { py::module_::import("cnum._messages").attr("warn")(text); }};
+  std::shared_ptr<Listening> listening_ = std::make_shared<Listening>();
   std::recursive_mutex mutex_;
   cnum::Machine machine_;
 };
@@ -124,12 +85,12 @@ class NativeMachine {
 
 PYBIND11_MODULE(_native, module) {
   using cnum::Machine;
-  static const py::handle error = py::exception<cnum::Error>(module, "Error").release();
   py::register_exception_translator([](std::exception_ptr thrown) {
     try {
       std::rethrow_exception(std::move(thrown));
     } catch (const cnum::Error& fault) {
-      PyErr_SetObject(error.ptr(), py::bytes(cnum::message_of(fault)).attr("decode")("utf-8", "replace").ptr());
+      const py::object type = py::module_::import("cnum._messages").attr("Error");
+      PyErr_SetObject(type.ptr(), type(cnum::python::text_of(cnum::message_of(fault)), fault.line, fault.column).ptr());
     }
   });
   module.def("version", cnum::version);
@@ -147,15 +108,20 @@ PYBIND11_MODULE(_native, module) {
                return machine.compile(source);
              });
            })
-      .def("run",
-           [](NativeMachine& self, const cnum::CompiledScript& script, const std::vector<std::string>& arguments) {
-             self.with_machine([&](Machine& machine) { machine.run(script, arguments); });
-           })
+      .def("run", &NativeMachine::run)
       .def("set_cells", &NativeMachine::set_cells<float>)
       .def("set_cells", &NativeMachine::set_cells<double>)
       .def("set_cells", &NativeMachine::set_cells<bool>)
       .def("set_cells", &NativeMachine::set_cells<std::int64_t>)
       .def("set_cells", &NativeMachine::set_cells<std::uint64_t>)
+      .def("set_cells", &NativeMachine::set_cells<std::int32_t>)
+      .def("set_cells", &NativeMachine::set_cells<std::uint8_t>)
+      .def("set_cells", &NativeMachine::set_cells<std::int16_t>)
+      .def("set_cells", &NativeMachine::set_cells<std::uint16_t>)
+      .def("help_on",
+           [](NativeMachine& self, const std::string& name) {
+             return self.with_machine([&](const Machine& machine) { return machine.help_on(name); });
+           })
       .def("set_value",
            [](NativeMachine& self, const std::string& name, const std::variant<double, std::string>& value) {
              self.with_machine(

@@ -28,20 +28,26 @@ Image image_of(const CellView& cells, Backend& backend, Precision precision) {
   const std::shared_ptr<Array> array = backend.allocate(shape, precision);
   const bool truth = cells.truth || std::holds_alternative<const bool*>(cells.data);
   const auto copy_from = [&]<class Cell>(Cell, const auto* data) {
+    auto* own = static_cast<Cell*>(array->host_cells());
     std::vector<Cell> band_cells;
     io::for_each_band(shape, [&](const Region& band) {
-      band_cells.resize(band.cells());
+      if (own == nullptr) band_cells.resize(band.cells());
       for (Index channel = 0; channel < shape.channels; ++channel) {
-        Cell* next = band_cells.data();
+        Cell* next =
+            own != nullptr ? own + (channel * shape.height + band.row) * shape.width + band.col : band_cells.data();
         for (Index row = band.row; row < band.row + band.height; ++row) {
           const auto* line = data + row * cells.strides[0] + channel * cells.strides[2];
+          if (std::is_same_v<decltype(data), const Cell*> && cells.strides[1] == 1 && !truth) {
+            next = std::copy_n(reinterpret_cast<const Cell*>(line) + band.col, band.width, next);
+            continue;
+          }
           for (Index col = band.col; col < band.col + band.width; ++col) {
             const auto item = line[col * cells.strides[1]];
             if (!is_safe_in<Cell>(item) && !truth) check_exact(precision, item, "the integer");
             *next++ = truth ? static_cast<Cell>(item > 0) : static_cast<Cell>(item);
           }
         }
-        array->write(io::in_channel(band, channel), band_cells.data());
+        if (own == nullptr) array->write(io::in_channel(band, channel), band_cells.data());
       }
     });
   };

@@ -54,12 +54,15 @@ class WindowedView final : public LiveView {
         try {
           windows_ = static_cast<const Windows*>(symbol_in_module("cnum_windows", "cnum_windows"));
           has_display_ = windows_->display_answers();
-        } catch (const Error&) {  // An installation without Qt has no windows.
+        } catch (const Error& error) {  // An installation without Qt has no windows.
+          why_no_display_ = error.what();
         }
       }
     }
     return *has_display_;
   }
+
+  std::string why_no_display() const override { return why_no_display_; }
 
   bool serve(int milliseconds) override {
     if (!open_.empty()) take_key(milliseconds);
@@ -199,6 +202,7 @@ class WindowedView final : public LiveView {
   bool white_is_positive_;
   bool is_paced_;
   std::optional<bool> has_display_;
+  std::string why_no_display_ = "no display answers";
   const Windows* windows_ = nullptr;
   std::set<std::string> open_;
   bool is_dismissed_ = false;  // For the rest of this run.

@@ -13,6 +13,7 @@
 #include "vm/bytecode/disassembler.h"
 #include "vm/runtime/cost_table.h"
 #include "vm/runtime/run.h"
+#include "vm/values/deferred.h"
 #include "vm/values/printing.h"
 
 namespace cnum {
@@ -285,6 +286,28 @@ Register Machine::get(const std::string& name) const {
   if (const auto* text = std::get_if<Text>(&value)) return text->text;
   if (const auto* number = std::get_if<Number>(&value)) return number->value;
   return state_->cells_in(value);
+}
+
+std::optional<SharedCells> Machine::share(const std::string& name) const {
+  const Value& value = state_->value_of(name);
+  if (!is_image(value)) return std::nullopt;
+  if (const auto* image = std::get_if<Image>(&value)) {
+    const ArrayPtr array = realised(image->array);
+    if (const void* cells = array->host_cells()) {
+      return with_cell_type(array->precision(), [&, own = array->shape()]<class Cell>(Cell) {
+        return SharedCells{{static_cast<const Cell*>(cells),
+                            own.height,
+                            own.width,
+                            own.channels,
+                            {own.width, 1, own.plane_cells()},
+                            image->truth,
+                            own.filters},
+                           array};
+      });
+    }
+  }
+  const auto copy = std::make_shared<const Cells>(state_->cells_in(value));
+  return SharedCells{copy->view(), copy};
 }
 
 void Machine::erase(const std::string& name) {

@@ -59,4 +59,17 @@ void Watchers::on_show(std::string_view title, const std::function<ArrayPtr()>& 
   for (const Member& member : all_) member.watcher->on_show(title, [&] { return cells_of(*image()); });
 }
 
+void Watchers::on_plot(const Plotted& plot) {
+  const Plot shown{plot.file, [&] { return cells_of(*plot.picture()); },
+                   [&](std::int64_t height, std::int64_t width) {
+                     const auto [picture, caption] = plot.sketch(height, width);
+                     return std::pair(cells_of(*picture), caption);
+                   }};
+  for (const Member& member : all_) member.watcher->on_plot(shown);
+}
+
+void Watchers::on_film(const std::string& file) {
+  for (const Member& member : all_) member.watcher->on_film(file);
+}
+
 }  // namespace cnum

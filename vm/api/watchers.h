@@ -24,6 +24,9 @@ class Watchers final : public Observer {
   void on_round(std::int64_t done, std::int64_t rounds, double loss) override;
   void on_show(std::string_view title, const std::function<ArrayPtr()>& image) override;
 
+  void on_plot(const Plotted& plot) override;
+  void on_film(const std::string& file) override;
+
  private:
   struct Member {
     std::shared_ptr<Watcher> watcher;

@@ -73,7 +73,10 @@ std::string message(std::string_view severity, const std::vector<SourceFile>& fi
 
 ScriptError::ScriptError(const std::vector<SourceFile>& files, const Location& location, std::string_view cause,
                          const std::vector<Location>& calls)
-    : Error(message("error", files, location, cause, calls)) {}
+    : Error(message("error", files, location, cause, calls)) {
+  line = location.line;
+  column = location.column;
+}
 
 std::string warning_text(const std::vector<SourceFile>& files, const Location& location, std::string_view cause,
                          const std::vector<Location>& calls) {

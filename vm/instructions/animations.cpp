@@ -36,17 +36,20 @@ bool Animations::is_source(const std::filesystem::path& file) const {
          });
 }
 
-void Animations::finish(bool was_interrupted) {
+void Animations::finish(bool was_interrupted, Observer* observer) {
   const InterruptCheck none([] {});
   std::exception_ptr failure;  // One file that fails does not cost the others.
+  std::vector<std::string> films;
   for (auto& [name, writer] : std::exchange(writers_, {})) {
     try {
       if (!was_interrupted || !is_source(name)) writer.finish();
+      if (!was_interrupted && observer != nullptr) films.push_back(name);
     } catch (const Error&) {
       if (!failure) failure = std::current_exception();
     }
   }
   if (failure) std::rethrow_exception(failure);
+  for (const std::string& file : films) observer->on_film(file);
 }
 
 }  // namespace cnum

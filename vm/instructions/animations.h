@@ -4,6 +4,7 @@
 #include <set>
 
 #include "backends/interface/communicator.h"
+#include "vm/instructions/observer.h"
 #include "vm/instructions/tables.h"
 #include "vm/io/animation_writer.h"
 
@@ -28,7 +29,7 @@ class Animations {
   bool is_source(const std::filesystem::path& file) const;
 
   // After an interrupt, a part of an animation does not replace a file that the run reads. It cannot be interrupted.
-  void finish(bool was_interrupted);
+  void finish(bool was_interrupted, Observer* observer);
 
   // Of a run that is one frame of another: what waits for that one's animations and tables, and what it has written
   // itself.

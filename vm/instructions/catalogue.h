@@ -34,4 +34,7 @@ std::vector<Instruction> learning_instructions();
 std::vector<Instruction> drawing_instructions();
 std::vector<Instruction> message_instructions();
 
+// One of the drawing instructions, in plot.cpp.
+Instruction plot_instruction();
+
 }  // namespace cnum

@@ -1,17 +1,15 @@
 // Instructions that draw for people.
-#include "vm/io/drawing/drawing.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <iterator>
-#include <sstream>
 
 #include "backends/base/error.h"
 #include "backends/base/interrupts.h"
-#include "backends/base/module.h"
 #include "vm/instructions/catalogue.h"
+#include "vm/instructions/colours.h"
 #include "vm/instructions/files.h"
 #include "vm/io/picture.h"
 
@@ -30,10 +28,6 @@ constexpr std::array kNamedColours{
     NamedColour{"yellow", {255, 255, 0}}, NamedColour{"cyan", {0, 255, 255}},  NamedColour{"magenta", {255, 0, 255}},
     NamedColour{"orange", {255, 165, 0}}, NamedColour{"black", {0, 0, 0}},     NamedColour{"white", {255, 255, 255}},
     NamedColour{"gray", {128, 128, 128}}, NamedColour{"grey", {128, 128, 128}}};
-
-const io::Drawing& drawing() {
-  return *static_cast<const io::Drawing*>(symbol_in_module("cnum_drawing", "cnum_drawing"));
-}
 
 // As cells: one value, or one for each of red, green and blue.
 std::vector<double> colour_of(const Call& call) {
@@ -151,48 +145,9 @@ void draw_text(Call& call) {
         Image{backend.perform(Overlay{plane, patch, tracer.image(tracer.sized(Number{0}, plane)).array, top, left})});
 }
 
-void check_is_picture(const std::string& file) {
-  if (!is_visual(io::kind_of(file)))
-    throw Error(fmt::format("a plot is a picture, and {} is none; OUTPUT writes the table itself", file));
-}
-
-void foresee_plot(const Call& call, Foresight& foresight) {
-  if (call.find("file") != nullptr) check_is_picture(call.text("file"));
-  foresee_image_file(call, {}, foresight);
-}
-
-void plot_table(Call& call) {
-  io::Plot plot{call.tracer().matrix(call["table"])};
-  if (plot.table.height == 1 && call.find("header") == nullptr) std::swap(plot.table.height, plot.table.width);
-  if (plot.table.width == 1) {
-    std::vector<double> numbered;
-    for (const double entry : plot.table.entries)
-      numbered.insert(numbered.end(), {static_cast<double>(numbered.size()) / 2, entry});
-    plot.table = {plot.table.height, 2, std::move(numbered)};
-    if (call.find("header") != nullptr) plot.names = {"row"};
-  }
-  if (call.find("header") != nullptr) {
-    std::istringstream words(drawable(call, call.text("header")));
-    plot.names.insert(plot.names.end(), std::istream_iterator<std::string>(words), {});
-    if (std::ssize(plot.names) != plot.table.width) {
-      throw Error(
-          fmt::format("header must have a name for each column of {}, separated by spaces", describe(call["table"])));
-    }
-  }
-  if (call.find("title") != nullptr) plot.title = drawable(call, call.text("title"));
-  const auto [height, width] =
-      call.find("size") != nullptr ? call.pair("size", {200, 16384}) : std::pair<Index, Index>(480, 640);
-  plot.height = static_cast<int>(height);
-  plot.width = static_cast<int>(width);
-  plot.check_interrupt = check_interrupt;
-  check_is_picture(call.text("file"));
-  const ArrayPtr picture = io::array_from_picture(drawing().plot(plot), {}, call.context().backend());
-  call.context().out().flush();
-  write_image(call, picture, {});
-}
-
 void show(Call& call) {
   call.tracer().shape(call["image"]);
+  const bool has_colours = asks_for_colours(call);
   Observer* observer = call.context().observer();
   if (observer == nullptr) return;
   Tracer& tracer = call.tracer();
@@ -202,7 +157,9 @@ void show(Call& call) {
   const double scale = (usual.white - usual.black) / (white - black);
   const Value scaled = tracer.apply(Opcode::multiply, {tracer.signed_truth(call["image"]), Number{scale}});
   const Value cells = tracer.apply(Opcode::add, {scaled, Number{usual.black - black * scale}});
-  observer->on_show(call.find("title") != nullptr ? call.text("title") : "", [&] { return tracer.image(cells).array; });
+  observer->on_show(call.find("title") != nullptr ? call.text("title") : "", [&] {
+    return has_colours ? coloured(call, tracer.image(call["image"]).array) : tracer.image(cells).array;
+  });
 }
 
 }  // namespace
@@ -240,22 +197,14 @@ std::vector<Instruction> drawing_instructions() {
                                        .fallback = 16}}),
        .example = "TEXT \"mean {mean(a):.2}\" a at=[10 20] color=white",
        .run = draw_text},
-      {.name = "PLOT",
-       .summary = "Plots the other columns of a table against the first, with axes.",
-       .operands = {{"file", Type::file, "A picture, or an animation that gains a frame."},
-                    {"table", Type::image,
-                     "A single column, or row with no header=, is plotted against its numbers from 0."}},
-       .options = {{"header", Type::text, "The columns' names, separated by spaces."},
-                   {"title", Type::text, "Written above."},
-                   {"size", Type::image, "[HEIGHT WIDTH] in pixels; by default [480 640]."},
-                   fps_option()},
-       .example = "PLOT curves.png [0 0 1; 1 1 0.5; 2 4 0.25] header=\"t square half\"",
-       .run = plot_table,
-       .foresee = foresee_plot},
+      colour_instruction(),
+      plot_instruction(),
       {.name = "SHOW",
-       .summary = "Shows an image in a window, where windows are on; otherwise it does nothing.",
+       .summary =
+           "Shows an image in a window, in a notebook, or at the prompt in the terminal; elsewhere it does nothing.",
        .operands = {{"image", Type::image, "Grey or colour; of other channels, the first."}},
-       .options = with_level_options({{"title", Type::text, "Each title has a window of its own."}}),
+       .options =
+           with_overlay_options(with_level_options({{"title", Type::text, "Each title has a window of its own."}})),
        .example = "SHOW a title=\"noise\"",
        .run = show},
   };

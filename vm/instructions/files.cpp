@@ -2,6 +2,7 @@
 
 #include "backends/base/error.h"
 #include "vm/instructions/catalogue.h"
+#include "vm/instructions/colours.h"
 #include "vm/io/cluster_files.h"
 #include "vm/io/naming.h"
 
@@ -27,13 +28,7 @@ io::ReadOptions read_options(const Call& call) {
   if (const std::string_view color = call.word("color"); color != "auto")
     options.color = color == "rgb" ? io::Color::rgb : color == "index" ? io::Color::index : io::Color::gray;
   if (call.word("header") != "auto") options.header = call.word("header") == "yes";
-  if (const Value* range = call.find("range")) {
-    if (shape_of(*range).value_or(Shape()).cells() != 2)
-      throw Error("range must be [LOW HIGH], but is " + describe(*range));
-    const std::vector<double> ends = call.tracer().matrix(*range).entries;
-    if (!std::isfinite(ends[1] - ends[0]) || ends[0] == ends[1]) throw Error("range needs two different, finite ends");
-    options.range = {ends[0], ends[1]};
-  }
+  if (call.find("range") != nullptr) options.range = ends_of(call, "range");
   return options;
 }
 
@@ -104,9 +99,11 @@ void output(Call& call) {
   Value image = call["image"];
   const io::FileKind kind = io::kind_of(call.text("file"));
   if (call.find("fps") != nullptr) check_takes_rate(call.text("file"));
+  const bool has_colours = asks_for_colours(call);
+  if (has_colours) check_takes_colours(call.text("file"));
   if (is_visual(kind)) {
     tracer.shape(image);  // Refuses a number, of which a picture would be one pixel.
-    image = tracer.signed_truth(image);
+    image = has_colours ? Image{coloured(call, tracer.image(image).array)} : tracer.signed_truth(image);
   } else if (!is_image(image)) {
     image = tracer.sized(image, {});
   }
@@ -127,6 +124,7 @@ void output(Call& call) {
 }
 
 void foresee_output(const Call& call, Foresight& foresight) {
+  if (call.find("file") != nullptr && asks_for_colours(call)) check_takes_colours(call.text("file"));
   foresee_image_file(call, output_options(call), foresight);
 }
 
@@ -141,6 +139,11 @@ std::vector<Parameter> with_level_options(std::vector<Parameter> own) {
 io::Levels levels_of(const Call& call) {
   const io::Levels& usual = call.context().settings().levels;
   return {call.optional_number("black").value_or(usual.black), call.optional_number("white").value_or(usual.white)};
+}
+
+void check_takes_colours(const std::string& file) {
+  if (!is_visual(io::kind_of(file)))
+    throw Error("colors=, range= and over= are for pictures and films, and " + file + " keeps the numbers");
 }
 
 Parameter fps_option() {
@@ -228,11 +231,11 @@ std::vector<Instruction> file_instructions() {
        .operands = {{"file", Type::file,
                      "As for INPUT, but not .npz; or .gif, .mp4, .avi or .webm, which gain a frame each time."},
                     {"image", Type::image, "What to write."}},
-       .options = with_level_options(
+       .options = with_overlay_options(with_level_options(
            {{.name = "depth", .type = Type::word, .help = "A picture's bits a sample.", .words = {"8", "16"}},
             {"header", Type::text, "A table's column names, separated by spaces."},
             {"rule", Type::text, "The rule that a .rle file names, such as \"B36/S23\"."},
-            fps_option()}),
+            fps_option()})),
        .example = "OUTPUT result.png a depth=16",
        .run = output,
        .foresee = foresee_output},

@@ -12,6 +12,8 @@ namespace cnum {
 std::vector<Parameter> with_level_options(std::vector<Parameter> own);
 io::Levels levels_of(const Call& call);
 
+void check_takes_colours(const std::string& file);
+
 Parameter fps_option();
 // From fps=, or else from the source of the innermost `frames`, if that is wanted.
 io::FrameRate frame_rate_of(const Call& call, bool follows_source);

@@ -26,6 +26,14 @@ struct Moment {
   std::function<ArrayPtr(Part)> image;
 };
 
+// Its pictures are in the run's levels.
+struct Plotted {
+  std::string file;
+  std::function<ArrayPtr()> picture;
+  // What lies within the axes alone, in so many pixels, and words for the rest.
+  std::function<std::pair<ArrayPtr, std::string>(Index height, Index width)> sketch;
+};
+
 class Observer {
  public:
   static constexpr std::int64_t kAtTheEnd = std::numeric_limits<std::int64_t>::max();
@@ -42,6 +50,10 @@ class Observer {
   // Of a fit, after each round. The last call has `done` equal to `rounds`.
   virtual void on_round(std::int64_t /*done*/, std::int64_t /*rounds*/, double /*loss*/) {}
   virtual void on_show(std::string_view title, const std::function<ArrayPtr()>& image) = 0;
+  // After PLOT has written a still.
+  virtual void on_plot(const Plotted& /*plot*/) {}
+  // After a GIF or a video is complete.
+  virtual void on_film(const std::string& /*file*/) {}
 };
 
 }  // namespace cnum

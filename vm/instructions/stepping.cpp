@@ -7,6 +7,7 @@
 
 #include "backends/base/error.h"
 #include "vm/instructions/boundaries.h"
+#include "vm/instructions/colours.h"
 #include "vm/instructions/files.h"
 #include "vm/instructions/layout.h"
 #include "vm/numerics/integrator.h"
@@ -70,7 +71,7 @@ std::vector<Parameter> with_stepping_options(std::vector<Parameter> own) {
         .fallback = 1},
        fps_option(),
        word_bits_option()});
-  return own;
+  return with_colour_options(std::move(own));
 }
 
 Shape network_shape(const Call& call, std::span<const Value> values) {

@@ -4,6 +4,7 @@
 
 #include "backends/base/error.h"
 #include "backends/base/interrupts.h"
+#include "vm/instructions/colours.h"
 #include "vm/instructions/files.h"
 
 namespace cnum {
@@ -29,9 +30,11 @@ void Viewing::foresee(const Call& call, Foresight& foresight) {
 
 Viewing::Viewing(Call& call)
     : call_(call), observer_(call.context().observer()), records_(call.find("record") != nullptr) {
+  if (!records_ && asks_for_colours(call)) throw Error("colors= and range= go with record=");
   if (records_) {
     const std::string& file = call.text("record");
     const bool films = is_film(file);
+    if (asks_for_colours(call)) check_takes_colours(file);
     call.context().kept<Animations>().note_recording(file);
     if (call.context().backend().communicator().is_root()) {
       films ? static_cast<void>(recording_.emplace(file, frame_rate_of(call, false)))
@@ -51,7 +54,9 @@ void Viewing::see(const Moment& moment, bool has_reached_due_time) {
 
 // A frame is due at the first step that reaches each multiple of `every`.
 void Viewing::record(const Moment& moment) {
-  const ArrayPtr image = call_.context().backend().communicator().gather(moment.image(Moment::Part::output), false);
+  ArrayPtr image = moment.image(Moment::Part::output);
+  if (asks_for_colours(call_)) image = coloured(call_, image);
+  image = call_.context().backend().communicator().gather(image, false);
   if (recording_) recording_->add(*image, {call_.context().settings().levels});
   if (series_) series_->add(*image);
   last_recorded_ = moment.steps;
@@ -64,6 +69,7 @@ void Viewing::finish(bool was_interrupted) {
   const InterruptCheck none([] {});
   if (recording_) recording_->finish();
   if (series_) series_->finish();
+  if (recording_ && observer_ != nullptr) observer_->on_film(call_.text("record"));
 }
 
 }  // namespace cnum

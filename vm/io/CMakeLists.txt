@@ -8,6 +8,7 @@ cnum_warnings(cnum_io)
 add_subdirectory(archives)
 add_subdirectory(codecs)
 add_subdirectory(drawing)
+add_subdirectory(figures)
 add_subdirectory(video)
 
 # At -O2 GCC vectorises only loops whose length it knows.

@@ -42,10 +42,10 @@ void Interpreter::run_to_end() {
     run_and_locate_errors();
     check_interrupt();
   } catch (const Interrupted&) {
-    kept<Animations>().finish(true);
+    kept<Animations>().finish(true, observer());
     throw;
   }
-  kept<Animations>().finish(false);
+  kept<Animations>().finish(false, observer());
   check_interrupt();
   if (environment_.report != nullptr) environment_.report->end_run();
 }

@@ -68,7 +68,8 @@ class SideWriter : private minivm::GraphBuilder {
       const bool has_own = node.opcode == Opcode::input && walls_.inputs.contains(node.index);
       const Sides& sides = has_own ? walls_.inputs.at(node.index) : walls_.usual;
       facts.is_plain = sides == Sides::all(walls_.base);
-      std::ranges::transform(sides.of, facts.walls.emplace().begin(), [&](const Boundary& side) {
+      facts.walls = std::array<Wall, 4>();
+      std::ranges::transform(sides.of, facts.walls->begin(), [&](const Boundary& side) {
         return Wall{side.kind, number(side.value), side == walls_.base};
       });
       return;

@@ -24,7 +24,8 @@ namespace cnum {
 // Cells that the caller owns, and that are copied at once. Booleans make a truth image. An integer that the machine's
 // precision cannot hold is an error.
 struct CellView {
-  std::variant<const float*, const double*, const bool*, const std::int32_t*, const std::int64_t*, const std::uint64_t*>
+  std::variant<const float*, const double*, const bool*, const std::int32_t*, const std::int64_t*, const std::uint64_t*,
+               const std::uint8_t*, const std::int16_t*, const std::uint16_t*>
       data;
   std::int64_t height = 1;
   std::int64_t width = 1;
@@ -49,6 +50,12 @@ struct Cells {
   CellView view() const;
 };
 
+// An image's own cells, as floats or doubles in the order of Cells. They never change, and last as long as `owner`.
+struct SharedCells {
+  CellView cells;
+  std::shared_ptr<const void> owner;
+};
+
 using Register = std::variant<double, std::string, Cells>;
 
 // A gene or dynamics between two steps. It lasts for the call that it is given to.
@@ -67,6 +74,14 @@ struct Step {
   double end_time = 0;  // The limit, if it settles.
 
   double time() const { return elapsed; }
+};
+
+// A still that PLOT has written. It lasts for the call that it is given to.
+struct Plot {
+  std::string file;
+  std::function<Cells()> picture;
+  // What lies within the axes alone, in so many pixels, and words for the rest.
+  std::function<std::pair<Cells, std::string>(std::int64_t height, std::int64_t width)> sketch;
 };
 
 // Its calls come on the thread that runs the script. What one throws ends the run, and is passed on.
@@ -88,6 +103,9 @@ class Watcher {
   // Of a fit, after each round. The last call has `done` equal to `rounds`.
   virtual void on_round(std::int64_t /*done*/, std::int64_t /*rounds*/, double /*loss*/) {}
   virtual void on_show(std::string_view /*title*/, const std::function<Cells()>& /*image*/) {}
+  virtual void on_plot(const Plot& /*plot*/) {}
+  // After a GIF or a video is complete.
+  virtual void on_film(const std::string& /*file*/) {}
   // About a hundred times a second.
   virtual void on_pulse() {}
 };
@@ -196,6 +214,8 @@ class Machine {
   void set(const std::string& name, const std::string& text);
   void set(const std::string& name, const CellView& cells);
   Register get(const std::string& name) const;
+  // Nothing for a number or a string. It makes no copy where the back end keeps the cells in this memory.
+  std::optional<SharedCells> share(const std::string& name) const;
   void erase(const std::string& name);
   std::vector<std::string> registers() const;
   // A number or a string; an image's shape and range, and if it is small its cells.
@@ -228,6 +248,8 @@ class LiveView : public Watcher {
   static std::shared_ptr<LiveView> make(const Options& options, bool paced);
 
   virtual bool has_display() = 0;
+  // If it has none.
+  virtual std::string why_no_display() const = 0;
   // Serves the windows between runs, for about so long. False if none is open.
   virtual bool serve(int milliseconds) = 0;
 };

@@ -1,27 +1,24 @@
-// The module that draws text and plots with OpenCV. Its font has ASCII only.
+// The module that has OpenCV's lettering and colour maps. Its font has ASCII only.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
-#include "backends/ir/taps.h"
 #include "vm/io/picture_codecs.h"
 
 namespace cnum::io {
 
-struct Plot {
-  Matrix table;  // At least two columns.
-  std::string title;
-  std::vector<std::string> names;  // Of all columns, or none.
-  int height = 0;
-  int width = 0;
-  void (*check_interrupt)() = nullptr;  // The caller's own; a module cannot see it.
-};
+using Rgb = std::array<std::uint8_t, 3>;
+
+// Each has 256 colours. Those of `labels` are as unlike as they can be.
+inline constexpr std::array<std::string_view, 10> kColourMaps{"gray",    "viridis", "magma",    "inferno",  "plasma",
+                                                              "cividis", "turbo",   "twilight", "coolwarm", "labels"};
 
 struct Drawing {
   // How much ink each pixel has, for a line of text that is `size` pixels high. It is cut off at `most`.
   Picture (*lettering)(const std::string& text, int size, const Shape& most);
-  Picture (*plot)(const Plot& plot);
+  std::vector<Rgb> (*colour_map)(std::string_view name);
 };
 
 }  // namespace cnum::io
