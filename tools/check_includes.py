@@ -1,4 +1,7 @@
-"""Refuses an include that points upward or sideways. Usage, from the repository's root: check_includes.py FILE..."""
+"""Refuses an include that points upward or sideways, and two types of one name, which the linker would mix up.
+
+Usage, from the repository's root: check_includes.py FILE...
+"""
 import re
 import sys
 from collections.abc import Iterator
@@ -37,5 +40,26 @@ def faults_in(file: str) -> Iterator[str]:
             yield f"{file}: includes {path}, but {other} does not lie below {own}"
 
 
+def types_in(file: str) -> Iterator[str]:
+    """Those that other files could see, with their namespaces. The format puts each at the start of a line."""
+    namespaces: list[str] = []
+    for line in Path(file).read_text("utf-8").splitlines():
+        if opened := re.fullmatch(r"namespace ?([\w:]*) \{", line):
+            namespaces.append(opened[1])
+        elif line.startswith("}  // namespace"):
+            del namespaces[-1:]
+        elif (defined := re.match(r"(?:class|struct) (\w+)(?: final)?(?: : .*)? \{", line)) and "" not in namespaces:
+            yield "::".join([*namespaces, defined[1]])
+
+
+def clashes_among(files: list[str]) -> Iterator[str]:
+    homes: dict[str, str] = {}
+    for file in files:
+        for name in types_in(file):
+            if homes.setdefault(name, file) != file:
+                yield f"{file}: {name} is also defined in {homes[name]}"
+
+
 if __name__ == "__main__":
-    sys.exit("\n".join(fault for file in sys.argv[1:] for fault in faults_in(file)) or 0)
+    faults = [fault for file in sys.argv[1:] for fault in faults_in(file)]
+    sys.exit("\n".join([*faults, *clashes_among(sys.argv[1:])]) or 0)

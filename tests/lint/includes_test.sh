@@ -36,3 +36,8 @@ expect 1 vm/runtime/a.h '<cnum/cnum.h>'
 expect 1 tools/a.h '"tests/b.h"'
 expect 1 tests/a.h '"vm/unknown/b.h"'
 expect 1 vm/unknown/a.h '<vector>'
+
+printf 'namespace cnum {\nstruct Twice {};\n}  // namespace cnum\n' | tee grammar/a.h >tools/a.h
+printf 'namespace cnum {\nnamespace {\nclass Twice {};\n}  // namespace\n}  // namespace cnum\n' >tools/b.cpp
+"${checker[@]}" grammar/a.h tools/b.cpp
+[[ $("${checker[@]}" grammar/a.h tools/a.h 2>&1 || true) == "tools/a.h: cnum::Twice is also defined in grammar/a.h" ]]

@@ -50,15 +50,15 @@ void run_script(const CommandLine& line, std::ostream& out, std::ostream& errors
   if (line.check || line.disassemble || line.topic) return;
   script.check_arguments(line.arguments.size());
   failure.status = kRunFailed;
-  const Signals signals(session.machine());
+  const SignalHandlers signals(session.machine());
   session.run([&] { session.machine().run(script, line.arguments); });
-  if (Signals::take()) throw Interrupted();
+  if (SignalHandlers::take()) throw Interrupted();
   // Only someone at a terminal is waited for.
   if (isatty(STDERR_FILENO) == 0 || !session.serve_windows()) return;
   errors << "cnum: done; close the window, or press q in it\n";
-  while (session.serve_windows() && !Signals::take()) {
+  while (session.serve_windows() && !SignalHandlers::take()) {
   }
-  if (Signals::ask_to_end()) throw Interrupted();
+  if (SignalHandlers::ask_to_end()) throw Interrupted();
 }
 
 void obey(const CommandLine& line, std::ostream& out, std::ostream& errors, Failure& failure) {

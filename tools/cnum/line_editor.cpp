@@ -86,7 +86,7 @@ struct LineEditor::State {
     while (true) {
       pollfd input{STDIN_FILENO, POLLIN};
       const bool has_byte = poll(&input, 1, 0) > 0 || (!state.helpers.idle() && poll(&input, 1, 200) > 0);
-      state.is_cancelled = Signals::take();
+      state.is_cancelled = SignalHandlers::take();
       if (state.is_cancelled) return -1;
       char byte = 0;
       if (!has_byte) continue;

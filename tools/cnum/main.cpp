@@ -16,6 +16,6 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
   const int status = cnum::run_command({argv + 1, argv + argc}, std::cout, std::cerr);
-  if (status == cnum::kInterrupted) std::raise(cnum::Signals::last());  // So that a shell's loop stops too.
+  if (status == cnum::kInterrupted) std::raise(cnum::SignalHandlers::last());  // So that a shell's loop stops too.
   return status;
 }

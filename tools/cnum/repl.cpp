@@ -37,14 +37,14 @@ class Repl {
       : line_(line), out_(out), errors_(errors), session_(line, out, errors) {}
 
   void run() {
-    const Signals signals(machine());
+    const SignalHandlers signals(machine());
     session_.draw_in_terminal(out_);
     LineEditor editor(
         {[&](const std::string& line) { return machine().names_for(line); }, [&] { return session_.serve_windows(); }});
     out_ << fmt::format("cnum {} on {}. Type help; Ctrl-D leaves.\n", version(), line_.options.backend) << std::flush;
     for (std::string entry;;) {
       const LineEditor::Line line = editor.read(entry.empty() ? "cnum> " : "  ... ");
-      if (Signals::ask_to_end()) throw Interrupted();
+      if (SignalHandlers::ask_to_end()) throw Interrupted();
       if (line.kind != LineEditor::Line::Kind::text) out_ << '\n' << std::flush;
       if (line.kind == LineEditor::Line::Kind::end && entry.empty()) return;
       entry += line.text;
@@ -82,8 +82,8 @@ class Repl {
       errors_ << message_of(error) << '\n';
     }
     out_.flush();
-    Signals::take();
-    if (Signals::ask_to_end()) throw Interrupted();
+    SignalHandlers::take();
+    if (SignalHandlers::ask_to_end()) throw Interrupted();
     return true;
   }
 

@@ -20,7 +20,7 @@ void on_signal(int signal) {
 
 }  // namespace
 
-Signals::Signals(Machine& machine) {
+SignalHandlers::SignalHandlers(Machine& machine) {
   interruptible = &machine;
   has_come = false;
   last_signal = SIGINT;
@@ -33,12 +33,12 @@ Signals::Signals(Machine& machine) {
   }
 }
 
-Signals::~Signals() {
+SignalHandlers::~SignalHandlers() {
   for (std::size_t i = 0; i < kCaught.size(); ++i) sigaction(kCaught[i], &before_[i], nullptr);
   interruptible = nullptr;
 }
 
-bool Signals::take() { return has_come.exchange(false); }
-int Signals::last() { return last_signal; }
+bool SignalHandlers::take() { return has_come.exchange(false); }
+int SignalHandlers::last() { return last_signal; }
 
 }  // namespace cnum

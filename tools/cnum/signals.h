@@ -9,12 +9,12 @@ namespace cnum {
 
 // While it lasts, Ctrl-C, SIGTERM and SIGHUP interrupt the machine's run. A second Ctrl-C, before take(), ends the
 // process. The other two often come twice, from a parent and to the whole group.
-class Signals {
+class SignalHandlers {
  public:
-  explicit Signals(Machine& machine);
-  Signals(const Signals&) = delete;
-  Signals& operator=(const Signals&) = delete;
-  ~Signals();
+  explicit SignalHandlers(Machine& machine);
+  SignalHandlers(const SignalHandlers&) = delete;
+  SignalHandlers& operator=(const SignalHandlers&) = delete;
+  ~SignalHandlers();
 
   // Whether one has come since the last call.
   static bool take();
