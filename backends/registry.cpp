@@ -17,7 +17,7 @@ namespace {
 std::unique_ptr<Backend> make_mc(const BackendOptions& options) { return make_mc_backend(options.threads); }
 
 std::unique_ptr<Backend> make_sim(const BackendOptions& options) {
-  return make_sim_backend(make_mc(options), sim::make_machine(options.machine), options.executes_pes);
+  return make_sim_backend(make_mc(options), sim::make_machine(options.machine), options.executes_pes, options.seed);
 }
 
 std::unique_ptr<Backend> make_cuda(const BackendOptions& options, int local_rank) {

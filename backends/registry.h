@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -13,7 +14,8 @@ struct BackendOptions {
   int threads = 0;                   // 0 is all cores.
   std::string machine = "hap:4096";  // Of sim.
   bool executes_pes = false;
-  int device = 0;  // The card; on a cluster, that of each machine's first rank.
+  int device = 0;          // The card; on a cluster, that of each machine's first rank.
+  std::uint64_t seed = 0;  // Of the noise on sim.
 };
 
 struct BackendEntry {

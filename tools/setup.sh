@@ -24,8 +24,8 @@ install_build_packages() {
   install_packages g++ cmake ninja-build antlr4 libantlr4-runtime-dev libavcodec-dev libavformat-dev \
     libboost-context-dev libcli11-dev libdeflate-dev libedit-dev libexif-dev libfmt-dev libgif-dev libhwy-dev \
     libjpeg-dev libonnx-dev libopencv-dev libopenexr-dev libopenjp2-7-dev libopenmpi-dev libpagmo-dev libpng-dev \
-    libprotobuf-dev libswscale-dev libtbb-dev libtiff-dev libutfcpp-dev libwebp-dev libxcb1-dev libzip-dev \
-    nlohmann-json3-dev openmpi-bin pkg-config python3-matplotlib
+    libprotobuf-dev libswscale-dev libtbb-dev libtiff-dev libtomlplusplus-dev libutfcpp-dev libwebp-dev libxcb1-dev \
+    libzip-dev nlohmann-json3-dev openmpi-bin pkg-config python3-matplotlib
   [[ $(uname -m) != x86_64 ]] || install_packages libxbyak-dev
 }
 

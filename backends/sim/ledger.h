@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 
 #include "backends/sim/processor.h"
 
@@ -10,34 +11,43 @@ namespace cnum::sim {
 // Runs programs on a machine and on its sequential twin, and keeps the account of the statement under way.
 class Ledger final : public Accountant {
  public:
-  Ledger(std::unique_ptr<Machine> machine, bool executes)
-      : machine_(std::move(machine)), sequential_(machine_->sequential()), executes_(executes) {}
+  // `seed` picks the noise of analogue registers.
+  Ledger(std::unique_ptr<Machine> machine, bool executes, std::uint64_t seed);
 
   Account take() override;
   std::optional<SimulatedMachine> machine() const override;
   double machine_seconds() const override { return earlier_seconds_ + account.seconds(); }
-  void note_output(const Shape& shape) override { note_load(shape.cells()); }
+  void note_output(const Shape& shape, bool is_truth) override;
+  void note_literal(const ArrayPtr& array) override;
+  // Arithmetic on literals alone, as in [1 2 1] / 4, makes weights. Analogue registers would spoil them, so for such a
+  // machine it is done ahead, at no cost.
+  bool is_done_ahead(const Map& map) const;
 
   bool executes() const { return executes_; }
+  const Specification& specification() const { return machine_->specification(); }
 
   struct Outcome {
     Cells cells;          // If the program was executed.
     int result_bits = 0;  // 0 if there is no need to check that the result fits.
+    bool is_analogue = false;
   };
 
   Outcome run(const std::function<Cells(Processor&)>& program);
   // Work that the array cannot do. So many cells leave it or enter it for that.
   void leave_to_host(Index operations, Index cells_moved);
-  void note_load(Index cells);
-  void warn(const std::string& text) { account.warnings.insert(text); }
+  void note_input(Index cells);
 
  private:
-  double seconds_of(double price) const { return price * machine_->specification().cycle.value_or(1); }
+  double seconds_of(double price) const { return price * specification().cycle.value_or(1); }
+  void note_load(Index cells, const Price& price, int bits);
 
   std::unique_ptr<Machine> machine_;
   std::unique_ptr<Machine> sequential_;
   bool executes_;
+  std::uint64_t seed_;
+  std::uint64_t programs_ = 0;  // That have run.
   double earlier_seconds_ = 0;
+  std::set<std::weak_ptr<const Array>, std::owner_less<>> literals_;  // And what the host has made of them.
 };
 
 }  // namespace cnum::sim

@@ -1,5 +1,7 @@
 #include "backends/sim/processor.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -73,7 +75,10 @@ double unit_for(std::span<const double> weights, int bits) {
 }
 
 Processor::Processor(const Machine& machine, const Layout& layout, bool executes)
-    : account{.basis = Basis::extrapolated}, machine_(&machine), layout_(layout), executes_(executes) {}
+    : account{.basis = Basis::extrapolated, .count_basis = Basis::extrapolated},
+      machine_(&machine),
+      layout_(layout),
+      executes_(executes) {}
 
 int Processor::word_bits() const {
   return layout_.word_bits > 0 ? layout_.word_bits : machine_->specification().word_bits;
@@ -149,7 +154,7 @@ void Processor::collect(const Stack& stack, const Placement& placement, Cells& c
 }
 
 void Processor::page(const Stack& stack, Act act) {
-  const std::optional<Index> room = machine_->specification().local_bits;
+  const std::optional<Index> room = machine_->specification().local_bits();
   if (room && *live_bits_ > *room) charge(act, {stack.bits()}, stack.size());
 }
 
@@ -197,7 +202,7 @@ Block Processor::compute(Opcode opcode, const Block& a, const Block& b, const Bl
   const int widest = std::max({selects ? 1 : a.bits, b.bits, c.bits});
   const int bits = gives_truth || selects ? widest : std::max(widest, word_bits());
   const int narrowest = minivm::operand_count(opcode) == 2 ? std::min(a.bits, b.bits) : bits;
-  for (const Act act : acts_of(opcode)) charge(act, {bits, narrowest});
+  charge(opcode, {bits, narrowest});
   return each(gives_truth ? 1 : bits, [&](Index pe) {
     return minivm::apply(opcode, a.words[pe], b.words.empty() ? 0 : b.words[pe], c.words.empty() ? 0 : c.words[pe]);
   });
@@ -259,14 +264,30 @@ Block Processor::each(int bits, const std::function<double(Index)>& word) const 
   return block;
 }
 
-void Processor::charge(Act act, Operands operands, Index times) {
+void Processor::charge(Opcode opcode, const Operands& operands, Index times) {
+  for (const Act act : acts_of(opcode)) charge(act, operands, times);
+}
+
+void Processor::charge_often(Act act, Operands operands, double times) {
   operands.grid = grid_;
   if (operands.other_bits == 0 || operands.other_bits > operands.bits) operands.other_bits = operands.bits;
   const auto part = act >= Act::fetch ? &Account::memory
                     : act >= Act::hop ? &Account::communication
                                       : &Account::compute;
   if (part != &Account::compute && is_sequential()) return;
-  charge(part, machine_->price(act, operands) * static_cast<double>(times));
+  const Specification& specification = machine_->specification();
+  const auto index = static_cast<std::size_t>(act);
+  if (const std::optional<Price>& price = specification.prices[index])
+    return charge(part, specification.price(*price, operands) * times);
+  leave_to_host(fmt::format("'{}'", kActNames[index]), operands, times);
+}
+
+void Processor::leave_to_host(std::string_view lack, Operands operands, double times) {
+  operands.grid = grid_;
+  const Specification& specification = machine_->specification();
+  const double trip = specification.host_price + 2 * specification.price(specification.readout, operands);
+  charge(&Account::host, trip * static_cast<double>(grid_.pes()) * times);
+  account.warn(fmt::format("the array has no {}, so the cells go out to the host for it", lack));
 }
 
 void Processor::charge(double Account::*part, double price) {

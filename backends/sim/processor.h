@@ -46,6 +46,12 @@ enum class Home : std::uint8_t {
 // The cell that a PE holds in a block of a stack, or kOutside.
 using Placement = std::function<Index(Index block, Index row, Index col)>;
 
+// Of the errors of analogue registers.
+struct NoiseKeys {
+  std::uint64_t chip = 0;  // For what is the same in every program.
+  std::uint64_t program = 0;
+};
+
 class Processor {
  public:
   Processor(const Machine& machine, const Layout& layout, bool executes);
@@ -53,7 +59,7 @@ class Processor {
   const Machine& machine() const { return *machine_; }
   const Layout& layout() const { return layout_; }
   bool executes() const { return executes_; }
-  bool is_sequential() const { return machine_->specification().pes == 1; }
+  bool is_sequential() const { return machine_->specification().pes() == 1; }
   int word_bits() const;
   // Of a sum of words.
   int sum_bits() const;
@@ -66,6 +72,7 @@ class Processor {
   // What the program has cost so far. It may set the basis, the map and warnings.
   Account account;
   int result_bits = 0;  // If a program sets it, a result that does not fit is warned of.
+  NoiseKeys noise;
 
   // Loops. Where the processor only counts, the body runs once and is charged `count` times, so every round must cost
   // the same.
@@ -111,7 +118,14 @@ class Processor {
   // For primitives whose work a program states itself: each PE's new word, from its number.
   Block each(Act act, const Operands& operands, const std::function<double(Index pe)>& word);
   Block each(int bits, const std::function<double(Index pe)>& word) const;
-  void charge(Act act, Operands operands, Index times = 1);
+  void charge(Act act, const Operands& operands, Index times = 1) {
+    charge_often(act, operands, static_cast<double>(times));
+  }
+  void charge_often(Act act, Operands operands, double times);
+  // A cell function on words of so many bits.
+  void charge(minivm::Opcode opcode, const Operands& operands, Index times = 1);
+  // For what the array lacks, each PE's word goes out and comes back.
+  void leave_to_host(std::string_view lack, Operands operands, double times);
   // In the unit of the machine's prices.
   void charge(double Account::*part, double price);
 

@@ -6,7 +6,7 @@
 #include "backends/base/error.h"
 #include "backends/interface/map_run.h"
 #include "backends/ir/passes/fields.h"
-#include "backends/sim/programs/steps.h"
+#include "backends/sim/analogue/execution.h"
 #include "backends/sim/sim.h"
 
 namespace cnum::sim {
@@ -21,9 +21,11 @@ class ArrayRun final : public MapRun {
       : MapRun(maps, std::move(step), std::move(fields), std::move(parameters)), ledger_(ledger), host_(host) {}
 
   void advance(std::int64_t steps) override {
+    // The ledger runs no program that it does not charge.
+    if (ledger_.executes() && ledger_.checks_under_way > 0) return MapRun::advance(steps);
     StepState state = loaded();
     ledger_.run([&](Processor& pe) {
-      sim::advance(pe, state, steps);
+      pe.machine().advance(pe, state, steps);
       return Cells();
     });
     tick(steps);
@@ -69,7 +71,7 @@ class ArrayRun final : public MapRun {
     StepState state = loaded();
     bool found = false;
     ledger_.run([&](Processor& pe) {
-      found = sim::reaches(pe, state, measure, limit);
+      found = pe.machine().reaches(pe, state, measure, limit);
       return Cells();
     });
     return found;
@@ -98,11 +100,11 @@ class ArrayRun final : public MapRun {
   Backend& host_;
 };
 
-// The host computes, and a run that only counts follows every call.
+// The host computes and is measured, and the array's run follows every call. If that executes, it is the one shown.
 class ShadowedRun final : public Run {
  public:
-  ShadowedRun(std::unique_ptr<Run> real, std::unique_ptr<Run> shadow)
-      : real_(std::move(real)), shadow_(std::move(shadow)) {}
+  ShadowedRun(Ledger& ledger, Backend& host, std::unique_ptr<Run> real, std::unique_ptr<Run> shadow)
+      : ledger_(ledger), host_(host), real_(std::move(real)), shadow_(std::move(shadow)) {}
 
   void follow(const ir::Clock& clock) override {
     shadow_->follow(clock);
@@ -118,21 +120,30 @@ class ShadowedRun final : public Run {
     return real_->measure(index, enough, cells);
   }
   Probe probe(Index row, Index col) override {
-    shadow_->probe(row, col);
-    return real_->probe(row, col);
+    const Probe own = shadow_->probe(row, col);
+    return ledger_.executes() ? own : real_->probe(row, col);
   }
   Result show(bool with_output) override {
-    shadow_->show(with_output);
-    return real_->show(with_output);
+    Result own = shadow_->show(with_output);
+    return ledger_.executes() ? own : real_->show(with_output);
   }
-  void set_state(Arrays layers) override { real_->set_state(std::move(layers)); }
+  void set_state(Arrays layers) override {
+    if (ledger_.executes()) shadow_->set_state(layers);
+    real_->set_state(std::move(layers));
+  }
   Result finish(std::int64_t steps, bool with_state) override {
-    shadow_->finish(steps, with_state);
-    return real_->finish(steps, with_state);
+    Result own = shadow_->finish(steps, with_state);
+    if (ledger_.executes()) return own;
+    const bool is_checked = ledger_.specification().analogue && ledger_.checks_under_way == 0;
+    Result result = real_->finish(steps, with_state || is_checked);
+    for (std::size_t i = 0; is_checked && i < result.layers.size(); ++i) check_range(ledger_, host_, result.layers[i]);
+    return result;
   }
   std::string_view path() const override { return shadow_->path(); }
 
  private:
+  Ledger& ledger_;
+  Backend& host_;
   std::unique_ptr<Run> real_;
   std::unique_ptr<Run> shadow_;
 };
@@ -145,15 +156,22 @@ ArrayPtr array_of(Backend& host, const Shape& shape, Precision precision, const 
   return array;
 }
 
+void check_range(Ledger& ledger, Backend& host, const ArrayPtr& values) {
+  const std::optional<Analogue>& analogue = ledger.specification().analogue;
+  const Map sizes{values->shape(), values->precision(), minivm::unary(Opcode::abs), {values}};
+  if (analogue) analogue::check_range(*analogue, host.reduce(sizes, Reduction::max), ledger.account);
+}
+
 Plan plan_on_array(Ledger& ledger, Backend& maps, Backend& host, const StepPtr& step) {
-  return [&ledger, &maps, &host, step, real = ledger.executes() ? Plan() : host.plan(step)](
+  const bool is_alone = ledger.executes() && !ledger.specification().analogue;
+  return [&ledger, &maps, &host, step, real = is_alone ? Plan() : host.plan(step)](
              Arrays fields, ir::Parameters parameters) -> std::unique_ptr<Run> {
     constexpr int kWholeBits = 4;  // With the sign.
     if (step->fraction_bits && ledger.layout.word_bits == 0)
       ledger.layout.word_bits = *step->fraction_bits + kWholeBits;
     auto run = std::make_unique<ArrayRun>(ledger, maps, host, step, fields, parameters);
     if (!real) return run;
-    return std::make_unique<ShadowedRun>(real(std::move(fields), std::move(parameters)), std::move(run));
+    return std::make_unique<ShadowedRun>(ledger, host, real(std::move(fields), std::move(parameters)), std::move(run));
   };
 }
 

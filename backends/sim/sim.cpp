@@ -8,7 +8,6 @@
 
 #include "backends/ir/minivm_builder.h"
 #include "backends/sim/programs/associative.h"
-#include "backends/sim/programs/expressions.h"
 #include "backends/sim/programs/layers.h"
 #include "backends/sim/programs/moves.h"
 #include "backends/sim/programs/products.h"
@@ -29,25 +28,33 @@ class HollowArray final : public Array {
 
 class SimBackend final : public Backend {
  public:
-  SimBackend(std::unique_ptr<Backend> host, std::unique_ptr<Machine> machine, bool executes)
+  SimBackend(std::unique_ptr<Backend> host, std::unique_ptr<Machine> machine, bool executes, std::uint64_t seed)
       : Backend(std::move(host)),
-        ledger_(std::make_shared<Ledger>(std::move(machine), executes)),
+        ledger_(std::make_shared<Ledger>(std::move(machine), executes, seed)),
         shadow_(new SimBackend(host_, ledger_)) {}
 
   std::string_view name() const override { return "sim"; }
   Accountant& accountant() override { return *ledger_; }
 
   std::shared_ptr<Array> allocate(const Shape& shape, Precision precision) override {
-    ledger_->note_load(shape.cells());
+    ledger_->note_input(shape.cells());
     return host_->allocate(shape, precision);
   }
 
   ArrayPtr map(const Map& operation) override {
-    return costed(operation, is_shadow() ? hollow_array(operation.shape, operation.precision) : host_->map(operation));
+    if (!is_shadow() && ledger_->is_done_ahead(operation)) {
+      ArrayPtr table = host_->map(operation);
+      ledger_->note_literal(table);
+      return table;
+    }
+    return charged(is_shadow() ? hollow_array(operation.shape, operation.precision) : host_->map(operation),
+                   [&](Processor& pe) { return pe.machine().map(pe, operation); });
   }
 
   double reduce(const Map& cells, Reduction reduction) override {
-    const Cells executed = ledger_->run([&](Processor& pe) { return Cells{sim::reduce(pe, cells, reduction)}; }).cells;
+    if (!is_shadow() && ledger_->is_done_ahead(cells)) return host_->reduce(cells, reduction);
+    const Cells executed =
+        ledger_->run([&](Processor& pe) { return Cells{pe.machine().reduce(pe, cells, reduction)}; }).cells;
     if (!executed.empty()) return executed.front();
     return is_shadow() ? 0 : host_->reduce(cells, reduction);
   }
@@ -165,9 +172,10 @@ class SimBackend final : public Backend {
 
   // Gives what the program made if it was executed, and else `result`, which is the host's.
   ArrayPtr charged(const ArrayPtr& result, const std::function<Cells(Processor&)>& program) {
-    const auto [cells, bits] = ledger_->run(program);
+    const auto [cells, bits, is_analogue] = ledger_->run(program);
+    if (is_analogue && !is_shadow()) check_range(*ledger_, *host_, result);
     if (bits > 0 && !is_shadow() && fold_of(result, Reduction::max, minivm::Opcode::abs) >= std::ldexp(1, bits)) {
-      ledger_->warn(fmt::format("the result does not fit in a word of {} bits; wordbits= widens it", bits));
+      ledger_->account.warn(fmt::format("the result does not fit in a word of {} bits; wordbits= widens it", bits));
     }
     return cells.empty() ? result : array_of(*host_, result->shape(), result->precision(), cells);
   }
@@ -185,8 +193,9 @@ class SimBackend final : public Backend {
 }  // namespace cnum::sim
 
 std::unique_ptr<cnum::Backend> cnum::make_sim_backend(std::unique_ptr<Backend> host,
-                                                      std::unique_ptr<sim::Machine> machine, bool executes) {
-  return std::make_unique<sim::SimBackend>(std::move(host), std::move(machine), executes);
+                                                      std::unique_ptr<sim::Machine> machine, bool executes,
+                                                      std::uint64_t seed) {
+  return std::make_unique<sim::SimBackend>(std::move(host), std::move(machine), executes, seed);
 }
 
 cnum::ArrayPtr cnum::hollow_array(const Shape& shape, Precision precision) {

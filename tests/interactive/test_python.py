@@ -182,3 +182,10 @@ def test_other_threads_run_meanwhile_and_ctrl_c_is_honoured():
         machine.run("n = 0\nwhile 1\nn = n + 1\nend")
     signal.signal(signal.SIGINT, before)
     assert machine.run("m = n > 0")["m"] == 1
+
+
+def test_an_executed_chip_gives_its_own_results():
+    flat = np.full((32, 32), 0.5)
+    counted, executed = (cnum.run("b = -a", {"a": flat}, machine="scamp5", execute_pes=executes)["b"]
+                         for executes in (False, True))
+    assert (counted == -0.5).all() and 0 < abs(executed - counted).max() < 0.05

@@ -65,6 +65,15 @@ TEST_CASE("genes and dynamics") {
        "dynamics d x y dt=0.5 boundary=1\nx' = y[0,1] - x\ny' = -y\nend\nd a b settle tol=0.1\nout = a + b"});
 }
 
+TEST_CASE("frames within a chosen step are of their own time, though they cost nothing") {
+  const Workplace workplace;
+  const std::string script = "dynamics d x\nx' = -x\nend\nNEW a 2 2 fill=1\nd a 4 every=0.125 record=";
+  REQUIRE(cnum({"-b", "ref", "--precision", "f64", "-e", script + "expected.npy"}).status == 0);
+  costs_of(script + "executed.npy", "hap:4", {"--precision", "f64", "--execute-pes"});
+  CHECK(cnum({"--precision", "f64", "-e", "INPUT expected.npy a\nINPUT executed.npy b\nPRINT (all(abs(a - b) < 1e-9))"})
+            .out == "1\n");
+}
+
 TEST_CASE("moves and sums along lines") {
   check_programs({"TRANSPOSE a out", "BROADCAST a out row=(height(a) - 1)", "BROADCAST a out col=2",
                   "ACCUMULATE a out along=rows", "ACCUMULATE a out along=cols", "REDUCE a out along=rows op=max",

@@ -43,6 +43,16 @@ TEST_CASE("too little memory and too narrow a word are warned of") {
         "<command line>:4: warning: on glitch:64, a PE needs more than its 64 bits of memory\n");
 }
 
+TEST_CASE("a warning that repeats is given once, with its count") {
+  const Workplace workplace;
+  const std::string script = "NEW a 64 64\nrepeat 3\nb = -a\nend\nc = -a";
+  const std::string errors = cnum({"--machine", "glitch:64", "-e", script}).errors;
+  CHECK(errors.substr(errors.find("<command line>")) ==
+        "<command line>:1: warning: on glitch:64, a PE needs more than its 64 bits of memory "
+        "(5 times, on lines 1, 3, 5)\n");
+  CHECK(costs_of(script, "glitch:64")["warning_counts"] == nlohmann::json{5});
+}
+
 TEST_CASE("a machine that does not exist is a wrong call, and the message says what would fit") {
   const std::vector<std::pair<std::string, std::string>> cases{{"cray", "torus:AxB"},
                                                                {"hap:1000", "power of 4"},

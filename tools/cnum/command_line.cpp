@@ -47,7 +47,7 @@ void declare(CLI::App& app, Typed& typed, CommandLine& line) {
   list("-I", line.options.include_folders, "DIR", "A further folder for include");
   option("-b,--backend", typed.backend, "NAME", backend_help);
   option("--machine", typed.machine, "NAME",
-         "What sim simulates: hap:4096 (the default), isp, glitch:4096, torus:32x32, ...");
+         "What sim simulates: hap:4096 (the default), isp, glitch:4096, torus:32x32, scamp5, or a FILE.toml");
   app.add_flag("--execute-pes", line.options.execute_pes,
                "Has sim get its results from every PE of the machine, slowly");
   option("--threads", typed.threads, "N", "Threads of mc (default: all cores)");
@@ -55,7 +55,7 @@ void declare(CLI::App& app, Typed& typed, CommandLine& line) {
   option("--dt", typed.dt, "X", "The step of networks that give none; by default each chooses its own");
   option("--precision", typed.precision, "f32|f64", "Of every cell (default f32)");
   option("--polarity", typed.polarity, "black|white", "The colour that is +1 in pictures (default black)");
-  option("--seed", typed.seed, "N", "Gives other numbers to each RANDOM that has no seed=");
+  option("--seed", typed.seed, "N", "Gives other numbers to each RANDOM that has no seed=, and to the noise of scamp5");
   option("--report", line.report_file, "FILE.json", "Writes the time and the steps of each statement");
   app.add_flag("--progress", line.progress, "Gives a log a line of progress now and then, as a terminal always has");
   app.add_flag("--check", line.check, "Compiles the script, and runs nothing");

@@ -17,9 +17,10 @@ LICENCES = {
     "libjpeg-turbo": "IJG and BSD", "libmd": "BSD", "libpng1.6": "libpng", "libwebp": "BSD", "libzip": "BSD",
     "libzstd": "BSD", "ncurses": "MIT", "nlohmann-json3": "MIT", "onetbb": "Apache", "onnx": "Apache",
     "opencv": "Apache", "openexr": "BSD", "openjpeg2": "BSD", "openssl": "Apache", "pagmo": "LGPL", "protobuf": "BSD",
-    "tiff": "libtiff", "utfcpp": "Boost", "xbyak": "BSD", "xz-utils": "public domain",
+    "tiff": "libtiff", "tomlplusplus": "MIT", "utfcpp": "Boost", "xbyak": "BSD", "xz-utils": "public domain",
 }
-COMPILED_IN = ["libboost-context1.74-dev", "libcli11-dev", "libutfcpp-dev", "libxbyak-dev", "nlohmann-json3-dev"]
+COMPILED_IN = ["libboost-context1.74-dev", "libcli11-dev", "libtomlplusplus-dev", "libutfcpp-dev", "libxbyak-dev",
+               "nlohmann-json3-dev"]
 STAND_INS = ("libjbig", "libGLX")
 
 

@@ -18,10 +18,14 @@ using cnum::python::PythonStream;
 
 class NativeMachine {
  public:
-  NativeMachine(const std::map<std::string, std::string>& texts, std::vector<std::string> include_folders, bool report)
+  NativeMachine(const std::map<std::string, std::string>& texts, std::vector<std::string> include_folders, bool report,
+                bool execute_pes)
       : machine_([&] {
-          cnum::Options options{
-              .include_folders = std::move(include_folders), .report = report, .out = &out_, .warnings = &warnings_};
+          cnum::Options options{.execute_pes = execute_pes,
+                                .include_folders = std::move(include_folders),
+                                .report = report,
+                                .out = &out_,
+                                .warnings = &warnings_};
           for (const auto& [name, text] : texts) options.set(name, text);
           return options;
         }()) {
@@ -97,7 +101,7 @@ PYBIND11_MODULE(_native, module) {
   module.def("help_on", [](const std::string& name) { return cnum::help_on(name); });
   py::class_<cnum::CompiledScript>(module, "Script").def("disassembly", &cnum::CompiledScript::disassembly);
   py::class_<NativeMachine>(module, "Machine")
-      .def(py::init<const std::map<std::string, std::string>&, std::vector<std::string>, bool>())
+      .def(py::init<const std::map<std::string, std::string>&, std::vector<std::string>, bool, bool>())
       .def("compile",
            [](NativeMachine& self, const std::string& script, bool is_file,
               const std::map<std::string, std::string>& parameters, const std::vector<std::string>& inputs) {

@@ -1,5 +1,7 @@
+// Run it from the repository's root.
 #include <iostream>
 
+#include "tools/tables/overall.h"
 #include "tools/tables/tables.h"
 
 int main() try {
@@ -9,6 +11,7 @@ int main() try {
   for (const auto paper : {paksoy_tables, glitch_tables, tarkov_tables}) {
     for (const Table& table : paper()) std::cout << '\n' << markdown(table);
   }
+  std::cout << '\n' << std::flush << overall_table("cdo-scripts");
 } catch (const std::exception& error) {
   std::cerr << "paper-tables: " << error.what() << '\n';
   return 1;

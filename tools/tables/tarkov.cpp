@@ -30,7 +30,7 @@ double layer_speedup(Layout::Map map, Index neurons) {
     machine.multiply(pe, {neurons, Index{256} * 256});
     return pe.account.seconds();
   };
-  return seconds_on(*torus->sequential()) / seconds_on(*torus);
+  return seconds_on(*sim::sequential(*torus)) / seconds_on(*torus);
 }
 
 }  // namespace

@@ -88,7 +88,9 @@ struct Machine::State {
 
   // Made at its first use, so that compiling needs no GPU.
   Backend& backend() {
-    if (!made) made = entry().make({options.threads, options.machine, options.execute_pes, options.device.value_or(0)});
+    if (!made)
+      made = entry().make({options.threads, options.machine, options.execute_pes, options.device.value_or(0),
+                           options.seed ? *options.seed + 1 : 0});
     return *made;
   }
 

@@ -117,7 +117,7 @@ void output(Call& call) {
     return io::write_no_rows(call.text("file"), shape.width, call.context().settings().precision, options);
   }
   const ArrayPtr array = tracer.image(image).array;
-  call.context().backend().accountant().note_output(array->shape());
+  call.context().backend().accountant().note_output(array->shape(), is_truth(call["image"]));
   write_image(call, array, options);
   if (kind == io::FileKind::table) note_table(call.context(), call.text("file"), shape.width);
   if (is_visual(kind) && !is_truth(call["image"])) warn_of_clamping(call, {array}, options.levels);

@@ -150,6 +150,8 @@ void RunDriver::start_dynamics(double longest_step) {
   const bool is_noisy = !network_.timing().forcing.noises.empty();
   if (is_noisy) check_noise();
   if (!dt && end_time_ > 0 && !is_noisy && !job_.output) {
+    if (const auto machine = network_.backend().accountant().machine(); machine && machine->rounds_weights)
+      throw Error(fmt::format("{} is too inexact to choose its own steps; give a dt=", machine->name));
     numerics::ChosenSteps::Options options{call_.number("error"), {}, end_time_, settles_, trace_.is_wanted()};
     if (call_.find("method") != nullptr) options.method = network_.stepping().method;
     integrator_ = std::make_unique<numerics::ChosenSteps>(network_, options);
@@ -223,7 +225,12 @@ bool RunDriver::settle() {
   const double steady_from = timing.forcing.timed.empty() || !settles_ ? 0 : timing.forcing.steady_from(end_time_);
   if (steady_from > 0.9 * end_time_ && !call_.wants("settled"))
     throw Error("the rates keep changing with time(), so the network cannot settle; give a time");
-  numerics::Settling settling(network_, *integrator_, call_.optional_number("tol"), end_time_);
+  // Without a tolerance the state itself is watched, and on a noisy machine that never rests.
+  constexpr double kToleranceInNoise = 1e-4;
+  std::optional<double> tolerance = call_.optional_number("tol");
+  if (const auto machine = network_.backend().accountant().machine(); !tolerance && machine && machine->is_noisy)
+    tolerance = kToleranceInNoise;
+  numerics::Settling settling(network_, *integrator_, tolerance, end_time_);
   double at_rest_from = HUGE_VAL;
   while (true) {
     bool is_over = integrator_->has_reached(end_time_);

@@ -203,7 +203,11 @@ void Interpreter::step(Frame& frame, const Code& code) {
       flush();
       loop.first = frame.next;
       loop.end = a;
-      if (!loop.reader.advance()) frame.next = a;
+      if (loop.reader.advance()) {
+        ++backend().accountant().account.frames;
+      } else {
+        frame.next = a;
+      }
       return;
     }
     case Op::begin_where:

@@ -29,7 +29,15 @@ void add_estimate(const Account& account, const SimulatedMachine& machine, Json&
                    {"bits_per_pe", account.bits_per_pe}});
   }
   if (!account.map.empty()) object["map"] = account.map;
-  if (!account.warnings.empty()) object["warnings"] = account.warnings;
+  if (machine.is_analogue && account.array_seconds() > 0) {
+    object.update({{"count_basis", name_of(account.count_basis)},
+                   {"analogue_registers", account.analogue_registers},
+                   {"weight_rounding", account.rounding.share()}});
+  }
+  for (const auto& [kind, shortfall] : account.warnings) {
+    object["warnings"].push_back(shortfall.text);
+    object["warning_counts"].push_back(shortfall.count);
+  }
 }
 
 }  // namespace
@@ -84,6 +92,12 @@ Account Report::total_account() const {
   return total;
 }
 
+std::optional<double> Report::frame_rate(const SimulatedMachine& machine) const {
+  const Account total = total_account();
+  if (total.seconds() == 0 || (total.frames == 0 && !machine.is_camera)) return std::nullopt;
+  return static_cast<double>(std::max<std::int64_t>(total.frames, 1)) / (total.seconds() + total.load);
+}
+
 std::string Report::json() const {
   const std::optional<SimulatedMachine> machine = backend_.accountant().machine();
   auto statements = Json::array();
@@ -109,6 +123,7 @@ std::string Report::json() const {
   if (machine) {
     report.update({{"machine", machine->name}, {"pes", machine->pes}});
     add_estimate(total_account(), *machine, report);
+    if (const std::optional<double> rate = frame_rate(*machine)) report["frames_per_second"] = *rate;
   }
   report["statements"] = std::move(statements);
   // A file's name need not be UTF-8.

@@ -53,6 +53,8 @@ class Report {
   // The script's own statements, then those of included files that ran.
   std::vector<Entry> entries() const;
   Account total_account() const;
+  // With loading and read-out. On a camera, a run with no loop over frames is one frame.
+  std::optional<double> frame_rate(const SimulatedMachine& machine) const;
   std::string json() const;
 
  private:

@@ -73,6 +73,7 @@ ArrayPtr Tracer::upload(const Matrix& matrix) {
   const std::shared_ptr<Array> array = backend().allocate({matrix.height, matrix.width}, precision_);
   write_cells(*array, whole_channel(array->shape(), 0), matrix.entries);
   if (taped_ != nullptr) record_upload(*tape(), array, matrix.first_variable);
+  backend().accountant().note_literal(array);
   return array;
 }
 

@@ -1,9 +1,7 @@
-// GLiTCH (Pout and Duller): a chain of 1-bit PEs with content-addressable memory. Its convolutions are the paper's two
-// methods. The paper gives no instruction times, so two averages are fitted to its tables.
+// GLiTCH's own methods: its chain is cut into rows, and its convolutions are the two of Pout and Duller's paper.
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "backends/sim/machines/machines.h"
@@ -11,11 +9,6 @@
 
 namespace cnum::sim {
 namespace {
-
-constexpr double kCyclesToAddABit = 2.42;
-constexpr double kCyclesToHopABit = 2.55;
-constexpr Index kLongestHop = 32;
-constexpr Index kPesOnAChip = 64;
 
 // A layer as both methods see it: a dense window at stride 1 on the padded image, of whose results some are kept.
 class ChainLayer {
@@ -57,7 +50,7 @@ class ChainLayer {
 
   // A patch lies row after row on the chain, so the pixel above is a patch's width away.
   Cells by_patches(Processor& pe, Index patch_width) const {
-    const Index pes = pe.use({1, pe.machine().specification().pes}).pes();
+    const Index pes = pe.use({1, pe.machine().specification().pes()}).pes();
     const Index patch_height = pes / patch_width;
     const Index across = parts(patch_width, width(), layer_.cols);
     const Index middle = layer_.rows.size / 2;
@@ -91,7 +84,7 @@ class ChainLayer {
 
   // The chain holds one line of each of several bands, and a partial sum for each row of the window waits in RAM.
   Cells by_scan_lines(Processor& pe) const {
-    const Index pes = pe.use({1, pe.machine().specification().pes}).pes();
+    const Index pes = pe.use({1, pe.machine().specification().pes()}).pes();
     const Index length = std::min(pes, width());
     const Index overlap = layer_.rows.span() - 1;
     const Index bands = std::min(pes / length, height());
@@ -227,16 +220,10 @@ class ChainLayer {
 
 class Glitch final : public Machine {
  public:
-  Glitch(Index pes, double clock)
-      : Machine({.name = "glitch:" + std::to_string(pes),
-                 .pes = pes,
-                 .cycle = 1 / clock,
-                 .local_bits = pes == 1 ? std::nullopt : std::optional<Index>(64),
-                 .word_bits = 8}),
-        pes_(pes),
-        clock_(clock) {}
+  using Machine::Machine;
 
-  std::unique_ptr<Machine> sequential() const override { return std::make_unique<Glitch>(1, clock_); }
+  // A match and a write take a cycle each, while the row below is far along the chain.
+  bool spreads_by_controller() const override { return true; }
 
   // The chain can be cut into rows of any length. Of those that give the smallest tiles, the shortest is best.
   Grid grid_for(Index height, Index width) const override {
@@ -251,50 +238,6 @@ class Glitch final : public Machine {
     return best;
   }
 
-  double price(Act act, const Operands& operands) const override {
-    const double bits = operands.bits;
-    const double add = kCyclesToAddABit * bits;
-    switch (act) {
-      case Act::write:
-      case Act::match:
-      case Act::test_zero:
-      case Act::locate:
-      case Act::set_mask:
-      case Act::any:
-      case Act::first:
-      case Act::read:
-        return 1;
-      case Act::threshold:  // A match on the sign, and a write.
-        return 2;
-      case Act::move:  // Likewise for each bit.
-      case Act::extreme:
-        return 2 * bits;
-      case Act::add:
-      case Act::masked_add:
-      case Act::increment:
-      case Act::negate_if:
-      case Act::compare:
-      case Act::logic:
-        return add;
-      case Act::multiply_signs:
-        return kCyclesToAddABit;
-      case Act::weigh:
-        return add * std::popcount(static_cast<std::uint64_t>(std::abs(operands.whole)));
-      case Act::multiply:
-        return operands.other_bits * (1 + add);
-      case Act::divide:  // A comparison and a subtraction for each bit.
-        return bits * 2 * add;
-      case Act::function:  // CORDIC: three additions for each bit.
-        return bits * 3 * add;
-      case Act::hop:
-        return hop_price(operands);
-      case Act::fetch:
-      case Act::stow:
-        return 3 * bits;
-    }
-    return 0;
-  }
-
   Cells convolve(Processor& pe, const Convolution& layer, const ArrayPtr& input) const override {
     const ChainLayer chain(layer, input, pe.word_bits());
     const Layout& layout = pe.layout();
@@ -305,9 +248,8 @@ class Glitch final : public Machine {
       widths = {layout.patch_width};
     } else {
       if (layout.patch_width > 0 && layout.map != Layout::Map::scanline && pes_ > 1) {
-        pe.account.warnings.insert(
-            fmt::format("patch={} is not used: a patch must be from {} to {} wide to hold this window",
-                        layout.patch_width, layer.cols.span(), widest));
+        pe.account.warn(fmt::format("patch={} is not used: a patch must be from {} to {} wide to hold this window",
+                                    layout.patch_width, layer.cols.span(), widest));
       }
       if (layout.map != Layout::Map::scanline)
         widths = promising_widths(chain, layer.cols.span(), std::min(widest, chain.width()));
@@ -322,23 +264,6 @@ class Glitch final : public Machine {
   }
 
  private:
-  // Each bit goes to the tag, along the chain, and back into memory.
-  static double move_price(int bits, Index distance) {
-    const auto hops = static_cast<double>(divide_up(std::abs(distance), kLongestHop));
-    return bits * (std::abs(distance) == 1 ? 3 : 2 + kCyclesToHopABit * hops);
-  }
-
-  // Words that leave a row land in the next, so they are cleared, or brought round by a second move. Only the whole
-  // chain closes into a ring.
-  double hop_price(const Operands& operands) const {
-    const Grid& grid = operands.grid;
-    const Index distance = operands.down * grid.cols + operands.right;
-    const double straight = distance == 0 ? 0 : move_price(operands.bits, distance);
-    if (!operands.wraps) return straight + (operands.right != 0 && grid.rows > 1 ? 2 : 0);
-    const Index round = operands.right != 0 ? grid.cols : grid.pes();
-    return round == pes_ ? straight : straight + 1 + move_price(operands.bits, round - std::abs(distance));
-  }
-
   // A wider patch costs more, so it is worth trying only if it makes the patches fewer; and then only near the fewest.
   std::vector<Index> promising_widths(const ChainLayer& chain, Index least, Index most) const {
     std::vector<Index> widths;
@@ -350,22 +275,13 @@ class Glitch final : public Machine {
     return widths;
   }
 
-  Index pes_;
-  double clock_;
+  Index pes_ = specification().pes();
 };
-
-std::unique_ptr<Machine> make_glitch(const Request& request) {
-  if (request.sides.size() != 1 || request.sides[0] % kPesOnAChip != 0) return nullptr;
-  return std::make_unique<Glitch>(request.sides[0], request.constants.at("clock"));
-}
 
 }  // namespace
 
-MachineEntry glitch_entry() {
-  return {"glitch",
-          "glitch:N, where N is a multiple of the 64 PEs of a chip, such as 4096",
-          {{"clock", 20e6}},
-          make_glitch};
+std::unique_ptr<Machine> with_glitch_methods(Specification specification) {
+  return std::make_unique<Glitch>(std::move(specification));
 }
 
 }  // namespace cnum::sim

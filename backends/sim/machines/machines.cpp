@@ -1,73 +1,71 @@
 #include "backends/sim/machines/machines.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <charconv>
-#include <cmath>
+#include <fmt/ranges.h>
 
 #include "backends/base/error.h"
+#include "backends/sim/analogue/machine.h"
+#include "backends/sim/files/description.h"
 
 namespace cnum::sim {
 namespace {
 
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
-    end = text.find(separator);
-    parts.push_back(text.substr(0, end));
-  }
-  return parts;
+const std::map<std::string, std::string_view>& built_in_texts() {
+  static const std::map<std::string, std::string_view> texts{
+#include "machine_texts.inc"
+  };
+  return texts;
 }
 
-// 0 unless the whole text is a positive number.
-template <class Number>
-Number positive_in(std::string_view text) {
-  Number number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() && number > 0 && std::isfinite(number) ? number : 0;
+Settings built_in(const std::string& name) { return parse_settings(built_in_texts().at(name), name + ".toml"); }
+
+// With all that it does not set from the machine that it is like.
+Settings completed(Settings settings) {
+  const auto like = settings.find("like");
+  if (like == settings.end()) return settings;
+  const auto* name = std::get_if<std::string>(std::get_if<Setting::Formula>(&like->second.value));
+  if (name == nullptr || !built_in_texts().contains(*name)) {
+    std::vector<std::string> names;
+    for (const auto& [known, text] : built_in_texts()) names.push_back(known);
+    throw Error(fmt::format("{}: like must be one of \"{}\"", like->second.place, fmt::join(names, "\", \"")));
+  }
+  Settings model = completed(built_in(*name));
+  if (settings.contains("shape")) {
+    model.erase("sizes");
+    model.erase("fits");
+  }
+  settings.merge(model);
+  return settings;
 }
 
-void set_constant(std::string_view assignment, const MachineEntry& entry, Request& request) {
-  const std::vector<std::string_view> sides = split(assignment, '=');
-  const auto constant = request.constants.find(sides.front());
-  const double value = sides.size() == 2 ? positive_in<double>(sides.back()) : 0;
-  if (constant == request.constants.end() || value == 0) {
-    std::string known;
-    for (const auto& [name, usual] : entry.constants) known += fmt::format(",{}={:g}", name, usual);
-    throw Error(fmt::format("'{}' sets no constant of {} to a positive number; its defaults are {}", assignment,
-                            entry.name, known.substr(1)));
-  }
-  constant->second = value;
+std::unique_ptr<Machine> with_methods(Specification specification) {
+  if (specification.analogue) return make_analogue_machine(std::move(specification));
+  if (specification.methods == Methods::hap) return with_hap_methods(std::move(specification));
+  if (specification.methods == Methods::glitch) return with_glitch_methods(std::move(specification));
+  if (specification.methods == Methods::torus) return with_torus_methods(std::move(specification));
+  return std::make_unique<Machine>(std::move(specification));
 }
 
 }  // namespace
 
 std::unique_ptr<Machine> make_machine(std::string_view text) {
-  const std::array entries{hap_entry(), isp_entry(), glitch_entry(), torus_entry()};
-  const std::vector<std::string_view> parts = split(text, ',');
-  const std::vector<std::string_view> name_and_size = split(parts.front(), ':');
-  const auto* entry = std::ranges::find(entries, name_and_size.front(), &MachineEntry::name);
-  if (entry == entries.end()) {
+  const Request request(text);
+  if (!request.is_file && !built_in_texts().contains(request.name)) {
     std::string known;
-    for (const MachineEntry& each : entries) known += fmt::format("\n  {}", each.sizes);
-    throw Error(fmt::format("there is no machine '{}'; these would fit:{}", name_and_size.front(), known));
+    for (const auto& [name, unused] : built_in_texts()) known += fmt::format("\n  {}", sizes_of(built_in(name), name));
+    throw Error(fmt::format("there is no machine '{}'; these would fit:{}\n  FILE.toml, which describes one",
+                            request.name, known));
   }
-  Request request{{}, entry->constants};
-  for (std::size_t i = 1; i < parts.size(); ++i) set_constant(parts[i], *entry, request);
-  bool fits = name_and_size.size() <= 2;
-  if (name_and_size.size() == 2) {
-    Index room = kMaxPes;
-    for (const std::string_view side : split(name_and_size.back(), 'x')) {
-      const Index length = request.sides.emplace_back(positive_in<Index>(side));
-      fits = fits && length > 0 && length <= room;
-      if (fits) room /= length;
-    }
-  }
-  std::unique_ptr<Machine> machine = fits ? entry->make(request) : nullptr;
-  if (!machine)
-    throw Error(fmt::format("there is no machine {}; this would fit, up to 2^30 PEs: {}", parts.front(), entry->sizes));
-  return machine;
+  Specification specification =
+      describe(completed(request.is_file ? read_settings(request.name) : built_in(request.name)), request);
+  specification.is_built_in = !request.is_file;
+  return with_methods(std::move(specification));
+}
+
+std::unique_ptr<Machine> sequential(const Machine& machine) {
+  Specification specification = machine.specification();
+  specification.sides = {1};
+  specification.registers.reset();
+  return with_methods(std::move(specification));
 }
 
 }  // namespace cnum::sim

@@ -1,11 +1,6 @@
-// Tarkov's multicomputer: whole computers on a torus of any dimension. An operation takes `to` seconds, an item on a
-// link `tw`, and nothing else costs anything. Its products are the paper's two ways to distribute a layer.
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
+// The torus's own methods: its products are Tarkov's two ways to distribute a layer.
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 #include "backends/sim/machines/machines.h"
 #include "backends/sim/programs/products.h"
@@ -14,65 +9,15 @@
 namespace cnum::sim {
 namespace {
 
-Index computers_in(std::span<const Index> sides) {
-  return std::reduce(sides.begin(), sides.end(), Index{1}, std::multiplies());
-}
-
 class Torus final : public Machine {
  public:
-  Torus(std::vector<Index> sides, double to, double tw)
-      : Machine({.name = fmt::format("torus:{}", fmt::join(sides, "x")),
-                 .pes = computers_in(sides),
-                 .word_bits = 32,
-                 .floating_point = true,
-                 .load_price = tw,
-                 .host_price = to}),
-        sides_(std::move(sides)),
-        count_(computers_in(sides_)),
-        to_(to),
-        tw_(tw) {}
-
-  std::unique_ptr<Machine> sequential() const override {
-    return std::make_unique<Torus>(std::vector<Index>{1}, to_, tw_);
-  }
-
-  // Several dimensions make one side of the grid by winding to and fro, so that neighbours stay neighbours.
-  Grid grid_for(Index /*height*/, Index /*width*/) const override {
-    const Index rows = computers_in(std::span(sides_).first(sides_.size() / 2));
-    return {rows, count_ / rows};
-  }
-
-  double price(Act act, const Operands& operands) const override {
-    Index diameter = 0;
-    for (const Index side : sides_) diameter += side / 2;
-    switch (act) {
-      case Act::write:
-      case Act::move:
-      case Act::locate:
-      case Act::set_mask:
-      case Act::fetch:
-      case Act::stow:
-        return 0;
-      case Act::weigh:
-        return 2 * to_;
-      case Act::hop:
-        return static_cast<double>(std::abs(operands.down) + std::abs(operands.right)) * tw_;
-      case Act::read:
-        return static_cast<double>(diameter) * tw_;
-      case Act::any:
-      case Act::first:
-      case Act::extreme:
-        return static_cast<double>(diameter) * (tw_ + to_);
-      default:
-        return to_;
-    }
-  }
+  using Machine::Machine;
 
   Cells multiply(Processor& pe, const MatrixVector& product) const override {
     const bool has_butterfly = std::has_single_bit(static_cast<std::uint64_t>(count_));
     const Layout::Map map = pe.layout().map;
     if (map == Layout::Map::cols && !has_butterfly) {
-      pe.account.warnings.insert("map=cols is not used: its butterfly needs sides that are powers of two");
+      pe.account.warn("map=cols is not used: its butterfly needs sides that are powers of two");
     }
     const bool may_choose = has_butterfly && count_ > 1 && map != Layout::Map::rows;
     if (may_choose && map == Layout::Map::cols) return by_columns(pe, product);
@@ -121,7 +66,7 @@ class Torus final : public Machine {
     const auto input = [&](Index i) -> Block& { return i < share ? own[i] : inputs[i - share]; };
     for (Index held = 1; const Index side : sides_) {
       pe.repeat((side - 1) * held * share, [&](Index i) {
-        pe.charge(&Account::communication, tw_);
+        pe.charge(Act::hop, {.bits = own.bits(), .right = 1});
         input(held * share + i) =
             pe.each(own.bits(), [&](Index computer) { return input(i).words[origin_of(computer, held)]; });
       });
@@ -166,7 +111,7 @@ class Torus final : public Machine {
     for (Index bit = 1, held = product.rows; bit < count_; held = held_after(bit), bit *= 2) {
       const Index half = held_after(bit);
       pe.repeat(half, [&](Index i) {
-        pe.charge(&Account::communication, mean_dilation(sides_) * tw_);
+        pe.charge_often(Act::hop, {.bits = own.bits(), .right = 1}, mean_dilation(sides_));
         sums[i] = pe.each(Act::add, {own.bits()}, [&](Index computer) {
           const Index kept = (computer & bit) != 0 ? half + i : i;
           return kept < held ? sums[kept].words[computer] + sums[kept].words[computer ^ bit] : 0;
@@ -188,16 +133,9 @@ class Torus final : public Machine {
     return result;
   }
 
-  std::vector<Index> sides_;
-  Index count_;
-  double to_;
-  double tw_;
+  std::vector<Index> sides_ = specification().sides;
+  Index count_ = specification().pes();
 };
-
-std::unique_ptr<Machine> make_torus(const Request& request) {
-  if (request.sides.empty() || *std::ranges::min_element(request.sides) < 2) return nullptr;
-  return std::make_unique<Torus>(request.sides, request.constants.at("to"), request.constants.at("tw"));
-}
 
 }  // namespace
 
@@ -205,15 +143,11 @@ std::unique_ptr<Machine> make_torus(const Request& request) {
 double mean_dilation(std::span<const Index> sides) {
   Index hops = 0;
   for (const Index side : sides) hops += side == 2 ? 1 : 3 * side / 4 - 1;
-  return static_cast<double>(hops) / std::countr_zero(static_cast<std::uint64_t>(computers_in(sides)));
+  return static_cast<double>(hops) / std::countr_zero(static_cast<std::uint64_t>(pes_in(sides)));
 }
 
-// The constants are those of the paper's Cray T3E.
-MachineEntry torus_entry() {
-  return {"torus",
-          "torus:AxB..., with any number of sides of at least 2, such as 32x32",
-          {{"to", 1 / 1.2e9}, {"tw", 4 / 480e6}},
-          make_torus};
+std::unique_ptr<Machine> with_torus_methods(Specification specification) {
+  return std::make_unique<Torus>(std::move(specification));
 }
 
 }  // namespace cnum::sim

@@ -1,5 +1,4 @@
-#include "backends/sim/programs/expressions.h"
-
+// MiniVM on the array: maps and their sums.
 #include "backends/sim/programs/formula.h"
 #include "backends/sim/programs/lines.h"
 
@@ -20,7 +19,7 @@ void evaluate_passes(Processor& pe, const Map& map,
 
 }  // namespace
 
-Cells run(Processor& pe, const Map& operation) {
+Cells Machine::map(Processor& pe, const Map& operation) const {
   Cells cells = pe.room_for(operation.shape.cells());
   evaluate_passes(pe, operation, [&](const Formula& formula, Index pass, const Stack& value) {
     const Stack result =
@@ -32,7 +31,7 @@ Cells run(Processor& pe, const Map& operation) {
   return cells;
 }
 
-double reduce(Processor& pe, const Map& operation, Reduction reduction) {
+double Machine::reduce(Processor& pe, const Map& operation, Reduction reduction) const {
   double result = neutral_of(reduction);
   evaluate_passes(pe, operation, [&](const Formula& formula, Index, const Stack& value) {
     const int bits = value.bits() + (reduction == Reduction::sum ? bits_for(formula.tiles().cells) : 0);

@@ -109,8 +109,8 @@ Cells Machine::form_weights(Processor& pe, const ArrayPtr& factors, bool has_sig
   clear_diagonal(pe, pieces, weights);
 
   if (has_signs && !specification().floating_point && bits_for(classes * (count - 1)) >= pe.word_bits()) {
-    pe.account.warnings.insert(fmt::format("recall's sums can reach {}, which a word of {} bits cannot hold",
-                                           classes * (count - 1), pe.word_bits()));
+    pe.account.warn(fmt::format("recall's sums can reach {}, which a word of {} bits cannot hold",
+                                classes * (count - 1), pe.word_bits()));
   }
   Cells result = pe.room_for(count * count);
   pe.collect(weights, pieces.from(0), result);

@@ -19,6 +19,28 @@ Stack fold_pieces(Processor& pe, const Pieces& pieces, const Stack& matrix, Axis
   });
 }
 
+Block spread_by_hops(Processor& pe, const Block& block, const Block& line, Axis axis) {
+  Block result = pe.blank(block.bits);
+  Block traveller = block;
+  Block tags = line;
+  pe.repeat(pe.side(axis), [&](Index) {
+    pe.put(result, tags, traveller);
+    traveller = pe.hop(traveller, axis, 1, true);
+    tags = pe.hop(tags, axis, 1, true);
+  });
+  return result;
+}
+
+Block spread_by_words(Processor& pe, const Block& block, const Block& line, Axis axis) {
+  const Axis other = axis == Axis::down ? Axis::across : Axis::down;
+  Block result = pe.blank(block.bits);
+  pe.repeat(pe.side(other), [&](Index place) {
+    const Block crossing = line_at(pe, other, place);
+    pe.put(result, crossing, pe.read(block, pe.compute(minivm::Opcode::logical_and, crossing, line)));
+  });
+  return result;
+}
+
 // Each piece becomes a copy of the block of its line.
 Stack repeated(Processor& pe, const Pieces& pieces, const Stack& lines, Axis axis) {
   return for_blocks(pe, pieces.blocks(), lines.bits(), Home::local, [&](Index i) {
@@ -140,14 +162,16 @@ Block transposed(Processor& pe, const Block& block) {
   return result;
 }
 
-Block spread(Processor& pe, Block block, Block line, Axis axis) {
-  Block result = pe.blank(block.bits);
-  pe.repeat(pe.side(axis), [&](Index) {
-    pe.put(result, line, block);
-    block = pe.hop(block, axis, 1, true);
-    line = pe.hop(line, axis, 1, true);
-  });
-  return result;
+Block spread(Processor& pe, const Block& block, const Block& line, Axis axis) {
+  const auto seconds_of = [&](const auto& program) {
+    Processor trial(pe.machine(), pe.layout(), false);
+    trial.use(pe.grid());
+    program(trial, {{}, block.bits}, {}, axis);
+    return trial.account.seconds();
+  };
+  const bool by_words = pe.machine().spreads_by_controller() && !pe.is_sequential() &&
+                        seconds_of(spread_by_words) < seconds_of(spread_by_hops);
+  return (by_words ? spread_by_words : spread_by_hops)(pe, block, line, axis);
 }
 
 Block accumulated(Processor& pe, const Block& block, Axis axis, Reduction reduction) {

@@ -41,7 +41,7 @@ Block next_line(Processor& pe, const Block& line, Axis axis);
 // On a square grid.
 Block transposed(Processor& pe, const Block& block);
 // Copies the tagged line along the axis to all others.
-Block spread(Processor& pe, Block block, Block line, Axis axis);
+Block spread(Processor& pe, const Block& block, const Block& line, Axis axis);
 // Every PE gets the fold of its line along the axis.
 Block accumulated(Processor& pe, const Block& block, Axis axis, Reduction reduction);
 // The controller gets the fold of all words.

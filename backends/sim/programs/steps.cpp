@@ -1,5 +1,4 @@
-#include "backends/sim/programs/steps.h"
-
+// A Step on the array.
 #include <algorithm>
 
 #include "backends/interface/map_run.h"
@@ -113,12 +112,12 @@ class StepPass {
 
 }  // namespace
 
-void advance(Processor& pe, StepState& state, Index steps) {
+void Machine::advance(Processor& pe, StepState& state, Index steps) const {
   StepPass::for_each(pe, state,
                      [&](StepPass& part) { pe.repeat(steps, [&](Index ahead) { part.step(state.clock, ahead); }); });
 }
 
-bool reaches(Processor& pe, StepState& state, const ir::Measure& measure, double limit) {
+bool Machine::reaches(Processor& pe, StepState& state, const ir::Measure& measure, double limit) const {
   bool any = false;
   StepPass::for_each(pe, state, [&](StepPass& part) { any |= part.reaches(measure, limit); });
   return any;

@@ -62,15 +62,16 @@ class Machine(MutableMapping[str, Any]):
     def __init__(self, backend: str | None = None, *, threads: int | None = None, precision: Precision = "f32",
                  dt: float | None = None, polarity: Polarity = "black", machine: str | None = None,
                  include_folders: Iterable[Text] = (), report: bool = False, seed: int | None = None,
-                 device: int | None = None) -> None:
+                 device: int | None = None, execute_pes: bool = False) -> None:
         """The options are those of the command."""
-        if machine is not None and backend not in (None, "sim"):
-            raise Error(f"machine= is for the back end sim, and not {backend}")
-        backend = backend or ("sim" if machine else "mc")
+        if (machine is not None or execute_pes) and backend not in (None, "sim"):
+            raise Error(f"{'execute_pes' if execute_pes else 'machine'}= is for the back end sim, and not {backend}")
+        backend = backend or ("sim" if machine or execute_pes else "mc")
         options = {"backend": backend, "threads": threads, "precision": precision, "dt": dt, "polarity": polarity,
                    "machine": machine, "seed": seed, "device": device}
         self._native = _native.Machine({name: str(value) for name, value in options.items() if value is not None},
-                                       [os.fspath(folder) for folder in include_folders], report or backend == "sim")
+                                       [os.fspath(folder) for folder in include_folders], report or backend == "sim",
+                                       execute_pes)
         self._polarity = polarity
         self._on_step: Callable[[Step], object] | None = None
         self._display: _native.Display | None = None
@@ -198,8 +199,8 @@ def run(script: Text, registers: Mapping[str, Input] | None = None, *, args: Ite
         params: Mapping[str, float | str] | None = None, backend: str | None = None, threads: int | None = None,
         precision: Precision = "f32", dt: float | None = None, polarity: Polarity = "black",
         machine: str | None = None, include_folders: Iterable[Text] = (), report: bool = False,
-        seed: int | None = None, device: int | None = None) -> Registers:
+        seed: int | None = None, device: int | None = None, execute_pes: bool = False) -> Registers:
     """Runs a script on a new Machine with those options, and returns all its registers."""
     own = Machine(backend, threads=threads, precision=precision, dt=dt, polarity=polarity, machine=machine,
-                  include_folders=include_folders, report=report, seed=seed, device=device)
+                  include_folders=include_folders, report=report, seed=seed, device=device, execute_pes=execute_pes)
     return Registers(own.run(script, registers, args=args, params=params)._native)

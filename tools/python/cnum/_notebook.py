@@ -119,5 +119,7 @@ class Notebook:
         """%cdo_machine gives the cells' machine. With options, as in precision=f64, it first starts a new one."""
         if line.strip():
             options: dict[str, Any] = dict(word.partition("=")[::2] for word in shlex.split(line))
+            for flag in {"report", "execute_pes"} & options.keys():
+                options[flag] = options[flag].lower() not in ("0", "false")
             self._machine = Machine(**options)
         return self._machine
