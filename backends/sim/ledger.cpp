@@ -64,7 +64,8 @@ void Ledger::note_output(const Shape& shape, bool is_truth) {
 }
 
 void Ledger::note_literal(const ArrayPtr& array) {
-  if (!specification().analogue) return;
+  const auto is_priced = [](const std::optional<Price>& price) { return price.has_value(); };
+  if (!specification().analogue && std::ranges::all_of(specification().prices, is_priced)) return;
   std::erase_if(literals_, [](const std::weak_ptr<const Array>& known) { return known.expired(); });
   literals_.insert(array);
 }

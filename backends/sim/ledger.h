@@ -19,8 +19,8 @@ class Ledger final : public Accountant {
   double machine_seconds() const override { return earlier_seconds_ + account.seconds(); }
   void note_output(const Shape& shape, bool is_truth) override;
   void note_literal(const ArrayPtr& array) override;
-  // Arithmetic on literals alone, as in [1 2 1] / 4, makes weights. Analogue registers would spoil them, so for such a
-  // machine it is done ahead, at no cost.
+  // Arithmetic on literals alone, as in [1 2 1] / 4, makes weights. It is done ahead, at no cost, for a machine that
+  // would spoil them in analogue registers or may lack the primitives.
   bool is_done_ahead(const Map& map) const;
 
   bool executes() const { return executes_; }

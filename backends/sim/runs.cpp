@@ -133,11 +133,10 @@ class ShadowedRun final : public Run {
   }
   Result finish(std::int64_t steps, bool with_state) override {
     Result own = shadow_->finish(steps, with_state);
-    if (ledger_.executes()) return own;
     const bool is_checked = ledger_.specification().analogue && ledger_.checks_under_way == 0;
     Result result = real_->finish(steps, with_state || is_checked);
     for (std::size_t i = 0; is_checked && i < result.layers.size(); ++i) check_range(ledger_, host_, result.layers[i]);
-    return result;
+    return ledger_.executes() ? own : result;
   }
   std::string_view path() const override { return shadow_->path(); }
 

@@ -42,7 +42,7 @@ TEST_CASE("a stencil's program has only macros that the chip has, and exactly th
     const int reach = dice.pick({0, 1, 1, 2});
     const int spacing = dice.pick({1, 1, 1, 4});
     const int most = dice.pick({1, 3, 8, 200});
-    const int exponent = dice.whole(-9, 1);
+    const int exponent = dice.whole(-11, 1);
     const bool mirrors = dice.one_in(2);
     analogue::Weights weights;
     for (int input = dice.pick({0, 0, 2}); input >= 0; --input) {
@@ -76,6 +76,12 @@ TEST_CASE("a stencil's program has only macros that the chip has, and exactly th
       values.push_back(value);
     }
     CHECK(values[program.results.front()] == weights);
+    const auto gain_of = [](const analogue::Weights& value) {
+      double gain = 0;
+      for (const auto& [tap, weight] : value) gain += std::abs(weight);
+      return gain;
+    };
+    for (const analogue::Weights& value : values) CHECK((gain_of(weights) > 1 || gain_of(value) <= 128.0 / 60));
   }
 }
 
@@ -88,8 +94,9 @@ TEST_CASE("the public programs' counts are met within the chip's registers") {
       {"[0 1 2 1 0; 1 4 6 4 1; 2 6 10 6 2; 1 4 6 4 1; 0 1 2 1 0] / 64", 64},
       {"[1 4 6 4 1; 4 16 24 16 4; 6 24 36 24 6; 4 16 24 16 4; 1 4 6 4 1] / 256", 64}};
   for (const auto& [weights, most] : kernels) {
-    const nlohmann::json cost = on_chip(fmt::format("b = stencil({}, a)", weights));
-    INFO(weights);
+    const std::string statement = fmt::format("b = stencil({}, a)", weights);
+    const nlohmann::json cost = on_chip(statement);
+    INFO(statement);
     CHECK(cost["cycles"] <= most);
     CHECK(cost["analogue_registers"] <= 7);
     CHECK(cost["weight_rounding"] == 0);
@@ -98,6 +105,7 @@ TEST_CASE("the public programs' counts are met within the chip's registers") {
     CHECK(cost["machine_seconds"].get<double>() ==
           doctest::Approx(cost["cycles"].get<double>() * 68e-6 / 180).epsilon(0.01).scale(0));
   }
+  CHECK(on_chip("RANDOM w 7 7 low=0 high=0.04\nb = stencil(w, a)")["analogue_registers"] <= 7);
   CHECK(on_chip("b = abs(a) > 0.05")["count_basis"] == "extrapolated");
 }
 
@@ -145,8 +153,10 @@ TEST_CASE("what does not fit is named, with what would") {
   };
   CHECK(warnings_of("NEW a 256 256 fill=1\nb = stencil(" + kGaussian + ", a)").empty());
   has("NEW b 300 256\nc = b[0,1]", "an image of 300 x 256 is counted in 2 parts; 256 x 256 would fit");
-  has("b = 4 * a", "values reach 4, but a register holds 2.13; the constant unit=32 would fit them");
+  has("b = 4 * a", "values reach 4, but a register holds 2.13; unit=22 would fit them, with 2.73 times the errors");
   has("def g z=3 A=[2]\ng 0 a b 4", "values reach 4.");
+  has("b = a + 0.001 * a[0,1]", "a weight of 0.001 is rounded to 0; more wordbits=");
+  has("dynamics d x\nx' = -x\nend\nd a 1", "give a dt=");
   has("b = a * a", "no 'multiply'");
   has("b = a[0,1] boundary=periodic", "a fixed one would");
   has("b = -a\nc = -a\nd = -a\ne = -a\nf = -a\ng = a + b + c + d + e + f",
@@ -221,6 +231,25 @@ TEST_CASE("an iterated gene fades, the same way for the same seed") {
   CHECK(executed(script) < 0.6);
   CHECK(executed(script) == executed(script));
   CHECK(executed(script) != executed(script, "scamp5", "1"));
+}
+
+TEST_CASE("the unit that an executed run advises does fit") {
+  const std::string script = "include ip.cdo\nRANDOM a 16 16\nholeFiller (a > 0.5) 1 r";
+  const std::string errors = cnum({"--machine", "scamp5", "--execute-pes", "-e", script}).errors;
+  const std::size_t advice = errors.find("unit=");
+  REQUIRE(advice != std::string::npos);
+  const std::string machine = "scamp5," + errors.substr(advice, errors.find(' ', advice) - advice);
+  CHECK(cnum({"--machine", machine, "--execute-pes", "-e", script}).errors.find("unit=") == std::string::npos);
+}
+
+TEST_CASE("in noise a sum that the host takes is exact, and a test for equality is warned of") {
+  CHECK(executed("RANDOM a 64 64 low=0.4 high=0.6\nPRINT (std(a))") == doctest::Approx(0.0577).epsilon(0.03).scale(0));
+  const auto is_warned_of = [](const std::string& comparison) {
+    const std::string script = "RANDOM a 8 8\nt = a > 0\nn = t + t[0,1]\nPRINT (count(" + comparison + "))";
+    return cnum({"--machine", "scamp5", "--execute-pes", "-e", script}).errors.find("hardly ever") != std::string::npos;
+  };
+  CHECK(is_warned_of("n == 1"));
+  CHECK(!is_warned_of("t == t[0,1]"));
 }
 
 TEST_CASE("in noise truths stay exact, weights stay as written, and a binary gene settles") {

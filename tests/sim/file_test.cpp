@@ -48,6 +48,20 @@ TEST_CASE("a file's formulas are the prices") {
   CHECK(changed["machine_seconds"].get<double>() == doctest::Approx(5e-6).scale(0));
 }
 
+TEST_CASE("with no divider, a division by a number and the making of weights still stay off the host") {
+  const Workplace workplace;
+  save("chip.toml", kChip);
+  CHECK(last_cost("NEW a 4 4\nb = stencil([1 2 1] / 4, a) / 2", "chip.toml")["host_seconds"] == 0);
+  CHECK(cnum({"--machine", "chip.toml", "--execute-pes", "-e", "NEW a 1 1 fill=3\nPRINT (a / 4)"}).out == "[0.75]\n");
+}
+
+TEST_CASE("the command line cannot set a constant that the file has put out of use") {
+  const Workplace workplace;
+  save("chip.toml", "like = 'scamp5'\n[analogue]\nunit = 100");
+  CHECK(cnum({"--machine", "chip.toml", "-e", "PRINT 1"}).status == 0);
+  CHECK(cnum({"--machine", "chip.toml,unit=30", "-e", "PRINT 1"}).errors.find("no formula reads") != std::string::npos);
+}
+
 TEST_CASE("a copy of a built-in machine's file, or one like it, costs the same but is never validated") {
   const Workplace workplace;
   const std::string script = "NEW a 16 16\nSTACK (a < 1) (a > 1) p\nHOPFIELD_TRAIN p net";
@@ -98,6 +112,7 @@ TEST_CASE("a wrong or missing key is an error with its line") {
       {"addition + 1", "4 - bits", ":12: add must be from 0 to 1e+18, but is -4 where bits = 8"},
       {"carry * bits", "addition", ":9: addition depends on itself"},
       {"[prices]", "unused = 'x'\n[prices]", ":10: unused reads 'x'"},
+      {"carry = 3", "carry = 3\ncary = 2", ":8: cary is a constant that no formula reads"},
       {"carry = 3", "bits = 3", ":7: bits is a name already"},
       {"word = 8", "word = 8\nlike = 'cray'", ":4: like must be one of"},
       {"word = 8", "word = 8\nmethods = 'cray'", ":4: methods must be one of"},
@@ -110,7 +125,8 @@ TEST_CASE("a wrong or missing key is an error with its line") {
     const Outcome outcome = cnum({"--machine", "chip.toml", "-e", "PRINT 1"});
     INFO(outcome.errors);
     CHECK(outcome.status == 2);
-    CHECK_MESSAGE(outcome.errors.find("chip.toml" + message) != std::string::npos, message);
+    const std::string expected = "chip.toml" + message;
+    CHECK_MESSAGE(outcome.errors.find(expected) != std::string::npos, expected);
   }
   CHECK(cnum({"--machine", "none.toml", "-e", "PRINT 1"}).errors.find("cannot read none.toml") != std::string::npos);
 }

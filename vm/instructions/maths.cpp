@@ -49,12 +49,16 @@ Value deviation(Tracer& tracer, std::span<const Value> operands) {
   };
   const auto square = [&](const Value& value) { return tracer.apply(Opcode::multiply, {value, value}); };
   const Value distance = tracer.apply(Opcode::subtract, {cells, mean_of(cells)});
+  // The scale and the mean distance only guard against rounding, so a simulated machine takes no part in them.
+  std::optional<Unaccounted> guarding(std::in_place, tracer.backend().accountant());
   const double widest = tracer.reduce(tracer.apply(Opcode::abs, {distance}), Reduction::max).value;
   if (widest == 0 || !std::isfinite(widest))
     return tracer.apply(Opcode::multiply, {Number{widest - widest}, square(mean_of(distance))});
   const Number unit{std::ldexp(1, std::ilogb(widest))};
   const Value scaled = tracer.apply(Opcode::divide, {distance, unit});
-  const Value variance = tracer.apply(Opcode::subtract, {mean_of(square(scaled)), square(mean_of(scaled))});
+  const Value bias = mean_of(scaled);
+  guarding.reset();
+  const Value variance = tracer.apply(Opcode::subtract, {mean_of(square(scaled)), square(bias)});
   return tracer.apply(Opcode::multiply,
                       {unit, tracer.apply(Opcode::sqrt, {tracer.apply(Opcode::max, {variance, Number{0}})})});
 }

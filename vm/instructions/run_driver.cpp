@@ -150,8 +150,12 @@ void RunDriver::start_dynamics(double longest_step) {
   const bool is_noisy = !network_.timing().forcing.noises.empty();
   if (is_noisy) check_noise();
   if (!dt && end_time_ > 0 && !is_noisy && !job_.output) {
-    if (const auto machine = network_.backend().accountant().machine(); machine && machine->rounds_weights)
-      throw Error(fmt::format("{} is too inexact to choose its own steps; give a dt=", machine->name));
+    Accountant& accountant = network_.backend().accountant();
+    if (const std::optional<SimulatedMachine> machine = accountant.machine(); machine && machine->is_analogue) {
+      const std::string cause = "analogue registers are too inexact for steps that choose their length; give a dt=";
+      if (machine->rounds_weights) throw Error(cause);
+      accountant.account.warn(cause);
+    }
     numerics::ChosenSteps::Options options{call_.number("error"), {}, end_time_, settles_, trace_.is_wanted()};
     if (call_.find("method") != nullptr) options.method = network_.stepping().method;
     integrator_ = std::make_unique<numerics::ChosenSteps>(network_, options);

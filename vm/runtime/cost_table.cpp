@@ -86,7 +86,9 @@ std::string cost_table(const Report& report, const SimulatedMachine& machine) {
   text += fmt::format("{} {} apart", machine.is_camera ? "Read-out takes" : "Loading and unloading take",
                       duration_text(total.load));
   const std::optional<double> rate = report.frame_rate(machine);
-  text += rate ? fmt::format("; with that, {:.{}f} frames a second.\n", *rate, *rate < 10 ? 2 : 0) : ".\n";
+  text += rate ? fmt::format("; with that{}, {:.{}f} frames a second.\n", machine.is_camera ? " and no exposure" : "",
+                             *rate, *rate < 10 ? 2 : 0)
+               : ".\n";
   if (total.rounding.share() > 0) {
     text += fmt::format("Weights are rounded by up to {:.3g}%: {:.6g} is held as {:.6g}. wordbits= keeps more.\n",
                         100 * total.rounding.share(), total.rounding.wanted, total.rounding.held);

@@ -19,7 +19,7 @@ struct Part {
 // Takes the exponents out of the sums, by Horner's rule.
 class Halvings {
  public:
-  Halvings(const DigitSums& sums, double headroom) : parts(sums.inputs), headroom_(headroom) {
+  Halvings(const DigitSums& sums, double headroom, int shrinking) : parts(sums.inputs), headroom_(headroom) {
     // Halving a node is of use only as far as the result needs it halved.
     std::vector<int> tops(sums.inputs + sums.sums.size(), INT_MAX);
     tops.back() = 0;
@@ -29,7 +29,10 @@ class Halvings {
     }
     std::vector<Digit> held;  // What stands for each node.
     held.reserve(tops.size());
-    for (int input = 0; input < sums.inputs; ++input) held.push_back({input});
+    for (int input = 0; input < sums.inputs; ++input) {
+      Digit& small = held.emplace_back(Digit{input});
+      while (small.exponent < shrinking) small = at_level(half(small), small.exponent + 1);
+    }
     for (const std::vector<Digit>& digits : sums.sums) {
       Levels levels;
       for (const auto& [node, at, exponent, sign] : digits)
@@ -81,10 +84,9 @@ class Halvings {
       total -= order[i].second;
       gains.erase(order[i].first);
     }
-    const auto moved =
-        std::ranges::stable_partition(terms, [&](const Digit& term) { return gains.contains(term.node); });
-    for (const Digit& term : moved) next.push_back(half(term));
-    terms.erase(moved.begin(), moved.end());
+    std::vector<Digit> staying;
+    for (const Digit& term : terms) gains.contains(term.node) ? staying.push_back(term) : next.push_back(half(term));
+    terms = std::move(staying);
   }
 
   // The exponent of what it gives is `top` if it `must_reach` that, and else the nearest at hand.
@@ -247,8 +249,8 @@ class Tours {
 
 }  // namespace
 
-Program emit(const DigitSums& sums, double headroom) {
-  Halvings halvings(sums, headroom);
+Program emit(const DigitSums& sums, double headroom, int shrinking) {
+  Halvings halvings(sums, headroom, shrinking);
   return Tours(sums.inputs, std::move(halvings.parts)).program(halvings.result);
 }
 

@@ -21,7 +21,8 @@ struct DigitSums {
   std::vector<std::vector<Digit>> sums;
 };
 
-// Where halving sooner can do it, no value on the way passes `headroom` times the largest input.
-Program emit(const DigitSums& sums, double headroom);
+// Where halving sooner can do it, no value on the way passes `headroom` times the largest input. If all inputs
+// are first halved `shrinking` times, fewer halves of them are kept at once.
+Program emit(const DigitSums& sums, double headroom, int shrinking);
 
 }  // namespace cnum::sim::analogue

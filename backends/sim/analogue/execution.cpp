@@ -49,7 +49,8 @@ class Execution {
       check_interrupt();
       const Macro& macro = program_.macros[id];
       fill(values_[id], [&](Index row, Index col) { return exact(macro, row, col); });
-      if (is_in_analogue_register(macro, values_[id])) disturb(macro, values_[id]);
+      if (!given_.are_on_host && is_in_analogue_register(macro, values_[id])) disturb(macro, values_[id]);
+      if (!given_.are_on_host && analogue_.has_errors()) check_comparison(macro);
       for (const ValueId read : macro.reads()) {
         if (last_readers[read] == id) values_[read] = {};
       }
@@ -110,6 +111,16 @@ class Execution {
     return !may_be_truth || !std::ranges::all_of(plane.cells, [](double cell) { return cell == 0 || cell == 1; });
   }
 
+  void check_comparison(const Macro& macro) const {
+    const auto is_inexact = [&](ValueId value) {
+      return program_.macros[value].kind != Macro::Kind::number &&
+             std::ranges::any_of(values_[value].cells, [](double cell) { return cell != std::round(cell); });
+    };
+    const bool equates = macro.opcode == minivm::Opcode::equal || macro.opcode == minivm::Opcode::not_equal;
+    if (equates && macro.kind == Macro::Kind::function && std::ranges::any_of(macro.operands, is_inexact))
+      pe_.account.warn("analogue values are hardly ever equal; a margin would fit, as in abs(n - 3) < 0.5");
+  }
+
   // Of a function's cycles, only those of one move touch the value.
   void disturb(const Macro& macro, Plane& plane) {
     for (const double cell : plane.cells) largest_ = std::max(largest_, std::abs(cell));
@@ -153,12 +164,13 @@ std::vector<Cells> execute(Processor& pe, const Program& program, const Planes& 
 
 void check_range(const Analogue& analogue, double largest, Account& account) {
   if (!(largest > analogue.largest_value()) || std::isinf(largest)) return;
-  const double fitting = analogue.range / largest;
+  const double fitting = analogue.range / largest * (analogue.has_errors() ? 0.7 : 1);  // With room for the errors.
   const double digit = std::pow(10, std::floor(std::log10(fitting)) - 1);
-  account.warn("range",
-               {fmt::format("values reach {:.3g}, but a register holds {:.3g}; the constant unit={:.2g} would fit them",
-                            largest, analogue.largest_value(), digit * std::floor(fitting / digit)),
-                largest});
+  const double unit = digit * std::floor(fitting / digit);
+  std::string text = fmt::format("values reach {:.3g}, but a register holds {:.3g}; unit={:g} would fit them", largest,
+                                 analogue.largest_value(), unit);
+  if (analogue.has_errors()) text += fmt::format(", with {:.3g} times the errors", analogue.unit / unit);
+  account.warn("range", {text, largest});
 }
 
 }  // namespace cnum::sim::analogue

@@ -13,6 +13,7 @@ struct Planes {
   Precision precision = Precision::f32;
   Boundary boundary;
   std::vector<std::span<const double>> inputs;
+  bool are_on_host = false;  // Then nothing errs or overflows.
 };
 
 // Each result on `wanted`, row by row. The cells around the image are as the boundary has them.

@@ -141,7 +141,7 @@ class Lowering {
     const bool is_dyadic = std::ranges::all_of(all, [&](double weight) { return std::fmod(weight, fine) == 0; });
     const double unit = is_dyadic && target_.keeps_dyadic ? fine : unit_for(all, target_.weight_bits);
     for (auto& [tap, weight] : weights) {
-      const Rounding rounding{weight, unit * std::round(weight / unit)};
+      const Rounding rounding{weight, unit * std::round(weight / unit) + 0.0};  // Never -0.
       if (rounding.share() > rounding_.share()) rounding_ = rounding;
       weight = rounding.held;
     }

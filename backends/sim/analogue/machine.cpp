@@ -45,6 +45,8 @@ class Kernel {
     note_needs();
   }
 
+  bool is_reduced = false;  // Then cells that have to go out to the host stay there.
+
   Index parts() const { return parts_; }
   bool gives_truth() const { return lowered_.program.macros[lowered_.program.results.front()].gives_truth(); }
 
@@ -62,6 +64,7 @@ class Kernel {
     for (const ValueId result : lowered_.program.results) charge_loading(result);
     if (!pe_.executes()) return std::vector<Cells>(lowered_.program.results.size());
     planes_.inputs = std::move(inputs);
+    planes_.are_on_host = is_reduced && pe_.account.host > 0;
     return execute(pe_, lowered_.program, planes_, wanted);
   }
 
@@ -92,6 +95,10 @@ class Kernel {
     account.analogue_registers = std::max<Index>(account.analogue_registers, analogue > 1 ? analogue : 0);
     account.bits_per_pe = std::max<Index>(account.bits_per_pe, bits);
     account.note(lowered_.rounding);
+    if (lowered_.rounding.held == 0) {
+      account.warn("lost weight", {fmt::format("a weight of {:.3g} is rounded to 0; more wordbits= would keep it",
+                                               lowered_.rounding.wanted)});
+    }
   }
 
   void charge_loading(ValueId value) const {
@@ -227,6 +234,7 @@ class AnalogueMachine final : public Machine {
     // What is only read need not be copied first.
     const bool is_input = operation.program.nodes.back().opcode == minivm::Opcode::input;
     Kernel kernel(pe, operation);
+    kernel.is_reduced = true;
     double result = neutral_of(reduction);
     const Cells cells =
         is_input ? pe.cells_of(operation.inputs[operation.program.nodes.back().index]) : run_map(pe, kernel, operation);

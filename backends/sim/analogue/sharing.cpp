@@ -130,8 +130,8 @@ std::map<int, Candidate> search(const Weights& weights, const Analogue& analogue
   constexpr std::size_t kMostDigits = 300;
   constexpr int kMostShared = 6;  // More would not fit the registers.
   std::map<int, Candidate> best;
-  const auto rate = [&](const DigitSums& sums) {
-    Candidate candidate{0, emit(sums, std::max(2.0, analogue.largest_value()))};
+  const auto rate = [&](const DigitSums& sums, int shrinking = 0) {
+    Candidate candidate{0, emit(sums, std::max(2.0, analogue.largest_value()), shrinking)};
     for (const Macro& macro : candidate.program.macros) {
       if (macro.kind != Macro::Kind::input)
         candidate.cycles += macro.kind == Macro::Kind::sum ? analogue.sum : analogue.halve;
@@ -145,7 +145,9 @@ std::map<int, Candidate> search(const Weights& weights, const Analogue& analogue
   const std::size_t width = std::clamp<std::size_t>(2 * kMostDigits / digits.size(), 1, 12);
   std::vector<DigitSums> beam{{weights.rbegin()->first.first + 1, {digits}}};
   rate(beam.front());
-  for (int shared = 0; shared < kMostShared && digits.size() <= kMostDigits; ++shared) {
+  for (int shared = 0; !beam.empty(); ++shared) {
+    for (int times = 1; (std::size_t{1} << times) <= digits.size(); ++times) rate(beam.front(), times);
+    if (shared == kMostShared || digits.size() > kMostDigits) break;
     std::vector<std::pair<double, DigitSums>> rated;
     std::set<std::vector<std::vector<Digit>>> seen;
     for (const DigitSums& sums : beam) {

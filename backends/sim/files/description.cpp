@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 
 #include "backends/base/error.h"
 #include "backends/sim/files/formulas.h"
@@ -77,10 +78,14 @@ class Describer {
       if (!has(key) && has("prices.other")) key = "prices.other";
       if (!is_false(key)) machine.prices[act] = price(key, machine);
     }
-    // Those that nothing reads must be right too.
     for (const auto& [key, setting] : settings_) {
-      if (key.starts_with("constants.")) number(key);
+      // These must be right even if nothing reads them.
       if (key.starts_with("terms.") || (key == "prices.other" && !is_false(key))) node_of(key);
+    }
+    for (const auto& [key, setting] : settings_) {
+      if (!key.starts_with("constants.")) continue;
+      if (!setting.is_inherited && !read_.contains(key)) fail(key, "is a constant that no formula reads");
+      number(key);
     }
     return machine;
   }
@@ -105,7 +110,7 @@ class Describer {
     for (const auto& [key, setting] : settings_) {
       const auto [table, own] = parts_of(key);
       if (table == "constants" || table == "terms") {
-        if (own == "size" || own == "clock" || std::ranges::count(Price::kOperands, own) > 0 ||
+        if (own == "size" || own == "clock" || own == "word" || std::ranges::count(Price::kOperands, own) > 0 ||
             (table == "terms" && has(fmt::format("constants.{}", own))))
           fail(key, "is a name already");
       } else if (const std::vector<std::string_view> known = keys_of(table);
@@ -149,7 +154,8 @@ class Describer {
       return builder_.input(static_cast<int>(operand - Price::kOperands.begin()));
     if (name == "size" && size_) return builder_.constant(static_cast<double>(*size_));
     if (name == "size") fail(reader, "reads size, which needs the key sizes and a shape that is not \"given\"");
-    if (const std::optional<std::string> key = settable(name)) return node_of(*key);
+    if (name == "word") return node_of(name);
+    if (const std::optional<std::string> key = settable(name)) return node_of(*read_.insert(*key).first);
     if (has("terms." + name)) return node_of("terms." + name);
     fail(reader, fmt::format("reads '{}', which is not in [constants] or [terms], nor one of {}", name,
                              fmt::join(Price::kOperands, ", ")));
@@ -293,6 +299,7 @@ class Describer {
   std::optional<Index> size_;
   minivm::Builder builder_;
   std::map<std::string, minivm::NodeId> nodes_;
+  std::set<std::string> read_;          // The constants that some formula has read.
   std::vector<std::string> under_way_;  // The keys whose formulas are being read.
 };
 

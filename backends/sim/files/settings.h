@@ -14,6 +14,7 @@ struct Setting {
 
   std::variant<Table, bool, Formula, std::vector<Formula>> value;
   std::string place;  // FILE:LINE
+  bool is_inherited = false;
 };
 
 // A key in a table is "table.key", and the file itself is the table "".

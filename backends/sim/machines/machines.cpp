@@ -33,6 +33,7 @@ Settings completed(Settings settings) {
     model.erase("sizes");
     model.erase("fits");
   }
+  for (auto& [key, setting] : model) setting.is_inherited = true;
   settings.merge(model);
   return settings;
 }

@@ -133,11 +133,14 @@ Stack Formula::function(const Node& node, const std::vector<Values>& values, Off
   const auto factor = std::ranges::find(node.operands.begin(), node.operands.begin() + count, Opcode::parameter,
                                         [&](NodeId id) { return program_.nodes[id].opcode; }) -
                       node.operands.begin();
+  const bool weighs_for_division = node.opcode == Opcode::divide && factor == 1 &&
+                                   !pe_.machine().specification().prices[static_cast<std::size_t>(Act::divide)];
   const auto compute = [&](Processor& on, Index block) {
-    if (node.opcode != Opcode::multiply || factor == count) {
+    if ((node.opcode != Opcode::multiply || factor == count) && !weighs_for_division) {
       return on.compute(node.opcode, operand(0, block), operand(1, block), operand(2, block));
     }
-    const double weight = facts_[node.operands[factor]].outside;
+    const double number = facts_[node.operands[factor]].outside;
+    const double weight = weighs_for_division ? 1 / number : number;
     Block product = on.constant(-0.0, on.word_bits());
     on.weigh(product, operand(factor == 0 ? 1 : 0, block), weight, unit_for({&weight, 1}, on.word_bits()));
     return product;
