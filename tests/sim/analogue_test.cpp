@@ -8,6 +8,7 @@
 #include "backends/sim/machines/machines.h"
 #include "tests/backends/dice.h"
 #include "tests/sim/costs.h"
+#include "tests/support/sanitized.h"
 
 namespace cnum::test {
 namespace {
@@ -36,7 +37,7 @@ double executed(const std::string& script, const std::string& machine = "scamp5"
 
 TEST_CASE("a stencil's program has only macros that the chip has, and exactly the stencil's weights") {
   const sim::Analogue chip = sim::make_machine("scamp5")->specification().analogue.value();
-  for (int seed = 0; seed < 60; ++seed) {
+  for (int seed = 0; seed < (kSanitized ? 12 : 60); ++seed) {
     INFO("seed ", seed);
     Dice dice(seed);
     const int reach = dice.pick({0, 1, 1, 2});
