@@ -91,6 +91,11 @@ ArrayPtr converted(Backend& backend, const ArrayPtr& array, Precision precision)
   return backend.map({array->shape(), precision, minivm::unary(minivm::Opcode::input), {array}});
 }
 
+double largest(Backend& backend, const ArrayPtr& array) {
+  return backend.reduce({array->shape(), array->precision(), minivm::unary(minivm::Opcode::abs), {array}},
+                        Reduction::max);
+}
+
 ArrayPtr feed_forward_of(Backend& backend, Gene gene) {
   gene.bits.reset();
   gene.feedback.clear();

@@ -92,6 +92,9 @@ class Backend {
 // The array itself, or a copy in that precision.
 ArrayPtr converted(Backend& backend, const ArrayPtr& array, Precision precision);
 
+// The largest size of any cell; NaN if one is.
+double largest(Backend& backend, const ArrayPtr& array);
+
 // B * u + z + bias, with the gene's mismatch but not its `bits`.
 ArrayPtr feed_forward_of(Backend& backend, Gene gene);
 

@@ -42,8 +42,7 @@ void MapRun::advance(std::int64_t steps) {
     end_step();
   }
   for (const ArrayPtr& layer : std::span(fields_).first(step_->layers)) {
-    const Map sizes{layer->shape(), step_->precision, minivm::unary(minivm::Opcode::abs), {layer}};
-    if (!std::isfinite(backend_.reduce(sizes, Reduction::max))) throw Diverged();
+    if (!std::isfinite(largest(backend_, layer))) throw Diverged();
   }
 }
 

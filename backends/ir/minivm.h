@@ -101,6 +101,14 @@ constexpr const CellFunction& cell_function(Opcode opcode) {
   return kCellFunctions[static_cast<std::size_t>(opcode) - static_cast<std::size_t>(kCellFunctions[0].opcode)];
 }
 
+// Null if there is none.
+constexpr const CellFunction* cell_function_spelt(std::string_view spelling, int operands) {
+  for (const CellFunction& function : kCellFunctions) {
+    if (function.spelling == spelling && function.operands == operands) return &function;
+  }
+  return nullptr;
+}
+
 constexpr int operand_count(Opcode opcode) {
   if (is_cell_function(opcode)) return cell_function(opcode).operands;
   return opcode == Opcode::stencil || opcode == Opcode::bounded ? 1 : 0;

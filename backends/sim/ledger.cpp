@@ -77,7 +77,7 @@ bool Ledger::is_done_ahead(const Map& map) const {
 
 void Ledger::note_load(Index cells, const Price& price, int bits) {
   if (checks_under_way > 0 || cells == 0) return;
-  const Operands word{.bits = bits, .other_bits = bits, .grid = machine_->Machine::grid_for(1, 1)};
+  const Operands word{.bits = bits, .other_bits = bits, .grid = specification().grid()};
   account.load += seconds_of(static_cast<double>(cells) * specification().price(price, word));
 }
 

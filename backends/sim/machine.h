@@ -40,12 +40,8 @@ class Machine {
 
   const Specification& specification() const { return specification_; }
 
-  // How to arrange the PEs for an image of that size. Several dimensions make one side of the grid by winding to and
-  // fro, so that neighbours stay neighbours.
-  virtual Grid grid_for(Index /*height*/, Index /*width*/) const {
-    const Index rows = pes_in(std::span(specification_.sides).first(specification_.sides.size() / 2));
-    return {rows, specification_.pes() / rows};
-  }
+  // How to arrange the PEs for an image of that size.
+  virtual Grid grid_for(Index /*height*/, Index /*width*/) const { return specification_.grid(); }
 
   // Whether its controller may copy a line word by word, where that beats moving it through the array.
   virtual bool spreads_by_controller() const { return false; }

@@ -157,8 +157,7 @@ ArrayPtr array_of(Backend& host, const Shape& shape, Precision precision, const 
 
 void check_range(Ledger& ledger, Backend& host, const ArrayPtr& values) {
   const std::optional<Analogue>& analogue = ledger.specification().analogue;
-  const Map sizes{values->shape(), values->precision(), minivm::unary(Opcode::abs), {values}};
-  if (analogue) analogue::check_range(*analogue, host.reduce(sizes, Reduction::max), ledger.account);
+  if (analogue) analogue::check_range(*analogue, largest(host, values), ledger.account);
 }
 
 Plan plan_on_array(Ledger& ledger, Backend& maps, Backend& host, const StepPtr& step) {

@@ -156,25 +156,19 @@ class SimBackend final : public Backend {
       : Backend(std::move(host)), ledger_(std::move(ledger)) {}
   bool is_shadow() const { return shadow_ == nullptr; }
 
-  double fold_of(const ArrayPtr& array, Reduction reduction, minivm::Opcode opcode) const {
+  Index count_true(const ArrayPtr& tags) const {
     minivm::Builder builder;
     const minivm::NodeId cells = builder.input(0);
-    const minivm::NodeId zero = builder.constant(0);
-    return host_->reduce({array->shape(),
-                          array->precision(),
-                          builder.extract(builder.apply(opcode, cells, operand_count(opcode) == 2 ? zero : 0)),
-                          {array}},
-                         reduction);
-  }
-  Index count_true(const ArrayPtr& tags) const {
-    return static_cast<Index>(fold_of(tags, Reduction::sum, minivm::Opcode::greater));
+    const minivm::NodeId is_true = builder.apply(minivm::Opcode::greater, cells, builder.constant(0));
+    return static_cast<Index>(
+        host_->reduce({tags->shape(), tags->precision(), builder.extract(is_true), {tags}}, Reduction::sum));
   }
 
   // Gives what the program made if it was executed, and else `result`, which is the host's.
   ArrayPtr charged(const ArrayPtr& result, const std::function<Cells(Processor&)>& program) {
     const auto [cells, bits, is_analogue] = ledger_->run(program);
     if (is_analogue && !is_shadow()) check_range(*ledger_, *host_, result);
-    if (bits > 0 && !is_shadow() && fold_of(result, Reduction::max, minivm::Opcode::abs) >= std::ldexp(1, bits)) {
+    if (bits > 0 && !is_shadow() && largest(*host_, result) >= std::ldexp(1, bits)) {
       ledger_->account.warn(fmt::format("the result does not fit in a word of {} bits; wordbits= widens it", bits));
     }
     return cells.empty() ? result : array_of(*host_, result->shape(), result->precision(), cells);

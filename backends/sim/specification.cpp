@@ -15,6 +15,11 @@ Index pes_in(std::span<const Index> sides) {
 
 Index Specification::pes() const { return pes_in(sides); }
 
+Grid Specification::grid() const {
+  const Index rows = pes_in(std::span(sides).first(sides.size() / 2));
+  return {rows, pes() / rows};
+}
+
 std::optional<Index> Specification::local_bits() const {
   if (!registers) return std::nullopt;
   return *registers + (analogue ? Index{word_bits} * (analogue->registers - 1) : 0);

@@ -116,6 +116,8 @@ struct Specification {
   double host_price = 1;                                      // Of one operation on a whole word by the host.
 
   Index pes() const;
+  // Of all PEs. Several dimensions make one of its sides by winding to and fro, so that neighbours stay neighbours.
+  Grid grid() const;
   // Of each PE. An analogue register counts as a word.
   std::optional<Index> local_bits() const;
   // Throws Error if the formula gives no price for these operands.

@@ -1,6 +1,4 @@
 // Machines that a file describes.
-#include <fstream>
-
 #include "tests/sim/costs.h"
 
 namespace cnum::test {
@@ -22,8 +20,6 @@ hop = "10 * (abs(down) + ceil(abs(right) / 2))"
 divide = false
 )toml";
 
-void save(const std::string& name, const std::string& text) { std::ofstream(name, std::ios::binary) << text; }
-
 std::string replaced(std::string text, const std::string& part, const std::string& other) {
   REQUIRE(text.find(part) != std::string::npos);
   return text.replace(text.find(part), part.size(), other);
@@ -31,7 +27,7 @@ std::string replaced(std::string text, const std::string& part, const std::strin
 
 TEST_CASE("a file's formulas are the prices") {
   const Workplace workplace;
-  save("chip.toml", kChip);
+  workplace.write("chip.toml", kChip);
   const std::string script = "NEW a 4 4\nb = a + a\nb = a[1,0]\nb = a / a\nOUTPUT b.npy b\nOUTPUT t.npy (b > 0)";
   const nlohmann::json report = costs_of(script, "chip.toml");
   const nlohmann::json& lines = report["statements"];
@@ -50,14 +46,14 @@ TEST_CASE("a file's formulas are the prices") {
 
 TEST_CASE("with no divider, a division by a number and the making of weights still stay off the host") {
   const Workplace workplace;
-  save("chip.toml", kChip);
+  workplace.write("chip.toml", kChip);
   CHECK(last_cost("NEW a 4 4\nb = stencil([1 2 1] / 4, a) / 2", "chip.toml")["host_seconds"] == 0);
   CHECK(cnum({"--machine", "chip.toml", "--execute-pes", "-e", "NEW a 1 1 fill=3\nPRINT (a / 4)"}).out == "[0.75]\n");
 }
 
 TEST_CASE("the command line cannot set a constant that the file has put out of use") {
   const Workplace workplace;
-  save("chip.toml", "like = 'scamp5'\n[analogue]\nunit = 100");
+  workplace.write("chip.toml", "like = 'scamp5'\n[analogue]\nunit = 100");
   CHECK(cnum({"--machine", "chip.toml", "-e", "PRINT 1"}).status == 0);
   CHECK(cnum({"--machine", "chip.toml,unit=30", "-e", "PRINT 1"}).errors.find("no formula reads") != std::string::npos);
 }
@@ -66,7 +62,7 @@ TEST_CASE("a copy of a built-in machine's file, or one like it, costs the same b
   const Workplace workplace;
   const std::string script = "NEW a 16 16\nSTACK (a < 1) (a > 1) p\nHOPFIELD_TRAIN p net";
   std::filesystem::copy(source_root() / "backends/sim/machines/hap.toml", "copy.toml");
-  save("a,b:c.TOML", "like = 'hap'\nshape = [64, 64]");
+  workplace.write("a,b:c.TOML", "like = 'hap'\nshape = [64, 64]");
   const nlohmann::json expected = last_cost(script, "hap:4096");
   CHECK(expected["basis"] == "validated");
   for (const char* machine : {"copy.toml:4096", "a,b:c.TOML"}) {
@@ -79,7 +75,7 @@ TEST_CASE("a file with a byte-order mark and CR LF is the same machine") {
   const Workplace workplace;
   std::string text = "\xEF\xBB\xBF";
   for (const char letter : kChip) text += letter == '\n' ? "\r\n" : std::string(1, letter);
-  save("chip.toml", text);
+  workplace.write("chip.toml", text);
   CHECK(last_cost("NEW a 4 4\nb = a + a", "chip.toml")["cycles"] == 26);
 }
 
@@ -121,7 +117,7 @@ TEST_CASE("a wrong or missing key is an error with its line") {
       {"word = 8", "word = 8\n#" + std::string(40000, '-'), ": a machine's file is limited to 32 KiB"},
   };
   for (const auto& [part, other, message] : cases) {
-    save("chip.toml", replaced(kChip, part, other));
+    workplace.write("chip.toml", replaced(kChip, part, other));
     const Outcome outcome = cnum({"--machine", "chip.toml", "-e", "PRINT 1"});
     INFO(outcome.errors);
     CHECK(outcome.status == 2);
@@ -133,7 +129,7 @@ TEST_CASE("a wrong or missing key is an error with its line") {
 
 TEST_CASE("a price that goes wrong only in a run names its line then") {
   const Workplace workplace;
-  save("chip.toml", replaced(kChip, "addition + 1", "10 - bits"));
+  workplace.write("chip.toml", replaced(kChip, "addition + 1", "10 - bits"));
   const Outcome outcome = cnum({"--machine", "chip.toml", "-e", "NEW a 4 4\nb = a + a wordbits=12"});
   CHECK(outcome.status == 1);
   CHECK(outcome.errors.find("chip.toml:12: add must be from 0") != std::string::npos);
@@ -147,7 +143,7 @@ TEST_CASE("the manual's machines are short, and run") {
     at += 8;
     const std::string text = page.substr(at, page.find("```", at) - at);
     CHECK(std::ranges::count(text, '\n') < 20);
-    save("chip.toml", text);
+    workplace.write("chip.toml", text);
     CHECK(last_cost("NEW a 64 64\nb = laplace(a)", "chip.toml")["compute_seconds"] > 0);
   }
   CHECK(count == 2);

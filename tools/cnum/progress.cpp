@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "tools/stretch.h"
+
 namespace cnum {
 namespace {
 
@@ -62,15 +64,11 @@ void Progress::on_statement(std::string_view name, std::string_view /*file*/, in
 }
 
 std::int64_t Progress::on_step(const Step& step) {
-  // Stretches of about half a second, but long enough for a back end to take many steps in its cache.
-  constexpr std::int64_t kUpdatesUnseen = 1'000'000'000;
-  constexpr std::int64_t kLeastSteps = 32;
-  constexpr std::int64_t kMostSteps = 1024;
   stepped_at_ = clock_seconds();
   if (step.taken == 0) network_began_ = stepped_at_;
   step_ = step;
   step_->image = nullptr;
-  return std::clamp(kUpdatesUnseen / step.cells, kLeastSteps, kMostSteps);
+  return steps_between_looks(step);
 }
 
 void Progress::on_round(std::int64_t done, std::int64_t rounds, double loss) {

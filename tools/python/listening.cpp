@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 #include <pybind11/stl.h>
 
-#include <algorithm>
-
 #include "tools/python/arrays.h"
+#include "tools/stretch.h"
 
 namespace cnum::python {
 
@@ -44,9 +43,7 @@ std::int64_t Listening::on_step(const Step& step) {
     remark_ = fmt::format("t = {:.6g}", step.time());
     if (!step.settles && step.end_time > 0) share_ = step.time() / step.end_time;
   }
-  // As the command's progress line, in stretches of about half a second.
-  if (!listeners.on_step)
-    return listeners.display ? std::clamp<std::int64_t>(1'000'000'000 / step.cells, 32, 1024) : kAtTheEnd;
+  if (!listeners.on_step) return listeners.display ? steps_between_looks(step) : kAtTheEnd;
   // A run that settles is seen once before that is known, and once after.
   if (step.taken == std::exchange(last_step_, step.is_last ? -1 : step.taken) && step.is_last) return 1;
   const py::gil_scoped_acquire gil;

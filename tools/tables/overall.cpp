@@ -5,9 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <sstream>
+
+#include "backends/base/temporary_folder.h"
 
 namespace cnum::tables {
 namespace {
@@ -39,19 +40,15 @@ constexpr std::array kTasks{
 // The scripts write files.
 class InScratchFolder {
  public:
-  InScratchFolder() {
-    if (mkdtemp(folder_.data()) == nullptr) throw Error("cannot make the folder " + folder_);
-    fs::current_path(folder_);
-  }
+  InScratchFolder() { fs::current_path(folder_.path()); }
   ~InScratchFolder() {
     std::error_code ignored;
     fs::current_path(before_, ignored);
-    fs::remove_all(folder_, ignored);
   }
 
  private:
   fs::path before_ = fs::current_path();
-  std::string folder_ = fs::temp_directory_path() / "cnum-tables-XXXXXX";
+  TemporaryFolder folder_;
 };
 
 // From 1. With no `start`, a line after the last.

@@ -159,9 +159,7 @@ class ExpressionCompiler {
     const Slots operands = std::span(stack_).last(term.count);
     Slot result = joined(operands);
     if (term.kind == Term::Kind::operation) {
-      const auto* function = std::ranges::find_if(minivm::kCellFunctions, [&](const minivm::CellFunction& candidate) {
-        return candidate.spelling == term.text && candidate.operands == term.count;
-      });
+      const minivm::CellFunction* function = minivm::cell_function_spelt(term.text, term.count);
       scope.emit(term.position, Op::apply, static_cast<int>(function->opcode));
       return result;
     }

@@ -296,7 +296,7 @@ void RunDriver::store(Run::Result& result) {
   result.output = converted(backend, result.output, network_.stored_precision());
   for (ArrayPtr& layer : result.layers) {
     layer = converted(backend, layer, network_.stored_precision());
-    if (narrowing && !std::isfinite(numerics::largest(backend, layer)))
+    if (narrowing && !std::isfinite(largest(backend, layer)))
       throw Error("the state grew past what f32 can hold; use --precision f64");
   }
   if (!narrowing || network_.dynamics() == nullptr || settles_) return;

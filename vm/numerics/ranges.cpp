@@ -19,9 +19,4 @@ double Ranges::magnitude() const {
   return most;
 }
 
-double largest(Backend& backend, const ArrayPtr& array) {
-  return backend.reduce({array->shape(), array->precision(), minivm::unary(minivm::Opcode::abs), {array}},
-                        Reduction::max);
-}
-
 }  // namespace cnum::numerics

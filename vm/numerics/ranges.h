@@ -25,7 +25,4 @@ class Ranges : public std::vector<Range> {
   double magnitude() const;
 };
 
-// The largest size of any cell.
-double largest(Backend& backend, const ArrayPtr& array);
-
 }  // namespace cnum::numerics

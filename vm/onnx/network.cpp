@@ -81,8 +81,7 @@ ArrayPtr Network::run(const ArrayPtr& input) {
   ArrayPtr output = plan_for(input->shape()).run(backend, {&input, 1});
   if (computes_integers_) {
     const Unaccounted check(backend.accountant());
-    const Map sizes{output->shape(), output->precision(), minivm::unary(minivm::Opcode::abs), {output}};
-    check_unrounded(sizes.precision, backend.reduce(sizes, Reduction::max), "its integer output");
+    check_unrounded(output->precision(), largest(backend, output), "its integer output");
   }
   return output;
 }

@@ -9,10 +9,10 @@
 #include <utility>
 
 #include "backends/base/error.h"
+#include "backends/base/temporary_folder.h"
 #include "backends/cuda/emulator/block_runner.h"
 #include "backends/cuda/emulator/kernels.h"
 #include "backends/cuda/emulator/plain_transforms.h"
-#include "backends/cuda/jit/temporary_folder.h"
 
 namespace cnum::cuda {
 namespace {

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "backends/base/module.h"
+#include "backends/base/temporary_folder.h"
 #include "backends/cuda/jit/prelude.h"
-#include "backends/cuda/jit/temporary_folder.h"
 
 namespace cnum::cuda {
 namespace {

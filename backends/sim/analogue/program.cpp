@@ -23,7 +23,7 @@ std::optional<Macro> joined(Macro outer, ValueId id, const Macro& inner) {
   if (outer.kind != Kind::sum) return std::nullopt;
   const bool is_added = std::erase(outer.operands, id) > 0;
   const bool is_subtracted = std::erase(outer.subtracted, id) > 0;
-  if (!inner.subtracted.empty() && outer.shift != Shift() && (is_added || is_subtracted)) return std::nullopt;
+  if (!inner.subtracted.empty() && outer.shift != Shift()) return std::nullopt;
   if (inner.shift != Shift() && (is_subtracted || !outer.operands.empty())) return std::nullopt;
   outer.shift = outer.shift + inner.shift;
   if (is_added) {

@@ -45,10 +45,6 @@ std::vector<std::string_view> keys_of(std::string_view table) {
   return keys;
 }
 
-const std::string* text_in(const Setting& setting) {
-  return std::get_if<std::string>(std::get_if<Setting::Formula>(&setting.value));
-}
-
 // The table and the key within it.
 std::pair<std::string_view, std::string_view> parts_of(std::string_view key) {
   const std::size_t dot = key.find('.');
@@ -94,7 +90,12 @@ class Describer {
   bool has(std::string_view key) const { return settings_.contains(key); }
 
   const Setting& at(const std::string& key) const {
-    if (has(key)) return settings_.at(key);
+    require(key);
+    return settings_.at(key);
+  }
+
+  void require(const std::string& key) const {
+    if (has(key)) return;
     const auto [table, own] = parts_of(key);
     const std::string& place = settings_.find(has(table) ? table : "")->second.place;
     if (table.empty()) throw Error(fmt::format("{}: the key {} is missing", place, key));
@@ -123,7 +124,7 @@ class Describer {
       if (has(key) && !std::holds_alternative<Setting::Table>(at(key).value))
         fail(key, fmt::format("must be a table, which starts with the line [{}]", key));
     }
-    if (has("sizes") && text_in(at("sizes")) == nullptr) fail("sizes", "must be a text");
+    if (has("sizes") && at("sizes").text() == nullptr) fail("sizes", "must be a text");
   }
 
   // The key of a name that the command line may set.
@@ -228,7 +229,7 @@ class Describer {
     if (!has("methods")) return Methods::general;
     if (has("analogue")) fail("methods", "are for digital machines, but this one has [analogue]");
     constexpr std::array<std::string_view, 4> kNames{"general", "hap", "glitch", "torus"};
-    const std::string* name = text_in(at("methods"));
+    const std::string* name = at("methods").text();
     const auto* found = name != nullptr ? std::ranges::find(kNames, *name) : kNames.end();
     if (found == kNames.end()) fail("methods", fmt::format("must be one of \"{}\"", fmt::join(kNames, "\", \"")));
     return static_cast<Methods>(found - kNames.begin());
@@ -254,11 +255,11 @@ class Describer {
   }
 
   std::vector<Index> sides() {
-    const std::string* word = text_in(at("shape"));
+    const std::string* word = at("shape").text();
     const auto* list = std::get_if<std::vector<Setting::Formula>>(&at("shape").value);
     if (word != nullptr ? *word != "given" : list == nullptr || list->empty())
       fail("shape", "must be a list of sides, such as [256, 256], or \"given\"");
-    if (!has("sizes") && (word != nullptr || has("fits"))) at("sizes");
+    if (word != nullptr || has("fits")) require("sizes");
     std::vector<Index> sides = requested_sizes();
     if (word != nullptr) {
       size_.reset();
@@ -320,7 +321,7 @@ Request::Request(std::string_view text) {
 std::string sizes_of(const Settings& settings, std::string_view name) {
   const auto sizes = settings.find("sizes");
   if (sizes == settings.end()) return fmt::format("{}, which takes no size", name);
-  return fmt::format("{}:{}", name, *text_in(sizes->second));
+  return fmt::format("{}:{}", name, *sizes->second.text());
 }
 
 Specification describe(Settings settings, const Request& request) {

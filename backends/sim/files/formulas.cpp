@@ -17,10 +17,8 @@ NodeId add_function(minivm::Builder& builder, const Term& term, std::span<const 
   const std::string name = syntax::lower_case(term.text);
   if (name == "ceil" && term.count == 1)
     return builder.apply(Opcode::negate, builder.apply(Opcode::floor, builder.apply(Opcode::negate, operands[0])));
-  const auto* function = std::ranges::find_if(minivm::kCellFunctions, [&](const minivm::CellFunction& candidate) {
-    return candidate.spelling == name && candidate.operands == term.count && candidate.opcode < Opcode::uniform;
-  });
-  if (function == minivm::kCellFunctions.end()) {
+  const minivm::CellFunction* function = minivm::cell_function_spelt(name, term.count);
+  if (function == nullptr || function->opcode == Opcode::uniform || function->opcode == Opcode::normal) {
     throw syntax::Fault(term.position, fmt::format("a formula has no function {} of {} operand{}", term.text,
                                                    term.count, term.count == 1 ? "" : "s"));
   }

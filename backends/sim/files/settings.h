@@ -15,6 +15,9 @@ struct Setting {
   std::variant<Table, bool, Formula, std::vector<Formula>> value;
   std::string place;  // FILE:LINE
   bool is_inherited = false;
+
+  // Null unless the value is in quotes.
+  const std::string* text() const { return std::get_if<std::string>(std::get_if<Formula>(&value)); }
 };
 
 // A key in a table is "table.key", and the file itself is the table "".

@@ -22,7 +22,7 @@ Settings built_in(const std::string& name) { return parse_settings(built_in_text
 Settings completed(Settings settings) {
   const auto like = settings.find("like");
   if (like == settings.end()) return settings;
-  const auto* name = std::get_if<std::string>(std::get_if<Setting::Formula>(&like->second.value));
+  const std::string* name = like->second.text();
   if (name == nullptr || !built_in_texts().contains(*name)) {
     std::vector<std::string> names;
     for (const auto& [known, text] : built_in_texts()) names.push_back(known);

@@ -8,7 +8,7 @@
 
 #include "backends/base/error.h"
 
-namespace cnum::cuda {
+namespace cnum {
 
 // A new folder that only this user can enter. It goes with all that is in it.
 class TemporaryFolder {
@@ -27,10 +27,11 @@ class TemporaryFolder {
     std::filesystem::remove_all(path_, ignored);
   }
 
+  const std::string& path() const { return path_; }
   std::string file(const std::string& name) const { return path_ + "/" + name; }
 
  private:
   std::string path_;
 };
 
-}  // namespace cnum::cuda
+}  // namespace cnum
